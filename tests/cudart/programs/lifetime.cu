@@ -1,4 +1,5 @@
 // Calls before main and after it, and what a reset leaves behind.
+// alone: its global objects make calls before and after main
 #include "show.cuh"
 
 __device__ int variable = 5;
