@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import os
+
 from fakecuda import _executor
 from fakecuda._hardware import Profile
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._settings import SettingError, check_environment, settings
+from fakecuda._settings import SettingError, check_environment, device_uuid, settings, visible_devices
 
 CUDA_VERSION = 13000
 _PCI_BUS_ID = 33
@@ -13,8 +16,10 @@ _BEST_CPU_LEVEL = _executor.cpu_level()
 
 
 class Device:
-    def __init__(self, ordinal: int) -> None:
+    def __init__(self, ordinal: int, physical: int) -> None:
         self.ordinal = ordinal
+        self.physical = physical  # its place in the machine, which CUDA_VISIBLE_DEVICES does not change
+        self.uuid = device_uuid(physical)
         self.used_memory = 0
 
     @property
@@ -31,11 +36,11 @@ class Device:
 
     @property
     def pci_bus_id(self) -> str:
-        return f"{self.profile['PCI_DOMAIN_ID']:04X}:{self.ordinal:02X}:{self.profile['PCI_DEVICE_ID']:02X}.0"
+        return f"{self.profile['PCI_DOMAIN_ID']:04X}:{self.physical:02X}:{self.profile['PCI_DEVICE_ID']:02X}.0"
 
     def attribute(self, number: int) -> int:
         """The value of a CUdevice_attribute."""
-        value = self.ordinal if number == _PCI_BUS_ID else self.profile.attribute(number)
+        value = self.physical if number == _PCI_BUS_ID else self.profile.attribute(number)
         if value is None:
             raise invalid_value(f"{number} is not a device attribute")
         return value
@@ -46,10 +51,12 @@ class _Driver:
 
     initialized = False
     refusal: CudaError | None = None
+    visible: str | None = None  # CUDA_VISIBLE_DEVICES, which a driver reads once
 
 
 driver = _Driver()
 _devices: dict[int, Device] = {}
+_listed = functools.cache(visible_devices)
 
 
 def check_process() -> None:
@@ -61,7 +68,20 @@ def initialize() -> None:
     check_process()
     check_environment()
     apply_cpu_level()
+    if not driver.initialized:
+        driver.visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        driver.refusal = _refusal_of_visible_devices()
+        check_process()
     driver.initialized = True
+
+
+def _refusal_of_visible_devices() -> CudaError | None:
+    listed, variable = _listed(driver.visible, settings.devices), f"CUDA_VISIBLE_DEVICES={driver.visible!r}"
+    if not listed:
+        return CudaError(Code.NO_DEVICE, f"{variable} hides every device; the `devices` setting is {settings.devices}")
+    if len(set(listed)) < len(listed):
+        return CudaError(Code.INVALID_DEVICE, f"{variable} lists a device twice")
+    return None
 
 
 def apply_cpu_level() -> None:
@@ -81,13 +101,16 @@ def check_initialized() -> None:
 
 def device_count() -> int:
     check_initialized()
-    return settings.devices
+    return len(_listed(driver.visible, settings.devices))
 
 
 def device(ordinal: int) -> Device:
     if not 0 <= ordinal < device_count():
-        raise CudaError(Code.INVALID_DEVICE, f"device {ordinal} of {device_count()} (see the `devices` setting)")
-    return _devices.setdefault(ordinal, Device(ordinal))
+        cause = "the `devices` setting" if device_count() == settings.devices else "CUDA_VISIBLE_DEVICES"
+        raise CudaError(Code.INVALID_DEVICE, f"device {ordinal} of {device_count()} (see {cause})")
+    if ordinal not in _devices:
+        _devices.setdefault(ordinal, Device(ordinal, _listed(driver.visible, settings.devices)[ordinal]))
+    return _devices[ordinal]
 
 
 def device_on_bus(bus_id: str) -> Device:

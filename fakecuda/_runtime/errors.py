@@ -22,6 +22,7 @@ class Code(enum.IntEnum):
     INVALID_VALUE = 1, "invalid argument"
     OUT_OF_MEMORY = 2, "out of memory"
     NOT_INITIALIZED = 3, "initialization error"
+    NO_DEVICE = 100, "no CUDA-capable device is detected"
     INVALID_DEVICE = 101, "invalid device ordinal"
     INVALID_IMAGE = 200, "device kernel image is invalid"
     INVALID_CONTEXT = 201, "invalid device context"
