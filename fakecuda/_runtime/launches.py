@@ -41,6 +41,8 @@ _CODE_OF_FAULT = {
 }
 _FINISHED, _STACK_SIZE, _PRINTF_FIFO_SIZE = Status.FINISHED, Limit.STACK_SIZE, Limit.PRINTF_FIFO_SIZE
 
+started = 0  # how many launches this process has begun to run
+
 
 class KernelLaunch(Work):
     """Making one checks the configuration."""
@@ -88,6 +90,8 @@ class KernelLaunch(Work):
         return ChildGrids(self)
 
     def _start(self) -> _executor.Launch:
+        global started
+        started += 1
         context = self.stream.context
         self.stream.has_grid_barrier |= self.cooperative
         shuffled = settings.schedule.seed is not None
