@@ -188,6 +188,11 @@ def profiling() -> None:
     print(python(HERE / "profiling.py"), end="")
 
 
+def growth() -> None:
+    """Ten times the streams, events, allocations, requests or launches"""
+    print(python(HERE / "growth.py"), end="")
+
+
 SECTIONS = [
     kernels,
     latency,
@@ -197,6 +202,7 @@ SECTIONS = [
     arrays,
     startup,
     scaling,
+    growth,
     endurance,
     simulator,
     checking,

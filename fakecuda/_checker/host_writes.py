@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 import threading
-from typing import NamedTuple
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,19 +16,18 @@ from fakecuda._checker.collector import Collector
 from fakecuda._checker.findings import Finding
 from fakecuda._checker.footprints import Runs, first_overlap, runs_of
 from fakecuda._checker.memory import Memory, Tracked
+from fakecuda._checker.ranges import Ranges
 from fakecuda._checker.timeline import Operation, Timeline
 
 _MOST_BYTES = 256 << 20  # of all snapshots together
 _ADVICE = "wait for the work first, with stream.synchronize() or an event recorded after it; or use another buffer"
 
 
-class _Snapshot(NamedTuple):
+@dataclass(eq=False)
+class _Snapshot:
     memory: Tracked
     span: rt.Span
     contents: NDArray[np.uint8]
-
-    def overlaps(self, span: rt.Span) -> bool:
-        return span.address < self.span.address + self.span.extent and self.span.address < span.address + span.extent
 
     def changes(self) -> Runs:
         rows, columns = np.nonzero((self.span.view() != self.contents).reshape(-1, self.span.width))
@@ -41,18 +40,22 @@ class HostWriteCheck(rt.Observer):
         self._collector, self._memory, self._timeline = collector, memory, timeline
         self._lock = threading.RLock()
         self._snapshots: WeakKeyDictionary[rt.Work, list[_Snapshot]] = WeakKeyDictionary()
+        self._valid: Ranges[_Snapshot] = Ranges()  # those whose memory no other work has written since
         self._changes: WeakKeyDictionary[rt.Work, list[Runs]] = WeakKeyDictionary()
         self._bytes_held = 0
 
     def submitted(self, work: rt.Work) -> None:
         spans = [*work.reads, *work.writes, *self._passed_memory(work)]
         with self._lock:
-            self._bytes_held *= bool(self._snapshots)
+            if self._bytes_held and not self._snapshots:
+                self._drop_snapshots()
             for span in spans:
                 tracked = self._memory.holding(span.address)
                 if tracked and tracked.kind is not rt.Kind.DEVICE and 0 < span.size <= _MOST_BYTES - self._bytes_held:
                     self._bytes_held += span.size
-                    self._snapshots.setdefault(work, []).append(_Snapshot(tracked, span, span.view().copy()))
+                    snapshot = _Snapshot(tracked, span, span.view().copy())
+                    self._snapshots.setdefault(work, []).append(snapshot)
+                    self._valid.add(snapshot, span.address, span.address + span.extent)
                     self._timeline.operations[work].needs_footprint = True
 
     def _passed_memory(self, work: rt.Work) -> set[rt.Span]:
@@ -63,9 +66,11 @@ class HostWriteCheck(rt.Observer):
 
     def starting(self, work: rt.Work) -> None:
         with self._lock:
-            snapshots = self._snapshots.pop(work, [])
+            snapshots = [snapshot for snapshot in self._snapshots.pop(work, []) if snapshot in self._valid]
+            for snapshot in snapshots:
+                self._valid.discard(snapshot)
             if isinstance(work, rt.HostFunction):  # it may write anything, in its proper turn
-                self._snapshots.clear()
+                self._drop_snapshots()
         changed = [
             one for one in snapshots if not (one.memory.is_freed or np.array_equal(one.span.view(), one.contents))
         ]
@@ -79,12 +84,16 @@ class HostWriteCheck(rt.Observer):
                 self._compare(operation, changes)
         with self._lock:
             if operation is None or operation.polls:  # the host may have told it when to go on
-                self._snapshots.clear()
+                self._drop_snapshots()
                 return
             written = [touch for touch in operation.touches if touch.writes and touch.memory.kind is not rt.Kind.DEVICE]
             for span in work.writes or [rt.Span(touch.memory.address, touch.memory.size) for touch in written]:
-                for snapshots in self._snapshots.values() if written else ():
-                    snapshots[:] = [snapshot for snapshot in snapshots if not snapshot.overlaps(span)]
+                for snapshot in self._valid.overlapping(span.address, span.address + span.extent) if written else ():
+                    self._valid.discard(snapshot)
+
+    def _drop_snapshots(self) -> None:
+        self._snapshots.clear()
+        self._valid, self._bytes_held = Ranges(), 0
 
     def _compare(self, operation: Operation, changes: Runs) -> None:
         for touch in operation.touches:

@@ -3,25 +3,51 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
+from collections import OrderedDict, defaultdict, deque
 from typing import NamedTuple
 
 import numpy as np
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.callers import located
+from fakecuda._checker.clocks import Clock
 from fakecuda._checker.collector import Collector
 from fakecuda._checker.findings import Finding, Location
 from fakecuda._checker.footprints import Overlap, Touch, first_overlap
+from fakecuda._checker.ranges import Ranges
 from fakecuda._checker.timeline import Operation, Timeline
+from fakecuda._checker.watch.state import STRONG_MARK
 
 _MOST_TOUCHES = 256  # that are kept for each allocation and stream
 _ADVICE = "record an event after the first, and make the other stream wait for it; or put both in one stream"
 
 
-class _Use(NamedTuple):
-    operation: Operation
-    touch: Touch
+class _Kind(NamedTuple):
+    writes: bool
+    is_atomic: bool  # all its accesses are strong, and it waits for no flag
+
+    def matters_to(self, other: _Kind) -> bool:
+        return (self.writes or other.writes) and not (self.is_atomic and other.is_atomic)
+
+
+class _Use:
+    def __init__(self, operation: Operation, touch: Touch) -> None:
+        self.operation, self.touch = operation, touch
+        self.start, self.end = int(touch.runs[0, 0]), int(touch.runs[-1, 1])
+        marks = touch.runs[:, 2]
+        self.kind = _Kind(touch.writes, bool(marks.min() >= STRONG_MARK) and not operation.polls)
+        self._is_plain_write = touch.writes and marks.max() < STRONG_MARK and not operation.polls
+
+    def supersedes(self, earlier: _Use) -> bool:
+        """Whether later work that races with the earlier use, which this one follows, must race with this one too."""
+        runs, own = earlier.touch.runs, self.touch.runs
+        return (
+            self._is_plain_write
+            and self.start <= earlier.start
+            and earlier.end <= self.end
+            and (len(own) == 1 or np.array_equal(own[:, :2], runs[:, :2]))
+            and self.touch.flags().items() <= earlier.touch.flags().items()
+        )
 
     def describe(self) -> str:
         stream = "the default stream" if self.operation.is_in_default_stream else "another stream"
@@ -35,11 +61,51 @@ class _Use(NamedTuple):
         )
 
 
+class _Uses:
+    """Those of one allocation that later work may race with."""
+
+    def __init__(self) -> None:
+        self._by_kind: defaultdict[_Kind, Ranges[_Use]] = defaultdict(Ranges)
+        self._by_stream: OrderedDict[int, deque[_Use]] = OrderedDict()
+
+    def concurrent_with(self, use: _Use) -> list[_Use]:
+        found = []
+        for ranges in [ranges for kind, ranges in self._by_kind.items() if kind.matters_to(use.kind)]:
+            for earlier in ranges.overlapping(use.start, use.end):
+                if not use.operation.follows(earlier.operation):
+                    found.append(earlier)
+                elif use.supersedes(earlier):
+                    ranges.discard(earlier)
+        return sorted(found, key=lambda earlier: -earlier.operation.serial)
+
+    def add(self, use: _Use) -> None:
+        self._by_kind[use.kind].add(use, use.start, use.end)
+        uses = self._by_stream.setdefault(use.operation.stream, deque())
+        uses.append(use)
+        if len(uses) > _MOST_TOUCHES:
+            self._drop_first(uses)
+
+    def forget(self, history: Clock) -> None:
+        """The streams take turns, so that one call does not have to look at them all."""
+        while self._by_stream:
+            stream, uses = next(iter(self._by_stream.items()))
+            while uses and history.includes(uses[0].operation.clock):
+                self._drop_first(uses)
+            if uses:
+                self._by_stream.move_to_end(stream)
+                return
+            del self._by_stream[stream]
+
+    def _drop_first(self, uses: deque[_Use]) -> None:
+        use = uses.popleft()
+        self._by_kind[use.kind].discard(use)
+
+
 class StreamRaceCheck(rt.Observer):
     def __init__(self, collector: Collector, timeline: Timeline) -> None:
         self._collector, self._timeline = collector, timeline
         self._lock = threading.RLock()
-        self._uses: dict[int, dict[int, deque[_Use]]] = {}  # by an allocation's address, then by stream
+        self._uses: defaultdict[int, _Uses] = defaultdict(_Uses)  # by an allocation's address
 
     def released(self, allocation: rt.Allocation) -> None:
         self._uses.pop(allocation.address, None)
@@ -49,31 +115,20 @@ class StreamRaceCheck(rt.Observer):
         if operation is None:
             return
         uses = [_Use(operation, touch) for touch in operation.touches if len(touch.runs)]
+        if not uses:
+            return
+        history = self._timeline.history()
         with self._lock:
-            pairs = [(earlier, use) for use in uses for earlier in self._concurrent(use)]
-            for use in uses:
-                by_stream = self._uses.setdefault(use.touch.memory.address, {})
-                by_stream.setdefault(operation.stream, deque(maxlen=_MOST_TOUCHES)).append(use)
+            places = [(self._uses[use.touch.memory.address], use) for use in uses]
+            pairs = [(earlier, use) for known, use in places for earlier in known.concurrent_with(use)]
+            for known, use in places:
+                known.forget(history)
+                known.add(use)
         # A kernel that waits for a flag which another stream sets has an order of its own with that stream.
         partners = {one.operation.stream for one, other in pairs if _waits_for(one, other) or _waits_for(other, one)}
         for earlier, use in pairs:
             if earlier.operation.stream not in partners and (overlap := _conflict(earlier.touch, use.touch)):
                 self._report(earlier, use, overlap)
-
-    def _concurrent(self, use: _Use) -> list[_Use]:
-        found = []
-        by_stream = self._uses.get(use.touch.memory.address, {})
-        for stream, earlier_uses in list(by_stream.items()):
-            while earlier_uses and self._timeline.is_history(earlier_uses[0].operation):
-                earlier_uses.popleft()
-            if not earlier_uses:
-                del by_stream[stream]
-            for earlier in reversed(earlier_uses):
-                if use.operation.follows(earlier.operation):
-                    break
-                if earlier.touch.writes or use.touch.writes:
-                    found.append(earlier)
-        return found
 
     def _report(self, earlier: _Use, later: _Use, overlap: Overlap) -> None:
         memory = later.touch.memory
@@ -96,8 +151,6 @@ def _waits_for(waiter: _Use, writer: _Use) -> bool:
 
 
 def _conflict(one: Touch, other: Touch) -> Overlap | None:
-    if one.runs[-1, 1] <= other.runs[0, 0] or other.runs[-1, 1] <= one.runs[0, 0]:
-        return None
     same_flags = [start for start, value in one.flags().items() if other.flags().get(start) == value]
     if same_flags:
         one = one._replace(runs=one.runs[~np.isin(one.runs[:, 0], same_flags)])

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections import deque
-from weakref import WeakKeyDictionary
+from collections import OrderedDict
+from weakref import WeakKeyDictionary, WeakSet
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.callers import Caller, caller
+from fakecuda._checker.clocks import START, Clock
 from fakecuda._checker.footprints import Touch
 
-Clock = dict[int, int]  # by a stream's handle, how many of its operations came before. None is ever changed.
+_HOST = 0  # the host's number in a clock; streams follow
 
 
 class Operation:
@@ -25,14 +26,13 @@ class Operation:
         self.kernel = work.name if isinstance(work, rt.KernelLaunch) else None
         self.stream, self.is_in_default_stream = work.stream.handle, work.stream.is_default
         self.call, self.clock, self.host_clock = call, clock, host_clock
-        self.tick = clock[self.stream]
         self.serial = serial  # in the order of submission
         self.touches: list[Touch] = []  # known once it has ended
         self.polls = False
         self.needs_footprint = False
 
     def follows(self, other: Operation) -> bool:
-        return max(self.clock.get(other.stream, 0), self.host_clock.get(other.stream, 0)) >= other.tick
+        return self.clock.includes(other.clock) or self.host_clock.includes(other.clock)
 
 
 class Timeline(rt.Observer):
@@ -40,59 +40,67 @@ class Timeline(rt.Observer):
         self.operations: WeakKeyDictionary[rt.Work, Operation] = WeakKeyDictionary()
         self.serials = itertools.count()
         self._lock = threading.RLock()
-        self._host: Clock = {}
+        self._host = START
         self._clocks: WeakKeyDictionary[rt.Stream | rt.Event, Clock] = WeakKeyDictionary()
-        self._unfinished: dict[int, deque[rt.Work]] = {}
+        self._parties = itertools.count(_HOST + 1)
+        self._unfinished: OrderedDict[rt.Work, Operation] = OrderedDict()
+        self._started: WeakSet[rt.Work] = WeakSet()
 
     def submitted(self, work: rt.Work) -> None:
-        stream = work.stream
+        stream, call = work.stream, caller()
         with self._lock:
             head = next(iter(stream.queue), None)
             parent = self.operations.get(head) if head and head.claimed_by == threading.get_ident() else None
             if parent is not None and head is not None and head.name.startswith("launches"):  # from the device
                 self.operations[work] = Operation(work, parent.call, parent.clock, parent.host_clock, parent.serial)
                 return
-            clock = self._clocks.get(stream, {})
-            tick = max(clock.get(stream.handle, 0), self._host.get(stream.handle, 0)) + 1
-            self._clocks[stream] = clock = {**clock, stream.handle: tick}
-            self.operations[work] = Operation(work, caller(), clock, self._host, next(self.serials))
-            self._unfinished.setdefault(stream.handle, deque()).append(work)
-            self._next_works()
+            clock = self._clocks.get(stream, START)
+            clock = self._clocks[stream] = clock.after_step(self._party(clock))
+            operation = Operation(work, call, clock, self._host, next(self.serials))
+            self.operations[work] = self._unfinished[work] = operation
+
+    def _party(self, clock: Clock) -> int:
+        """The number of the stream whose latest clock this is."""
+        return next(self._parties) if clock is START else clock.maker
+
+    def starting(self, work: rt.Work) -> None:
+        with self._lock:
+            if work in self._unfinished:
+                self._started.add(work)
+
+    def finished(self, work: rt.Work, error: rt.CudaError | None) -> None:
+        with self._lock:
+            self._unfinished.pop(work, None)
+            self._started.discard(work)
 
     def recorded(self, event: rt.Event, stream: rt.Stream) -> None:
-        self._clocks[event] = self._clocks.get(stream, {})
+        self._clocks[event] = self._clocks.get(stream, START)
 
     def ordered(self, before: rt.Stream | rt.Event, after: rt.Stream | None) -> None:
         with self._lock:
-            news = self._beyond(self._clocks.get(before, {}), self._host)
+            awaited = self._clocks.get(before, START)
             if after is None:
-                self._host = {**self._host, **news} if news else self._host
-            elif news := self._beyond(news, self._clocks.get(after, {})):
-                self._clocks[after] = {**self._beyond(self._clocks.get(after, {}), self._host), **news}
+                self._host = self._host.after_waiting(_HOST, awaited)
+            elif not self._host.includes(awaited):
+                clock = self._clocks.get(after, START)
+                self._clocks[after] = clock.after_waiting(self._party(clock), awaited)
 
-    @staticmethod
-    def _beyond(clock: Clock, known: Clock) -> Clock:
-        return {stream: tick for stream, tick in clock.items() if tick > known.get(stream, 0)}
+    def _oldest_unfinished(self) -> Operation | None:
+        while self._unfinished and next(iter(self._unfinished)).done:
+            self._unfinished.popitem(last=False)
+        return next(iter(self._unfinished.values()), None)
 
-    def _next_works(self) -> list[rt.Work]:
-        for stream, queue in list(self._unfinished.items()):
-            while queue and queue[0].done:
-                queue.popleft()
-            if not queue:
-                del self._unfinished[stream]
-        return [queue[0] for queue in self._unfinished.values()]
-
-    def is_history(self, operation: Operation) -> bool:
-        """Whether all work that is queued or yet to come follows it."""
+    def history(self) -> Clock:
+        """All work that is queued or yet to come follows what this includes."""
         with self._lock:
-            return self._host.get(operation.stream, 0) >= operation.tick and all(
-                self.operations[work].follows(operation) for work in self._next_works()
-            )
+            oldest = self._oldest_unfinished()
+            return oldest.host_clock if oldest else self._host
 
     def has_work_before(self, serial: int) -> bool:
         with self._lock:
-            return any(self.operations[work].serial < serial for work in self._next_works())
+            oldest = self._oldest_unfinished()
+            return oldest is not None and oldest.serial < serial
 
     def running(self) -> list[rt.Work]:
         with self._lock:
-            return [work for work in self._next_works() if work.started]
+            return [work for work in self._started if not work.done]

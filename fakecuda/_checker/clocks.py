@@ -1,0 +1,66 @@
+"""Vector clocks that share their unchanged parts, so that no step costs time for every stream.
+
+A clock is a tree. Each node says which party made it, and at which of its ticks: whoever knows that tick knows all
+that is in the node, so a join looks only at the nodes that are news to both sides.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+_BITS = 5  # of a party's number for each of the two lower levels; the top one takes the rest
+_MASK = (1 << _BITS) - 1
+_LEVELS = 3
+
+
+class Clock(NamedTuple):
+    """For each party, how many of its steps came before. Parties are numbered from 0. A clock is never changed."""
+
+    maker: int
+    tick: int
+    children: dict[int, Any]  # nodes, or ticks at the lowest level
+
+    def tick_of(self, party: int) -> int:
+        middle = self.children.get(party >> 2 * _BITS)
+        lowest = middle and middle.children.get(party >> _BITS & _MASK)
+        return lowest.children.get(party & _MASK, 0) if lowest else 0
+
+    def includes(self, other: Clock) -> bool:
+        return self.tick_of(other.maker) >= other.tick
+
+    def after_step(self, party: int) -> Clock:
+        """Only the party whose latest clock this is may take a step from it."""
+        tick = self.tick_of(party) + 1
+        top, middle = party >> 2 * _BITS, party >> _BITS & _MASK
+        branches = self.children.get(top, START).children
+        lowest = Clock(party, tick, {**branches.get(middle, START).children, party & _MASK: tick})
+        return Clock(party, tick, {**self.children, top: Clock(party, tick, {**branches, middle: lowest})})
+
+    def after_waiting(self, party: int, other: Clock) -> Clock:
+        """The party's next clock, which includes the other."""
+        if self.includes(other):
+            return self
+        return _Join(party, self.tick_of(party) + 1, self, other).of(self, other, _LEVELS).after_step(party)
+
+
+START = Clock(0, 0, {})
+
+
+class _Join(NamedTuple):
+    party: int
+    tick: int
+    first: Clock
+    second: Clock
+
+    def of(self, one: Clock, other: Clock, levels: int) -> Clock:
+        """Of the nodes that the first and the second clock have in the same place."""
+        if one is other or self.first.includes(other):
+            return one
+        if self.second.includes(one):
+            return other
+        children = dict(one.children)
+        for key, child in other.children.items():
+            own = children.setdefault(key, child)
+            if own is not child:
+                children[key] = self.of(own, child, levels - 1) if levels > 1 else max(own, child)
+        return Clock(self.party, self.tick, children)

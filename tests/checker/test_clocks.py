@@ -1,0 +1,40 @@
+"""The clocks and the index of ranges, against the plain forms of both."""
+
+import random
+
+import pytest
+
+from fakecuda._checker.clocks import START
+from fakecuda._checker.ranges import Ranges
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_clocks_order_steps_as_plain_sets_do(seed):
+    dice = random.Random(seed)
+    parties = dice.sample(range(64), 8) + dice.sample(range(64, 3000), 8) + [40_000]
+    latest = dict.fromkeys(parties, (START, frozenset()))
+    states, steps = [(START, frozenset())], []
+    for _ in range(600):
+        party = dice.choice(parties)
+        clock, known = latest[party]
+        if dice.random() < 0.5:
+            clock, known = clock.after_step(party), known | {len(steps)}
+            steps.append(clock)
+        else:
+            other, others_known = dice.choice(states[-dice.choice((5, 100)) :])
+            clock, known = clock.after_waiting(party, other), known | others_known
+        latest[party] = clock, known
+        states.append((clock, known))
+        assert {number for number, step in enumerate(steps) if clock.includes(step)} == known
+
+
+def test_ranges_find_exactly_those_that_overlap():
+    dice, ranges, plain = random.Random(1), Ranges(), {}
+    for item in range(1500):
+        start = dice.randrange(1 << 14)
+        end = start + dice.randint(1, 1 << dice.randrange(14))
+        assert sorted(ranges.overlapping(start, end)) == [k for k, (a, b) in plain.items() if a < end and start < b]
+        ranges.add(item, start, end)
+        plain[item] = start, end
+        ranges.discard(dropped := dice.randrange(item + 1))
+        plain.pop(dropped, None)
