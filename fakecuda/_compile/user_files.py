@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from fakecuda._compile import text
 from fakecuda._compile.file_names import absolute
+from fakecuda._compile.library_files import is_installed
 
 _KERNEL_SUFFIXES = (".cu", ".cuh", ".c", ".cpp", ".h", ".hpp", ".cl", ".mako", ".j2", ".jinja", ".tpl", ".template")
-_INSTALLED_PREFIXES = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)) + os.sep)
 _MAX_FOLDERS_SEARCHED = 100
 _MAX_FILES_SEARCHED = 500
 
@@ -63,9 +63,9 @@ def load(path: str) -> UserFile:
 def nearby_paths(calling_folders: Iterable[str]) -> list[str]:
     """The user's imported modules, and the kernel files in and below the callers' folders and the current one."""
     modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-    paths = [path for path in modules if isinstance(path, str) and path.endswith(".py") and not _is_installed(path)]
+    paths = [path for path in modules if isinstance(path, str) and path.endswith(".py") and not is_installed(path)]
     folders = [folder for folder in calling_folders if folder]
-    for root in dict.fromkeys([*folders[:1], *(folder for folder in folders if not _is_installed(folder)), "."]):
+    for root in dict.fromkeys([*folders[:1], *(folder for folder in folders if not is_installed(folder)), "."]):
         paths += islice(_kernel_files(absolute(root)), _MAX_FILES_SEARCHED)
     return list(dict.fromkeys([*paths, *_notebook_cells()]))
 
@@ -75,18 +75,24 @@ def _parse(path: str, content: str) -> UserFile:
     return UserFile(path, content)
 
 
-def _is_installed(path: str) -> bool:
-    return path.startswith(_INSTALLED_PREFIXES) or "-packages" in path
-
-
 def _notebook_cells() -> list[str]:
     return [name for name in list(linecache.cache) if "ipykernel_" in name or name.startswith("<ipython-input")]
 
 
 def _kernel_files(root: str) -> Iterator[str]:
     for folder, subfolders, names in islice(os.walk(root), _MAX_FOLDERS_SEARCHED):
-        subfolders[:] = sorted(name for name in subfolders if name[0] not in "._" and not name.endswith("-packages"))
+        searched = (name for name in subfolders if _may_hold_kernels(os.path.join(folder, name)))
+        subfolders[:] = sorted(searched, key=lambda name: (name[0] in "._", name))  # tools' own folders last
         yield from (os.path.join(folder, name) for name in sorted(names) if name.endswith(_KERNEL_SUFFIXES))
+
+
+def _may_hold_kernels(folder: str) -> bool:
+    """Not Git's folder, a cache, or a Python environment."""
+    return (
+        os.path.basename(folder) not in (".git", "__pycache__")
+        and not any(os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
+        and is_installed(folder) == is_installed(os.path.dirname(folder))
+    )
 
 
 def _lines_in_literals(python: str) -> Iterator[tuple[int, str]]:
