@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fakecuda._compile import text
 from fakecuda._compile.callers import Location, callers
-from fakecuda._compile.file_names import STRING_SOURCE, is_library_file, is_string_source
+from fakecuda._compile.file_names import STRING_SOURCE, is_string_source
 from fakecuda._compile.image import Image
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ class SourceMap:
         self._lines: dict[str, list[str]] = {}
         self._origins: dict[str, StringOrigin] = {}
         self._locations: dict[tuple[str, int], Location] = {}
+        self._compiled_lines: dict[Location, list[tuple[str, int]]] = {}  # the other way round
+        self._device_lines: dict[str, dict[int, str]] = {}
 
     def locate(self, site: Site) -> Location:
         """The innermost line that the user wrote."""
@@ -48,6 +50,8 @@ class SourceMap:
 
     def trace(self, site: Site) -> list[Location]:
         """The user's lines from the innermost outwards; failing those a library's line, or else the PTX's."""
+        from fakecuda._compile.library_files import is_library_file
+
         frames = [frame for frame in site.frames if frame.line > 0]
         chosen = [frame for frame in frames if not is_library_file(frame.file)] or frames[-1:]
         return [self.locate_line(*frame) for frame in chosen] or [Location(BARE_PTX, site.ptx_line, site.text)]
@@ -55,16 +59,29 @@ class SourceMap:
     def locate_line(self, file: str, line: int) -> Location:
         """For a file as the PTX names it."""
         if (file, line) not in self._locations:
-            self._locations[file, line] = self._search(file, line)
+            self._locations[file, line] = location = self._search(file, line)
+            self._compiled_lines.setdefault(location, []).append((file, line))
         return self._locations[file, line]
 
-    def file_lines(self, location: Location) -> list[str]:
-        """All the lines of the file that a location is in, or none if they are not known."""
-        names = filter(is_string_source, self._sources) if location.file == STRING_SOURCE else [location.file]
-        for lines in map(self._lines_of, names):
-            if location.line <= len(lines) and text.printable(lines[location.line - 1].strip()) == location.text:
-                return [text.printable(line) for line in lines]
-        return []
+    def compiled_lines(self, location: Location) -> list[tuple[str, int]]:
+        """The files and lines, as the PTX names them, that have been located there."""
+        return sorted(self._compiled_lines.get(location, ()))
+
+    def device_lines(self, file: str) -> dict[int, str]:
+        """For a file as the PTX names it, the lines of its device functions, without the host code beside them."""
+        from fakecuda._compile.device_code import device_lines
+
+        if file not in self._device_lines:
+            self._device_lines[file] = device_lines(self.text_of(file))
+        return self._device_lines[file]
+
+    def kernel_text(self, location: Location) -> str:
+        """What was compiled for the device from that line, with its indentation and none of the host code around it."""
+        texts = [
+            self.device_lines(file).get(line, "".join(self._lines_of(file)[line - 1 : line]))
+            for file, line in self.compiled_lines(location)
+        ] or [location.text]
+        return text.printable(" ".join([texts[0].rstrip(), *(later.strip() for later in texts[1:])]))
 
     def text_of(self, file: str) -> str:
         """What the compiler read, for a file as the PTX names it; empty if that is not known."""

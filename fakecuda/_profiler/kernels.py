@@ -62,6 +62,10 @@ class ProbedKernel:
         return sorted(set(self._locations), key=lambda location: (files.index(location.file), location.line))
 
     @cached_property
+    def _kernel_lines(self) -> list[Location]:
+        return [each._replace(text=self.source_map.kernel_text(each).strip()) for each in self._distinct_locations]
+
+    @cached_property
     def _term_columns(self) -> NDArray[np.int64]:
         numbers = {location: number for number, location in enumerate(self._distinct_locations)}
         columns = [
@@ -76,7 +80,7 @@ class ProbedKernel:
         np.add.at(table, (line, counter), rows.view(np.int64)[row, field] * weight)
         return [
             Line(file=file, line=number, text=text, **dict(zip(COUNTER_NAMES, values, strict=True)))
-            for (file, number, text), values in zip(self._distinct_locations, table.tolist(), strict=True)
+            for (file, number, text), values in zip(self._kernel_lines, table.tolist(), strict=True)
             if any(values)
         ]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import groupby, pairwise
 
 from fakecuda._compile import Location, SourceMap
@@ -33,27 +33,30 @@ class Locator:
 
 def listing(source_map: SourceMap, locations: Iterable[Location]) -> Listing:
     """`locations` are in order within each file."""
-    lines: list[SourceLine] = []
-    for file, group in groupby(locations, lambda location: location.file):
-        own = list(group)
-        texts = source_map.file_lines(own[0])
-        shown = {location.line: location.text for location in own}
-        shown |= {number: texts[number - 1].rstrip() for number in _with_context(list(shown), texts)}
-        lines += (SourceLine(file, *line) for line in sorted(shown.items()))
-    return tuple(lines)
+    shown = dict.fromkeys(locations)
+    files = list(dict.fromkeys(location.file for location in shown))
+    compiled = sorted(line for location in shown for line in source_map.compiled_lines(location))
+    # The lines around them come from what was compiled, since the user's file has host code between its pieces.
+    for file, group in groupby(compiled, lambda line: line[0]):
+        for number in _with_context([number for _, number in group], source_map.device_lines(file)):
+            shown[source_map.locate_line(file, number)] = None
+    ordered = sorted(
+        (each for each in shown if each.file in files), key=lambda each: (files.index(each.file), each.line)
+    )
+    return tuple(SourceLine(each.file, each.line, source_map.kernel_text(each)) for each in ordered)
 
 
-def _with_context(numbers: list[int], texts: Sequence[str]) -> Iterable[int]:
-    for before, number in pairwise([-_LONGEST_GAP, *(number for number in numbers if number <= len(texts))]):
+def _with_context(numbers: list[int], texts: Mapping[int, str]) -> Iterable[int]:
+    for before, number in pairwise([-_LONGEST_GAP, *numbers]):
         start = before + 1 if number - before <= _LONGEST_GAP else _start_of_head(number, texts)
-        yield from range(start, number + 1)
-        if number < len(texts) and texts[number].strip() == "}":
+        yield from (near for near in range(start, number) if near in texts)
+        if texts.get(number + 1, "").strip() == "}":
             yield number + 1
 
 
-def _start_of_head(number: int, texts: Sequence[str]) -> int:
+def _start_of_head(number: int, texts: Mapping[int, str]) -> int:
     """An inlined function has no instructions on its first line."""
     start = number
-    while start > max(number - _LONGEST_HEAD, 1) and texts[start - 2].rstrip().endswith(("{", ")", ",", ";")):
+    while start > number - _LONGEST_HEAD and texts.get(start - 1, "").endswith(("{", ")", ",", ";")):
         start -= 1
     return start
