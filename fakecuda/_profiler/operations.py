@@ -12,7 +12,7 @@ from fakecuda._compile.symbols import readable_name
 from fakecuda._profiler.counters import Launch
 from fakecuda._profiler.devices import Device
 from fakecuda._profiler.kernels import Range
-from fakecuda._profiler.ordering import Cause
+from fakecuda._profiler.ordering import Waits
 
 
 class Kind(str, enum.Enum):
@@ -32,7 +32,7 @@ class Operation:
     device: Device
     ordinal: int  # of the device
     called_at: str | None
-    waits: dict[int, Cause]  # by the number of an earlier operation
+    waits: Waits
     size: int = 0  # in bytes
     is_pageable: bool = False
     reads: list[Range] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Operation:
         return _overlap(self.writes, other.reads + other.writes) or _overlap(self.reads, other.writes)
 
 
-def describe(work: rt.Work, stream: str, waits: dict[int, Cause]) -> Operation:
+def describe(work: rt.Work, stream: str, waits: Waits) -> Operation:
     kind, device = _kind(work), work.stream.context.device
     name = readable_name(work.name) if kind in (Kind.KERNEL, Kind.OTHER) else kind.value
     operation = Operation(kind, name, stream, Device.of(device.profile), device.ordinal, calling_line(), waits)

@@ -1,14 +1,16 @@
-"""Which earlier operations each new one must wait for, and why."""
+"""Which earlier operations each new one must wait for, and why.
+
+Only direct waits are kept: what an awaited operation has waited for itself ended sooner, so it holds nothing up.
+"""
 
 from __future__ import annotations
 
 import enum
 from collections import defaultdict
 from threading import get_ident
+from typing import NamedTuple
 
 from fakecuda import _runtime as rt
-
-_Clock = dict[int, int]  # by a stream's handle, the number of its latest operation that is known to come earlier
 
 
 class Cause(str, enum.Enum):
@@ -19,35 +21,37 @@ class Cause(str, enum.Enum):
     ENGINE = "engine"  # no rule of order, but the hardware that it needs is busy
 
 
+class Waits(NamedTuple):
+    """Earlier operations, by their numbers."""
+
+    on_device: dict[int, Cause]
+    thread: int
+    on_host: list[int]  # those that the thread has waited for since it last submitted an operation
+
+
 class Ordering:
     def __init__(self) -> None:
-        self._clocks: defaultdict[int, _Clock] = defaultdict(dict)  # of streams and events, by their handles
-        self._thread_clocks: defaultdict[int, _Clock] = defaultdict(dict)
-        self._waits: defaultdict[int, dict[int, Cause]] = defaultdict(dict)  # of each stream's next operation
+        self._waits: defaultdict[int, dict[int, Cause]] = defaultdict(dict)  # by the handle of a stream or an event
+        self._awaited: defaultdict[int, set[int]] = defaultdict(set)  # by thread
+        self._newly_awaited: defaultdict[int, list[int]] = defaultdict(list)
 
-    def submit(self, number: int, stream: rt.Stream) -> dict[int, Cause]:
-        clock, waits = self._clocks[stream.handle], self._waits.pop(stream.handle, {})
-        waited = self._thread_clocks[get_ident()]
-        waits |= {earlier: Cause.HOST for earlier in waited.values() if earlier in waits}
-        waits |= dict.fromkeys(_advance(clock, waited), Cause.HOST)
-        clock[stream.handle] = number
+    def submit(self, number: int, stream: rt.Stream) -> Waits:
+        waits = Waits(self._waits[stream.handle], get_ident(), self._newly_awaited.pop(get_ident(), []))
         self._waits[stream.handle] = {number: Cause.STREAM}
         return waits
 
     def record(self, event: rt.Event, stream: rt.Stream) -> None:
-        self._clocks[event.handle] = dict(self._clocks[stream.handle])
+        self._waits[event.handle] = dict(self._waits[stream.handle])
 
     def order(self, before: rt.Stream | rt.Event, after: rt.Stream) -> None:
-        cause = Cause.EVENT if isinstance(before, rt.Event) else Cause.DEFAULT_STREAM
-        earlier = _advance(self._clocks[after.handle], self._clocks[before.handle])
-        self._waits[after.handle] |= dict.fromkeys(earlier, cause)
+        cause, waits = Cause.EVENT if isinstance(before, rt.Event) else Cause.DEFAULT_STREAM, self._waits[after.handle]
+        for number in self._waits[before.handle]:
+            waits.setdefault(number, cause)
 
     def wait_on_host(self, before: rt.Stream | rt.Event) -> list[int]:
-        """The latest operation of each stream that this thread had not yet waited for."""
-        return _advance(self._thread_clocks[get_ident()], self._clocks[before.handle])
-
-
-def _advance(clock: _Clock, other: _Clock) -> list[int]:
-    later = {stream: number for stream, number in other.items() if number > clock.get(stream, -1)}
-    clock.update(later)
-    return list(later.values())
+        """The last operations that it stands for, of those that this thread had not yet waited for."""
+        awaited = self._awaited[get_ident()]
+        news = [number for number in self._waits[before.handle] if number not in awaited]
+        awaited.update(news)
+        self._newly_awaited[get_ident()] += news
+        return news

@@ -44,13 +44,21 @@ def schedule(operations: Sequence[Operation]) -> list[Step]:
     """Each operation starts as soon as CUDA's rules and the hardware allow. The host's own work takes no time."""
     steps: list[Step] = []
     last_user: dict[tuple[int, str], int] = {}
+    last_awaited: dict[int, int] = {}  # by thread, the step that ends last of those that it has waited for
+
+    def end_of(earlier: int) -> float:
+        return steps[earlier].estimated_end
+
     for number, operation in enumerate(operations):
-        waits, engine = dict(operation.waits), _engine(operation)
+        waits, engine, thread = dict(operation.waits.on_device), _engine(operation), operation.waits.thread
+        if awaited := ([last_awaited[thread]] if thread in last_awaited else []) + operation.waits.on_host:
+            last_awaited[thread] = max(awaited, key=end_of)
+            waits[last_awaited[thread]] = Cause.HOST
         if engine is not None and _fills_engine(operation):
             if engine in last_user:
                 waits.setdefault(last_user[engine], Cause.ENGINE)
             last_user[engine] = number
-        latest = max(waits, key=lambda earlier: steps[earlier].estimated_end, default=None)
+        latest = max(waits, key=end_of, default=None)
         steps.append(
             Step(
                 name=operation.name,
