@@ -19,6 +19,8 @@ from fakecuda._checker.watch.launch import LaunchWatch
 # Smaller launches run on one host thread, so that their findings are the same every time.
 _LEAST_PARALLEL_THREADS = 4096
 
+checked_count = 0  # how many launches this process has begun to check
+
 
 class LaunchCheck(rt.Observer):
     def __init__(self, collector: Collector, memory: Memory, timeline: Timeline) -> None:
@@ -26,12 +28,16 @@ class LaunchCheck(rt.Observer):
         self._scenes: dict[rt.Work, Scene] = {}
 
     def starting(self, work: rt.Work) -> None:
+        global checked_count
         operation = self._timeline.operations.get(work)
         if operation is None or not isinstance(work, rt.KernelLaunch):
             return
+        checked_count += 1
         checked, context = checked_program(work), work.stream.context
         self._memory.adopt_heap(context)
-        keeps_footprint = operation.needs_footprint or len(context.streams) > 1 or not work.stream.is_default
+        # A lone default stream, which most programs have, is spared the cost.
+        has_other_streams = self._timeline.has_company(operation) or len(context.streams) > 1
+        keeps_footprint = operation.needs_footprint or has_other_streams or not work.stream.is_default
         watch = LaunchWatch(checked.tables, math.prod(work.grid), keeps_footprint)
         scene = self._scenes[work] = Scene(work, operation.call, checked, watch, self._memory)
         _name_write_targets(scene)

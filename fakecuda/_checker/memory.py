@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -51,7 +52,8 @@ class Memory(rt.Observer):
     def __init__(self) -> None:
         self.live: dict[int, Tracked] = {}  # by address
         self.by_number: dict[int, Tracked] = {}
-        self._freed: deque[Tracked] = deque(maxlen=_MOST_REMEMBERED)
+        self._freed: deque[Tracked] = deque()
+        self._by_address: list[tuple[int, int, Tracked]] = []  # the live and the freed, with their numbers
         for allocation in registry.all():
             self._track(allocation, None, is_new=False)
 
@@ -82,6 +84,7 @@ class Memory(rt.Observer):
         if is_heap:
             shadow.serve_as_heap(allocation.size // SpacedLayout.heap_factor)
         self.live[tracked.address] = self.by_number[tracked.number] = tracked
+        bisect.insort(self._by_address, (tracked.address, tracked.number, tracked))
         shadow.publish()
 
     def freeing(self, allocation: rt.Allocation, collected: bool) -> None:
@@ -93,6 +96,9 @@ class Memory(rt.Observer):
             self._withdraw(tracked)
             tracked.is_freed = True
             self._freed.append(tracked)
+            if len(self._freed) > _MOST_REMEMBERED:
+                oldest = self._freed.popleft()
+                del self._by_address[bisect.bisect_left(self._by_address, (oldest.address, oldest.number))]
 
     def _withdraw(self, tracked: Tracked) -> None:
         shadow, tracked.shadow = tracked.shadow, None
@@ -107,8 +113,9 @@ class Memory(rt.Observer):
 
     def nearest(self, address: int) -> Tracked | None:
         """Among the live and the freed."""
-        candidates = [*self.live.values(), *reversed(list(self._freed))]
-        return min(candidates, key=lambda tracked: tracked.distance(address), default=None)
+        after = bisect.bisect_left(self._by_address, (address + 1,))
+        neighbours = [tracked for _, _, tracked in self._by_address[max(after - 1, 0) : after + 1]]
+        return self.holding(address) or min(neighbours, key=lambda tracked: tracked.distance(address), default=None)
 
     def finished(self, work: rt.Work, error: rt.CudaError | None) -> None:
         for span, shadow in self._shadows(work.writes):

@@ -45,6 +45,9 @@ class Timeline(rt.Observer):
         self._parties = itertools.count(_HOST + 1)
         self._unfinished: OrderedDict[rt.Work, Operation] = OrderedDict()
         self._started: WeakSet[rt.Work] = WeakSet()
+        # By their handles, since a stream may be destroyed before anything has waited for its work.
+        self._unawaited_streams: set[int] = set()
+        self._last_with_company = -1  # the serial of the latest operation that another stream's may overlap
 
     def submitted(self, work: rt.Work) -> None:
         stream, call = work.stream, caller()
@@ -58,6 +61,9 @@ class Timeline(rt.Observer):
             clock = self._clocks[stream] = clock.after_step(self._party(clock))
             operation = Operation(work, call, clock, self._host, next(self.serials))
             self.operations[work] = self._unfinished[work] = operation
+            self._unawaited_streams.add(stream.handle)
+            if len(self._unawaited_streams) > 1:
+                self._last_with_company = operation.serial
 
     def _party(self, clock: Clock) -> int:
         """The number of the stream whose latest clock this is."""
@@ -81,6 +87,8 @@ class Timeline(rt.Observer):
             awaited = self._clocks.get(before, START)
             if after is None:
                 self._host = self._host.after_waiting(_HOST, awaited)
+                if isinstance(before, rt.Stream):
+                    self._unawaited_streams.discard(before.handle)
             elif not self._host.includes(awaited):
                 clock = self._clocks.get(after, START)
                 self._clocks[after] = clock.after_waiting(self._party(clock), awaited)
@@ -95,6 +103,10 @@ class Timeline(rt.Observer):
         with self._lock:
             oldest = self._oldest_unfinished()
             return oldest.host_clock if oldest else self._host
+
+    def has_company(self, operation: Operation) -> bool:
+        """Whether work that another stream has been given so far, on any device, may overlap it."""
+        return self._last_with_company >= operation.serial
 
     def has_work_before(self, serial: int) -> bool:
         with self._lock:

@@ -149,3 +149,16 @@ def test_pageable_memory_may_be_reused_at_once():
         cuda.memcpy_htod_async(data, host, cuda.Stream())
         host[:] = 1
     assert not findings
+
+
+@pytest.mark.parametrize("is_default_first", [False, True])
+def test_a_destroyed_stream_still_races_with_the_default_one(is_default_first, write, configure):
+    configure(schedule="late")
+    with fakecuda.check() as findings:
+        data = cuda.to_device(zeros())
+        if is_default_first:
+            write(data, np.int32(1), **ONE_WARP)
+        write(data, np.int32(1), **ONE_WARP, stream=cuda.Stream(NON_BLOCKING))
+        if not is_default_first:
+            write(data, np.int32(1), **ONE_WARP)
+    assert [finding.kind for finding in findings] == ["stream-race"]
