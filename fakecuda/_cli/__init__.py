@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import sys
 from importlib import import_module
 
@@ -17,13 +19,41 @@ COMMANDS = {
     "cache": ("cache", "show or clear the cache of compiled kernels"),
     "pycuda": ("pycuda_distribution", "add or remove a `pycuda` distribution that forwards to fakecuda"),
 }
+# What the scripts in a toolkit's bin/ call.
+_UNLISTED = {"__nvcc_device_query": "device_query"}
 
 # Given `fakecuda nvcc` as its CUDA compiler, CMake drops the second word from the commands that have one of these.
 _FROM_CMAKE = {"-forward-unknown-to-host-compiler", "__cmake_determine_cuda"}
 
 
 def main(arguments: list[str] | None = None) -> int:
-    name, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    try:
+        try:
+            return _dispatch(*(sys.argv[1:] if arguments is None else arguments))
+        finally:
+            if sys.stdout is not None:
+                sys.stdout.flush()
+    except (KeyboardInterrupt, BrokenPipeError) as interruption:
+        import signal
+
+        from fakecuda._native.processes import die_of
+
+        die_of(signal.SIGPIPE if isinstance(interruption, OSError) else signal.SIGINT)
+    except UsageError as error:
+        return _fail(str(error), 2)
+    except OSError as error:
+        sys.stdout = None  # or Python would try again at exit, with a message of its own
+        return _fail(f"{os.fsdecode(error.filename or 'cannot write the output')}: {error.strerror or error}", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    with contextlib.suppress(OSError):
+        print(f"fakecuda: {message}", file=sys.stderr, flush=True)
+    return status
+
+
+def _dispatch(name: str = "", *words: str) -> int:
+    rest = list(words)
     if not _FROM_CMAKE.isdisjoint([name, *rest[:1]]) and name not in COMMANDS:
         name, rest = "nvcc", [name, *rest]
     if name in ("-h", "--help"):
@@ -32,15 +62,12 @@ def main(arguments: list[str] | None = None) -> int:
     if name in ("-V", "--version"):
         print(f"fakecuda {fakecuda.__version__}")
         return 0
-    try:
-        if name.endswith((".py", ".cu")):
-            raise UsageError(f"to run it, use: fakecuda run {name}")
-        if name not in COMMANDS:
-            raise UsageError(f"unknown command '{name}'\n\n{_usage()}" if name else f"name a command\n\n{_usage()}")
-        return int(import_module(f"{__name__}.{COMMANDS[name][0]}").main(rest))
-    except UsageError as error:
-        print(f"fakecuda: {error}", file=sys.stderr)
-        return 2
+    if name.endswith((".py", ".cu")):
+        raise UsageError(f"to run it, use: fakecuda run {name}")
+    module = COMMANDS[name][0] if name in COMMANDS else _UNLISTED.get(name)
+    if module is None:
+        raise UsageError(f"unknown command '{name}'\n\n{_usage()}" if name else f"name a command\n\n{_usage()}")
+    return int(import_module(f"{__name__}.{module}").main(rest))
 
 
 def _usage() -> str:

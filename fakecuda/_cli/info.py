@@ -16,7 +16,12 @@ def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="fakecuda info", description=description)
     add_options(parser, ["device", "devices", "memory", "cpu"])
     export(parser.parse_args(arguments))
-    _runtime.initialize()
+    try:
+        _runtime.initialize()
+    except _runtime.CudaError as refusal:
+        _print_table(f"fakecuda {fakecuda.__version__}", _emulator_rows())
+        print(f"\nNo device can be used: {refusal.detail}")
+        return 0
     _print_table(f"fakecuda {fakecuda.__version__}", _emulator_rows())
     for device in map(_runtime.device, range(_runtime.device_count())):
         print()

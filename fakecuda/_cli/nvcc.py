@@ -1,12 +1,9 @@
-"""`fakecuda nvcc`: becomes NVIDIA's nvcc, set up to link against our libcudart."""
+"""`fakecuda nvcc`: runs NVIDIA's nvcc, set up to link against our libcudart."""
 
 from __future__ import annotations
 
-import os
-
-from fakecuda._native import nvcc
+from fakecuda._native import builds
 
 
 def main(arguments: list[str]) -> int:
-    command, environment = nvcc.invocation(arguments)
-    os.execve(command[0], command, environment)
+    return builds.build(arguments)

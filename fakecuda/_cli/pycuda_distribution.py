@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 import base64
+import errno
 import hashlib
 import importlib.metadata
 import shutil
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 import fakecuda
@@ -35,22 +37,30 @@ def main(arguments: list[str]) -> int:
     action = parser.parse_args(arguments).action
     site = Path(sysconfig.get_path("purelib"))
     try:
-        print(_install(site) if action == "install" else _uninstall(site))
+        outcome = _install(site) if action == "install" else _uninstall(site)
     except OSError as error:
-        raise UsageError(f"cannot change {site}: {error.strerror}. Use a virtual environment") from None
+        advice = ". Use a virtual environment" * (error.errno in (errno.EACCES, errno.EPERM, errno.EROFS))
+        raise UsageError(f"cannot change {site}: {error.strerror}{advice}") from None
+    print(outcome)
     return 0
 
 
 def _install(site: Path) -> str:
     for folder in (site, *map(Path, sys.path[1:])):
         _refuse_real_pycuda(folder, "Uninstall it first, or use `fakecuda run`, which leaves it in place")
-    _remove_own(site)
     files = {name: Path(STAND_INS, "python", source).read_bytes() for name, source in _FILES.items()}
     record = "".join(f"{name},sha256={_digest(content)},{len(content)}\n" for name, content in files.items())
     files[f"{_METADATA_FOLDER}/RECORD"] = f"{record}{_METADATA_FOLDER}/RECORD,,\n".encode()
-    for name, content in files.items():
-        (site / name).parent.mkdir(parents=True, exist_ok=True)
-        (site / name).write_bytes(content)
+    site.mkdir(parents=True, exist_ok=True)
+    # Drafts first, so that a full disk leaves an earlier installation as it was.
+    with tempfile.TemporaryDirectory(dir=site, prefix=".fakecuda-") as drafts:
+        for name, content in files.items():
+            Path(drafts, name).parent.mkdir(exist_ok=True)
+            Path(drafts, name).write_bytes(content)
+        _remove_own(site)
+        for name in files:
+            (site / name).parent.mkdir(exist_ok=True)
+            Path(drafts, name).replace(site / name)
     return f"installed pycuda {fakecuda.VERSION_TEXT}, forwarding to fakecuda, in {site}"
 
 

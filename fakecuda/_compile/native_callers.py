@@ -5,11 +5,12 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
+import linecache
 import os
 import subprocess
 from typing import NamedTuple
 
-from fakecuda._compile.file_names import is_library_file
+from fakecuda._compile.library_files import is_library_file
 
 _MOST_FRAMES = 96
 _MOST_PROGRAM_FRAMES = 24  # Thrust's calls are deep
@@ -43,11 +44,28 @@ def users_line(stack: bytes) -> tuple[str, int] | None:
     frames: list[_Frame] = []
     for path, group in itertools.groupby(places[entry + 1 :][:_MOST_PROGRAM_FRAMES], key=lambda place: place[0]):
         frames += _resolve(path, [offset for _, offset in group])
-    # A launch goes through nvcc's stubs, the outermost of which has the kernel's own name and line.
-    stubs = [depth for depth, frame in enumerate(frames) if "__device_stub_" in frame.function]
-    outside = frames[stubs[-1] + 2 :] if stubs else frames
-    users = (frame for frame in outside if frame.line and os.path.isabs(frame.file) and not is_library_file(frame.file))
+    users = (frame for frame in _outside_stubs(frames) if frame.line and _is_users(frame.file))
     return next(((frame.file, frame.line) for frame in users), None)
+
+
+def _outside_stubs(frames: list[_Frame]) -> list[_Frame]:
+    """A launch goes through nvcc's stubs, and then has a frame with the kernel's own name and line."""
+    # The names of inlined functions are often wrong, but their files are not.
+    stubs = [
+        depth
+        for depth, frame in enumerate(frames)
+        if "__device_stub_" in frame.function or frame.file.endswith(".cudafe1.stub.c")
+    ]
+    if not stubs:
+        return frames
+    outside = frames[stubs[-1] + 1 :]
+    text = linecache.getline(outside[0].file, outside[0].line) if outside else ""
+    is_jumped_over = ("<<<" in text or ">>>(" in text) and "__global__" not in text
+    return outside if is_jumped_over else outside[1:]
+
+
+def _is_users(file: str) -> bool:
+    return os.path.isabs(file) and not file.endswith(".cudafe1.cpp") and not is_library_file(file)
 
 
 def _place(address: int) -> tuple[str, int]:

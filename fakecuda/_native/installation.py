@@ -52,4 +52,7 @@ def describe_python() -> str:
     specs = filter(None, map(find_spec, ("fakecuda", "numpy", "zstandard", "lz4")))
     markers = [*(spec.origin for spec in specs if spec.origin), *wheel_folders()]
     folders = dict.fromkeys(os.path.dirname(os.path.dirname(marker)) for marker in markers)
-    return "\n".join([find_libpython() or "", sys.executable, *folders])
+    lines = [find_libpython() or "", sys.executable, *folders]
+    if broken := next((line for line in lines if "\n" in line), None):
+        raise NativeError(f"a program cannot record {broken!r}: install Python and fakecuda in folders with no newline")
+    return "\n".join(lines)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from pathlib import Path
 
-from fakecuda._native import installation, targets, toolkit
-from fakecuda._native.errors import refuse_missing_library
+from fakecuda._native import installation, shell_safety, targets, toolkit
+from fakecuda._native.errors import NativeError, refuse_missing_library
 from fakecuda._settings import settings
 
 _LONG_NAMES = {
@@ -29,16 +29,44 @@ _LONG_NAMES = {
     "--linker-options": "-Xlinker",
     "--ptxas-options": "-Xptxas",
     "--nvlink-options": "-Xnvlink",
+    "--archive-options": "-Xarchive",
+    "--output-file": "-o",
+    "--output-directory": "-odir",
+    "--keep-dir": "-keep-dir",
+    "--archiver-binary": "-arbin",
+    "--libdevice-directory": "-ldir",
+    "--include-path": "-I",
+    "--library-path": "-L",
+    "--system-include": "-isystem",
+    "--pre-include": "-include",
+    "--define-macro": "-D",
+    "--undefine-macro": "-U",
+    "--dependency-output": "-MF",
+    "--dependency-target-name": "-MT",
+    "--run-args": "-run-args",
+}
+_INPUT = ""  # in place of an option's name
+# By how nvcc quotes their values for the shell. It does not quote the others.
+_CHECKS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("-o", "-odir", "-keep-dir", "-ccbin", "-arbin", "-ldir"), shell_safety.check_file),
+    **dict.fromkeys(("-I", "-L", "-isystem", "-include"), shell_safety.check_search_path),
+    **dict.fromkeys(("-D", "-U"), shell_safety.check_macro),
+    **dict.fromkeys(("-MF", "-MT", "-run-args"), len),  # the first two reach no shell, and the last is meant for one
 }
 # Those that are read here, and those whose values may look like options of nvcc's own.
-_WITH_VALUE = {"-arch", "-code", "-gencode", "-l", "-ccbin", "-optf", "-Xcompiler", "-Xlinker", "-Xptxas", "-Xnvlink"}
+_WITH_VALUE = {*_CHECKS, "-arch", "-code", "-gencode", "-l", "-optf"}
+_WITH_VALUE |= {"-Xcompiler", "-Xlinker", "-Xptxas", "-Xnvlink", "-Xarchive"}
 # Link-time optimisation would keep its own intermediate code in place of PTX.
 _REPLACED = {"-arch", "-code", "-gencode", "-dlto"}
 # What these make may be meant for a Python process, which needs no libpython.
-_LINK_NO_PROGRAM = {
-    *("shared", "lib", "c", "compile", "dc", "device-c", "dw", "device-w", "dlink", "device-link"),
-    *("cubin", "fatbin", "ptx", "cuda", "E", "preprocess", "M", "MM", "V", "version", "h", "help"),
+_SUFFIXES = {
+    **dict.fromkeys(("c", "compile", "dc", "device-c", "dw", "device-w"), ".o"),
+    **{phase: f".{phase}" for phase in ("cubin", "fatbin", "ptx")},
 }
+_TEXT_ONLY = {"E", "preprocess", "M", "MM", "V", "version", "h", "help"}
+_LINK_NO_PROGRAM = {*_SUFFIXES, *_TEXT_ONLY, "shared", "lib", "dlink", "device-link", "cuda"}
+_SOURCE_SUFFIXES = (".cu", ".c", ".cc", ".cpp", ".cxx", ".ptx")
+_MOST_OPTION_BYTES = 2 << 20
 _FLAGS_FROM_ENVIRONMENT = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 
@@ -50,12 +78,14 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     kept: list[str] = []
     for name, value, words in _with_option_files([*before, *arguments, *after]):
         values.setdefault(name, []).append(value)
+        _check_for_shell(name, value, words)
         if name not in _REPLACED:
             kept += words
 
+    _check_names(values)
     for library in ",".join(values.get("-l", [])).split(","):
         refuse_missing_library(library)
-    if _LINK_NO_PROGRAM.isdisjoint(name.lstrip("-") for name in values if name.startswith("-")):
+    if _LINK_NO_PROGRAM.isdisjoint(_phases(values)):
         installation.require_libpython()
     root = toolkit.toolkit_root(_host_compiler(values.get("-ccbin", [])))
 
@@ -70,16 +100,66 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     return [str(toolkit.real_nvcc(root)), *added, *kept], environment
 
 
-def _with_option_files(arguments: list[str]) -> Iterator[tuple[str, str, list[str]]]:
+def outputs(arguments: list[str]) -> list[str]:
+    """The objects, libraries or programs that nvcc will write for these arguments."""
+    values: dict[str, list[str]] = {}
+    for name, value, _ in _options(arguments):
+        values.setdefault(name, []).append(value)
+    phases, inputs = _phases(values), values.get(_INPUT, [])
+    if phases & {*_TEXT_ONLY, "dryrun", "clean", "clean-targets"}:
+        return []
+    names = values.get("-o", [])[-1:] or [
+        Path(source).stem + _SUFFIXES[phase]
+        for phase in phases & _SUFFIXES.keys()
+        for source in inputs
+        if source.endswith(_SOURCE_SUFFIXES)
+    ]
+    if not names and inputs and phases.isdisjoint(_LINK_NO_PROGRAM - {"shared"}):
+        names = ["a.out"]
+    paths = (os.path.join(values.get("-odir", [""])[-1], name) for name in names if name != "-")
+    return [path for path in paths if os.path.realpath(path) not in map(os.path.realpath, inputs)]
+
+
+def _phases(names: Iterable[str]) -> set[str]:
+    return {name.lstrip("-") for name in names}
+
+
+def _check_for_shell(name: str, value: str, words: list[str]) -> None:
+    if name == _INPUT:
+        is_built = value.endswith((".o", ".a", ".so"))
+        (shell_safety.check_file if is_built else shell_safety.check_source)(value)
+    elif name in _CHECKS:
+        _CHECKS[name](value)
+    else:
+        shell_safety.check_passed_on(words[-1])
+
+
+def _check_names(values: dict[str, list[str]]) -> None:
+    """Those that nvcc makes other names of, or finds by itself."""
+    phases = _phases(values)
+    if phases.isdisjoint({*_TEXT_ONLY, "ptx", "cubin"}):
+        sources = [path for path in values.get(_INPUT, []) if path.endswith(".cu")]
+        for path in sources + values.get("-o", []) * phases.isdisjoint({*_SUFFIXES, "lib"}):
+            shell_safety.check_stem(path)
+    shell_safety.check_file(os.environ.get("NVCC_CCBIN", ""))
+
+
+def _with_option_files(arguments: list[str], opened: tuple[str, ...] = ()) -> Iterator[tuple[str, str, list[str]]]:
     for name, value, words in _options(arguments):
         if name != "-optf":
             yield name, value, words
             continue
         for path in value.split(","):
             try:
-                yield from _options(shlex.split(os.fsdecode(Path(path).read_bytes())))
-            except (OSError, ValueError):
-                yield name, path, [name, path]  # for nvcc to judge
+                if path in opened:
+                    raise ValueError("it names itself")
+                with open(path, "rb") as file:
+                    if len(text := file.read(_MOST_OPTION_BYTES + 1)) > _MOST_OPTION_BYTES:
+                        raise ValueError("it is longer than a command line can be")
+                inner = shlex.split(os.fsdecode(text))
+            except (OSError, ValueError) as error:
+                raise NativeError(f"cannot read the options file {path!r}: {error}") from None
+            yield from _with_option_files(inner, (*opened, path))
 
 
 def _options(arguments: list[str]) -> Iterator[tuple[str, str, list[str]]]:
@@ -88,7 +168,11 @@ def _options(arguments: list[str]) -> Iterator[tuple[str, str, list[str]]]:
     for word in words:
         spelling, equals, value = word.partition("=")
         name = _LONG_NAMES.get(spelling, spelling)
-        if name in _WITH_VALUE and not equals and (following := next(words, None)) is not None:
+        if not word.startswith("-"):
+            yield _INPUT, word, [word]
+        elif name not in _WITH_VALUE and name[:2] in ("-I", "-L", "-D", "-U"):
+            yield word[:2], word[2:], [word]
+        elif name in _WITH_VALUE and not equals and (following := next(words, None)) is not None:
             yield name, following, [word, following]
         elif name.startswith(("-lcu", "-ln")):
             yield "-l", name[2:], [word]
@@ -99,7 +183,9 @@ def _options(arguments: list[str]) -> Iterator[tuple[str, str, list[str]]]:
 def _line_options(given: Set[str]) -> list[str]:
     """Line tables for device code and for host code. Only the `debug` setting changes an instruction."""
     device = "-G" if settings.debug else "-lineinfo"
-    return [device] * given.isdisjoint(("-G", device)) + ["-Xcompiler=-g1"] * ("-g" not in given)
+    # In DWARF 5, binutils' addr2line puts template and inline functions in the wrong file.
+    host = "-Xcompiler=-gdwarf-4" if "-g" in given else "-Xcompiler=-gdwarf-4,-g1"
+    return [device] * given.isdisjoint(("-G", device)) + [host]
 
 
 def _host_compiler(chosen: list[str]) -> str:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import os
 import shutil
 import signal
-import subprocess
 import sys
-import tempfile
 from typing import NoReturn
 
 from fakecuda._compile import ImageError, elf, fatbin
-from fakecuda._native import installation, nvcc
+from fakecuda._native import builds, installation
 from fakecuda._native.errors import NativeError, refuse_missing_library
 from fakecuda._native.linkage import Linkage, read_linkage
+from fakecuda._native.processes import cleaning_up_on_signals
 
 _REBUILD = "rebuild it with `fakecuda nvcc`, or with CUDA 13's `nvcc -cudart shared`"
 # There is no command line on which to give these, so they are added when the compiler asks for them.
@@ -44,6 +44,10 @@ def run(program: str, arguments: list[str]) -> NoReturn:
     _check(program, linkage)
     os.environ["_FAKECUDA_PYTHON"] = installation.describe_python()
     if linkage.has_rpath and installation.LIBRARY_NAME in linkage.libraries:
+        if " " in installation.library_path():
+            raise NativeError(
+                f"LD_PRELOAD cannot hold {installation.library_path()!r}, which {program} needs; {_REBUILD}"
+            )
         os.environ["LD_PRELOAD"] = f"{installation.library_path()} {os.environ.get('LD_PRELOAD', '')}".strip()
     _become(program, [program, *arguments])
 
@@ -91,7 +95,7 @@ def _check_has_ptx(path: str, linkage: Linkage) -> None:
 
 def build_and_run(source: str, arguments: list[str]) -> NoReturn:
     """Becomes the program that `source` builds, or exits with nvcc's status."""
-    with tempfile.TemporaryDirectory(prefix="fakecuda-") as folder:
+    with cleaning_up_on_signals(), builds.scratch_folder() as folder:
         program = os.path.join(folder, "program")
         _build(source, program)
         descriptor = os.open(program, os.O_RDONLY)  # it outlives the folder, so nothing is left to clean up
@@ -101,13 +105,13 @@ def build_and_run(source: str, arguments: list[str]) -> NoReturn:
 def _build(source: str, program: str) -> None:
     flags = ["-arch=native"]
     while True:
-        command, environment = nvcc.invocation([*flags, "-o", program, source])
-        built = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        log = built.stdout.decode(errors="replace")
+        messages = io.BytesIO()
+        status = builds.build([*flags, "-o", program, source], messages)
+        log = messages.getvalue().decode(errors="replace")
         asked_for = [flag for message, flag in _FLAG_FOR_MESSAGE.items() if message in log and flag not in flags]
-        if not (built.returncode and asked_for):
+        if not (status and asked_for):
             break
         flags += asked_for
     print(log, end="", file=sys.stderr, flush=True)
-    if built.returncode:
-        sys.exit(built.returncode)
+    if status:
+        sys.exit(status)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import shlex
@@ -12,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from fakecuda._compile import wheel_file, wheel_folders
-from fakecuda._native import installation
+from fakecuda._native import installation, shell_safety
 from fakecuda._native.errors import NativeError
 from fakecuda._settings import settings
 
@@ -55,32 +56,40 @@ def toolkit_root(host_compiler: str = "g++") -> Path:
             f"nvcc needs the host's C++ compiler, and {host_compiler} was not found: "
             "`apt install g++` or `dnf install gcc-c++`"
         )
-    folder = _toolkits_folder() / _fingerprint()
-    if not (folder / _ROOT_NAME).exists():
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            draft = Path(scratch, _ROOT_NAME)
-            _fill(draft, folder / _ROOT_NAME, host_compiler)
-            folder.mkdir(exist_ok=True)
-            try:
-                draft.rename(folder / _ROOT_NAME)
-            except OSError:  # `make -j` starts several of us at once
-                if not (folder / _ROOT_NAME).exists():
-                    raise
-    return folder / _ROOT_NAME
+    if '"' in (library := installation.library_path("by_path")):
+        raise NativeError(f"a linker script cannot name {library!r}: install fakecuda in a folder with no quote")
+    try:
+        root = _toolkits_folder() / _fingerprint() / _ROOT_NAME
+        if not root.exists():
+            _make(root, host_compiler)
+    except OSError as error:
+        raise NativeError(f"cannot make the toolkit in {settings.cache_dir}: {error.strerror}") from None
+    return root
+
+
+def _make(root: Path, host_compiler: str) -> None:
+    with tempfile.TemporaryDirectory(dir=root.parent.parent) as scratch:
+        draft = Path(scratch, _ROOT_NAME)
+        _fill(draft, root, host_compiler)
+        root.parent.mkdir(exist_ok=True)
+        try:
+            draft.rename(root)
+        except OSError:  # `make -j` starts several of us at once
+            if not root.exists():
+                raise
 
 
 def _toolkits_folder() -> Path:
     preferred = Path(settings.cache_dir, "toolkits")
-    try:
-        preferred.mkdir(parents=True, exist_ok=True)
+    if shell_safety.is_plain(str(preferred)):
+        with contextlib.suppress(OSError):
+            preferred.mkdir(parents=True, exist_ok=True)
         if os.access(preferred, os.W_OK):
             return preferred
-    except OSError:
-        pass
-    fallback = Path(tempfile.gettempdir(), f"fakecuda-toolkits-{os.getuid()}")
+    fallback = Path(shell_safety.temporary_folder(), f"fakecuda-toolkits-{os.getuid()}")
     fallback.mkdir(mode=0o700, exist_ok=True)
     if fallback.lstat().st_uid != os.getuid():
-        raise NativeError(f"{preferred} cannot be written and {fallback} is another user's; set FAKECUDA_CACHE_DIR")
+        raise NativeError(f"{preferred} cannot be used and {fallback} is another user's; set FAKECUDA_CACHE_DIR")
     return fallback
 
 
@@ -108,9 +117,10 @@ def _fill(draft: Path, root: Path, host_compiler: str) -> None:
 
 
 def _write_nvcc(draft: Path) -> None:
-    wrapper = draft / "bin" / "nvcc"
-    wrapper.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m fakecuda nvcc "$@"\n'))
-    wrapper.chmod(0o755)
+    for name in ("nvcc", "__nvcc_device_query"):
+        wrapper = draft / "bin" / name
+        wrapper.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m fakecuda {name} "$@"\n'))
+        wrapper.chmod(0o755)
     # nvcc looks for its profile and its link stubs beside the path that it was started by.
     real_nvcc(draft).symlink_to(str(wheel_file("bin/nvcc")))
     (draft / "libexec" / "crt").symlink_to("../bin/crt")
@@ -119,10 +129,12 @@ def _write_nvcc(draft: Path) -> None:
 
 def _write_libraries(draft: Path, final: Path, host_compiler: str) -> None:
     escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(installation.describe_python()))
-    command = [host_compiler, "-c", "-fPIC", "-w", "-x", "c++", "-", "-o", str(draft / "use_python.o")]
+    command = [host_compiler, "-c", "-fPIC", "-w", "-pipe", "-x", "c++", "-", "-o", str(draft / "use_python.o")]
     built = subprocess.run(command, input=_USE_PYTHON.format(escaped), capture_output=True, text=True)
     if built.returncode:
-        raise NativeError(f"{host_compiler} cannot compile C++; is g++ installed?\n{built.stderr}")
+        raise NativeError(
+            f"{host_compiler} cannot compile C++; is g++ installed, and has the disk room?\n{built.stderr.strip()}"
+        )
     # Linker scripts: however a build asks for the runtime, it gets ours and learns which Python to start.
     script = f'INPUT("{final / "use_python.o"}" "{installation.library_path("by_path")}")\n'
     for name in ("libcudart.so", "libcudart_static.a"):

@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 import subprocess
@@ -93,3 +94,35 @@ def test_only_a_program_needs_libpython(monkeypatch, step):
     monkeypatch.setattr(installation, "find_libpython", lambda: None)
     command, _ = nvcc.invocation([step, "kernels.cu"])
     assert command[-2:] == [step, "kernels.cu"]
+
+
+def test_the_toolkit_has_the_device_query(run_fakecuda):
+    root = run_fakecuda("toolkit").stdout.strip()
+    assert run_alone(f"{root}/bin/__nvcc_device_query", FAKECUDA_DEVICE="a100").stdout == "80"
+
+
+TEMPLATES = """\
+template <class T> __global__ void fill(T *out) { out[threadIdx.x] = 1; }
+namespace deep { template <int N> static __global__ void fill(int *out) { out[threadIdx.x] = N; } }
+__global__ void plain(int *out) { out[threadIdx.x] = 2; }
+template <class T> void launch(T *out) {
+    fill<T><<<1, 2>>>(out);  // launch
+}
+int main() {
+    int *out;
+    cudaMalloc(&out, sizeof(int));
+    launch(out);
+    deep::fill<3><<<1, 2>>>(out);  // launch
+    plain<<<1, 2>>>(out);  // launch
+    return cudaDeviceSynchronize();
+}
+"""
+
+
+@pytest.mark.parametrize("flag", ["-O0", "-O3", "-g"])
+def test_a_templates_launch_is_named_at_its_brackets(flag, tmp_path, run_fakecuda):
+    (tmp_path / "a.cu").write_text(TEMPLATES)
+    run_fakecuda("run", "--check", "--report", "r.json", "a.cu", env={"NVCC_APPEND_FLAGS": flag})
+    findings = json.loads((tmp_path / "r.json").read_text())["findings"]
+    named = [line["line"] for each in findings for line in each["locations"] if line["note"].startswith("launched")]
+    assert named == [number for number, line in enumerate(TEMPLATES.splitlines(), 1) if "// launch" in line]

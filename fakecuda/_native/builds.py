@@ -1,0 +1,85 @@
+"""Runs nvcc so that a build that fails or is stopped leaves nothing behind, and destroys nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import struct
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from fakecuda._native import nvcc, shell_safety
+from fakecuda._native.errors import NativeError
+from fakecuda._native.processes import cleaning_up_on_signals, run_as_group
+
+_FATBIN_MAGIC = bytes.fromhex("50ed55ba")
+
+
+class _Failure(Exception):
+    """With nvcc's status."""
+
+
+def build(arguments: list[str], log: IO[bytes] | None = None) -> int:
+    """The status of `nvcc ARGUMENTS`. Its messages go to `log`, if there is one."""
+    with cleaning_up_on_signals(), contextlib.ExitStack() as stack:
+        command, environment = nvcc.invocation(arguments)
+        environment["TMPDIR"] = stack.enter_context(scratch_folder())
+        outputs = nvcc.outputs(command[1:])
+        try:
+            with contextlib.ExitStack() as drafts:
+                for output in outputs:
+                    drafts.enter_context(_restored_on_failure(output))
+                if status := run_as_group(command, environment, log):
+                    raise _Failure(status)
+                for output in outputs:
+                    _check_whole(output)
+        except _Failure as failure:
+            status = failure.args[0]
+    if status < 0:
+        raise NativeError(f"nvcc was ended by a signal: {signal.strsignal(-status)}")
+    return status
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(
+        prefix="fakecuda-", dir=shell_safety.temporary_folder(), ignore_cleanup_errors=True
+    )
+
+
+@contextlib.contextmanager
+def _restored_on_failure(path: str) -> Iterator[None]:
+    """The earlier file keeps its time, so make still knows that it is out of date."""
+    folder = os.path.dirname(path) or "."
+    if os.path.islink(path) or not os.access(folder, os.W_OK) or (os.path.exists(path) and not os.path.isfile(path)):
+        yield
+        return
+    earlier = os.path.join(folder, f".fakecuda-{os.urandom(6).hex()}")
+    try:
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(path, earlier)
+        yield
+    except BaseException:
+        Path(path).unlink(missing_ok=True)
+        raise
+    finally:
+        if os.path.exists(earlier):
+            os.unlink(earlier) if os.path.exists(path) else os.rename(earlier, path)
+
+
+def _check_whole(path: str) -> None:
+    """NVIDIA's ptxas and fatbinary do not notice a write that fails."""
+    if not os.path.isfile(path):
+        return
+    with open(path, "rb") as file:
+        head = file.read(64).ljust(64, b"\xff")
+    needed = 1
+    if head.startswith(_FATBIN_MAGIC):
+        needed = sum(struct.unpack_from("<HQ", head, 6))
+    elif head.startswith(b"\x7fELF\x02"):
+        segments, sections, _, _, *sizes = struct.unpack_from("<QQI5H", head, 32)
+        needed = max(segments + sizes[0] * sizes[1], sections + sizes[2] * sizes[3])
+    if os.path.getsize(path) < needed:
+        raise NativeError(f"nvcc could not write all of {path}; is the disk full?")
