@@ -11,19 +11,74 @@ from fakecuda._compile.symbols import with_readable_names
 
 Index = tuple[int, int, int]
 
+
+class Kind(NamedTuple):
+    summary: str
+    effect: str  # on a GPU
+    remedy: str
+
+
 KINDS = {
-    "out-of-bounds": "An access outside the array or allocation that its pointer belongs to",
-    "misaligned": "An access at an address that is not a multiple of its size",
-    "use-after-free": "An access to memory that has been freed",
-    "uninitialized-read": "A value that was never written decides a branch, an address or a result",
-    "shared-race": "Two threads access shared memory, one writes, and nothing orders them",
-    "global-race": "Two threads access global memory, one writes, and nothing orders them",
-    "barrier-divergence": "The threads of a block do not all reach the same __syncthreads()",
-    "warp-mask": "The mask of a warp operation does not match the lanes that take part",
-    "deadlock": "Threads wait for something that can never happen",
-    "stream-race": "Queued work and another stream or the host access memory, and nothing orders them",
-    "bad-argument": "A launch's arguments do not match the kernel's parameters",
-    "leak": "An allocation was never freed",
+    "out-of-bounds": Kind(
+        "An access outside the array or allocation that its pointer belongs to",
+        "On a GPU it mostly lands in padding or in a neighbour, and gives wrong results with no error.",
+        "Compare the index with the array's length, since a grid is usually rounded up past it.",
+    ),
+    "misaligned": Kind(
+        "An access at an address that is not a multiple of its size",
+        "A GPU stops the kernel, and the context cannot be used again.",
+        "Align the data for the type that reads it, or copy the bytes with memcpy.",
+    ),
+    "use-after-free": Kind(
+        "An access to memory that has been freed",
+        "On a GPU it seems to work until the address is given to another allocation.",
+        "Keep the allocation, and in Python a reference to it, until the last kernel that uses it has ended.",
+    ),
+    "uninitialized-read": Kind(
+        "A value that was never written decides a branch, an address or a result",
+        "On a GPU the value is whatever earlier work left there, which is often zero in a short test.",
+        "Write every element that is read later, also in the threads that have no input of their own.",
+    ),
+    "shared-race": Kind(
+        "Two threads access shared memory, one writes, and nothing orders them",
+        "On a GPU the result depends on the order in which the warps happen to run.",
+        "Put __syncthreads(), or __syncwarp() within a warp, between the two accesses; or use an atomic.",
+    ),
+    "global-race": Kind(
+        "Two threads access global memory, one writes, and nothing orders them",
+        "On a GPU updates are lost or stale values are read, differently from run to run.",
+        "Use an atomic, give each thread its own element, or split the work into two launches.",
+    ),
+    "barrier-divergence": Kind(
+        "The threads of a block do not all reach the same __syncthreads()",
+        "On a GPU the barrier may open too early, or never.",
+        "Move the barrier out of the condition, and give every thread the same number of turns of its loop.",
+    ),
+    "warp-mask": Kind(
+        "The mask of a warp operation does not match the lanes that take part",
+        "On a GPU the result is undefined, or the warp hangs.",
+        "Let every lane of the mask make the call with the same mask, and use no value from a lane outside it.",
+    ),
+    "deadlock": Kind(
+        "Threads wait for something that can never happen",
+        "On a GPU the kernel never ends.",
+        "Release each lock on every path, and read a flag with an atomic or through a volatile pointer.",
+    ),
+    "stream-race": Kind(
+        "Queued work and another stream or the host access memory, and nothing orders them",
+        "On a GPU the result depends on which of the two happens to come first.",
+        "Make the second wait for an event that is recorded after the first, or synchronise before the host writes.",
+    ),
+    "bad-argument": Kind(
+        "A launch's arguments do not match the kernel's parameters",
+        "A GPU takes the bytes as they are, so the kernel computes with other values than were meant.",
+        "Pass one argument of the parameter's own type for each parameter, and arrays of the type that it points to.",
+    ),
+    "leak": Kind(
+        "An allocation was never freed",
+        "A program that repeats it runs out of device memory.",
+        "Free it, or drop the last reference to it, before the program ends.",
+    ),
 }
 
 
@@ -63,12 +118,16 @@ class Finding:
 
     @property
     def severity(self) -> str:
-        return "warning" if self.kind == "leak" else "error"
+        return severity_of(self.kind)
 
     def __str__(self) -> str:
         repeats = f" ({self.count} times)" if self.count > 1 else ""
         lines = [f"{self.severity}[{self.kind}]: {self.message}{repeats}", *map(str, self.locations + self.related)]
         return "\n".join([*lines, f"  help: {self.help}"] if self.help else lines)
+
+
+def severity_of(kind: str) -> str:
+    return "warning" if kind == "leak" else "error"
 
 
 def as_json(finding: Finding) -> dict[str, Any]:

@@ -9,11 +9,11 @@ import contextlib
 import json
 import os
 import sys
-import tempfile
 
 from fakecuda._checker.findings import Finding, as_json, from_json, plural
-from fakecuda._checker.reports import write_report
+from fakecuda._checker.reports import check_report_path, write_report
 from fakecuda._errors import UsageError
+from fakecuda._runtime.shared_files import RunFile
 
 _VARIABLE = "_FAKECUDA_JOURNAL"
 
@@ -26,30 +26,30 @@ def say(text: str) -> None:
 class Journal:
     def __init__(self, report: str | None, *, afresh: bool = False) -> None:
         self._report = report
-        self._path = os.environ.get(_VARIABLE, "")
-        self._owner = None
-        if afresh or not os.path.exists(self._path):
-            if report is not None:
-                write_report(report, [])  # a bad path shows now, and an earlier run's report cannot mislead
-            descriptor, self._path = tempfile.mkstemp(prefix="fakecuda-findings-")
-            os.close(descriptor)
-            os.environ[_VARIABLE], self._owner = self._path, os.getpid()
+        if report is not None:
+            check_report_path(report)
+        self._file = RunFile(_VARIABLE, afresh=afresh)
 
     def note(self, finding: Finding, identity: object, repeats: int, fails: bool) -> None:
         """`repeats` are those that have not been noted yet."""
         entry = {"identity": repr(identity), "repeats": repeats, "fails": fails, "finding": as_json(finding)}
-        with (
-            contextlib.suppress(FileNotFoundError),
-            open(os.open(self._path, os.O_WRONLY | os.O_APPEND), "wb", 0) as file,
-        ):
-            file.write(json.dumps(entry).encode() + b"\n")
+        try:
+            with open(os.open(self._file.path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+                file.write(json.dumps(entry).encode() + b"\n")
+        except FileNotFoundError:  # the run has ended
+            pass
+        except OSError:
+            self._file.note_loss()
 
     def close(self) -> bool:
         """The owner writes the report and the summary. Returns whether the run has failed, as far as it knows."""
-        if self._owner != os.getpid():
+        if not self._file.is_own:
             return False
-        self._owner = None
-        findings, failing = self._take()
+        findings, failing = self._read()
+        if self._file.remove():
+            outcome = f", so {self._report} is not written" if self._report else ""
+            say(f"fakecuda: cannot keep the findings in {os.path.dirname(self._file.path)}{outcome}; is the disk full?")
+            return True
         if failing:
             kinds = ", ".join(dict.fromkeys(finding.kind for finding in failing))
             say(f"fakecuda: the check found {plural(len(failing), 'error')}: {kinds}")
@@ -61,11 +61,11 @@ class Journal:
             return True
         return bool(failing)
 
-    def _take(self) -> tuple[list[Finding], list[Finding]]:
+    def _read(self) -> tuple[list[Finding], list[Finding]]:
         merged: dict[str, Finding] = {}
         failing: dict[str, Finding] = {}
-        with contextlib.suppress(FileNotFoundError), open(self._path) as file:
-            os.unlink(self._path)
+        # A line is cut short only with a loss, which is noted.
+        with contextlib.suppress(FileNotFoundError, json.JSONDecodeError), open(self._file.path) as file:
             for entry in (json.loads(line) for line in file if line.endswith("\n")):
                 finding = merged.setdefault(entry["identity"], from_json(entry["finding"] | {"count": 0}))
                 finding.count += entry["repeats"]

@@ -2,31 +2,46 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import fakecuda
-from fakecuda._checker.findings import KINDS, Finding, Location, as_json
+from fakecuda._checker.findings import KINDS, Finding, Location, as_json, severity_of
 from fakecuda._errors import UsageError
+from fakecuda._runtime import shared_files
 
 _VERSION = 1  # a later release may add fields without raising it
+
+
+def check_report_path(path: str) -> None:
+    """So that a bad path shows before the work."""
+    with _explained(path):
+        shared_files.check_writable(path)
 
 
 def write_report(path: str, findings: list[Finding]) -> None:
     is_sarif = path.lower().endswith((".sarif", ".sarif.json"))
     document = _sarif(findings) if is_sarif else {"version": _VERSION, "findings": [as_json(one) for one in findings]}
+    with _explained(path):
+        shared_files.replace(path, (json.dumps(document, indent=2) + "\n").encode())
+
+
+@contextlib.contextmanager
+def _explained(path: str) -> Iterator[None]:
     try:
-        os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
-        Path(path).write_text(json.dumps(document, indent=2) + "\n")
+        yield
     except OSError as error:
         raise UsageError(f"cannot write the report {path}: {error.strerror}") from None
 
 
 def _sarif(findings: list[Finding]) -> dict[str, Any]:
-    rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in KINDS.items()]
+    rules = list(map(_rule, KINDS))
     run = {
         "tool": {"driver": {"name": "fakecuda", "version": fakecuda.__version__, "rules": rules}},
         "originalUriBaseIds": {"SRCROOT": {"uri": Path.cwd().as_uri().rstrip("/") + "/"}},
@@ -35,14 +50,28 @@ def _sarif(findings: list[Finding]) -> dict[str, Any]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
+def _rule(name: str) -> dict[str, Any]:
+    kind = KINDS[name]
+    return {
+        "id": name,
+        "name": name.title().replace("-", ""),
+        "shortDescription": {"text": _plain(f"{kind.summary}.")},
+        "fullDescription": {"text": _plain(f"{kind.summary}. {kind.effect}")},
+        "help": {"text": _plain(kind.remedy)},
+        "defaultConfiguration": {"level": severity_of(name)},
+    }
+
+
 def _result(finding: Finding) -> dict[str, Any]:
     # A code host can annotate only a file that it has, so generated source gives way to the line that launched it.
     lines = sorted(finding.locations + finding.related, key=lambda location: not os.path.isfile(location.file))
+    # GitHub refuses a whole file in which a result has no location.
+    lines = lines or [Location("unknown", 1, "", "the program has no line information")]
     return {
         "ruleId": finding.kind,
         "ruleIndex": list(KINDS).index(finding.kind),
         "level": finding.severity,
-        "message": {"text": _plain(f"{finding.message}. To fix it, {finding.help}.")},
+        "message": {"text": _plain(f"{finding.message}." + f" To fix it, {finding.help}." * bool(finding.help))},
         "locations": [_location(line) for line in lines[:1]],
         "relatedLocations": [{"id": number, **_location(line)} for number, line in enumerate(lines[1:], 1)],
         "occurrenceCount": finding.count,
@@ -50,8 +79,8 @@ def _result(finding: Finding) -> dict[str, Any]:
 
 
 def _plain(text: str) -> str:
-    """SARIF reads brackets as a link."""
-    return text.replace("[", r"\[").replace("]", r"\]")
+    """SARIF reads brackets as a link, and braces as a placeholder."""
+    return re.sub(r"[][\\]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")
 
 
 def _location(location: Location) -> dict[str, Any]:
@@ -62,7 +91,5 @@ def _location(location: Location) -> dict[str, Any]:
         relative = path.relative_to(Path.cwd()) if path.is_absolute() else path
         artifact = {"uri": quote(os.fsencode(relative)), "uriBaseId": "SRCROOT"}
     region = {"startLine": max(location.line, 1), "snippet": {"text": location.text}}
-    return {
-        "physicalLocation": {"artifactLocation": artifact, "region": region},
-        "message": {"text": _plain(location.note)},
-    }
+    message = {"message": {"text": _plain(location.note)}} if location.note else {}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": region}, **message}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import shlex
 from fnmatch import fnmatchcase
@@ -11,6 +12,7 @@ from fakecuda._checker.findings import KINDS, Finding, Location
 from fakecuda._errors import UsageError
 
 _VERSION = 1
+_MOST_CHARACTERS, _LONGEST_RULE = 16 << 20, 64 << 10
 _COMMENT = re.compile(r"fakecuda: *ignore(?:\[([^]]*)\])?")
 
 
@@ -31,7 +33,7 @@ class Rule(NamedTuple):
         )
 
     def _is_at(self, location: Location) -> bool:
-        place = re.fullmatch(r"(.*):(\d+)", self.line)
+        place = re.fullmatch(r"(.*):(\d{1,18})", self.line)
         if place and int(place[2]) != location.line:
             return False
         file = place[1] if place else self.line
@@ -60,12 +62,16 @@ def read_rules(path: str | None) -> list[Rule]:
         return []
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            lines = list(file)
+            text = file.read(_MOST_CHARACTERS + 1)
     except OSError as error:
         raise UsageError(f"cannot read the suppressions {path}: {error.strerror}") from None
+    if len(text) > _MOST_CHARACTERS:
+        raise UsageError(f"the suppressions {path} are larger than {_MOST_CHARACTERS >> 20} MiB; is it the right file?")
     rules = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(io.StringIO(text), 1):
         try:
+            if len(line) > _LONGEST_RULE:
+                raise ValueError(f"the line is longer than {_LONGEST_RULE} characters")
             words = shlex.split(line, comments=True)
             if words[:1] == ["version"]:
                 _check_version(words[1:])
@@ -88,7 +94,7 @@ def _parse_rule(words: list[str]) -> Rule:
     for word in words:
         name, _, pattern = word.partition("=")
         if name not in Rule._fields or not pattern or name in patterns:
-            raise ValueError(f"expected kind=, kernel= or line=, each at most once, not {word!r}")
+            raise ValueError(f"expected kind=, kernel= or line=, each at most once, not {word[:80]!r}")
         patterns[name] = pattern
     rule = Rule(**patterns)
     if not any(fnmatchcase(kind, rule.kind) for kind in KINDS):

@@ -7,7 +7,7 @@ import sys
 
 from fakecuda._cli.python_flags import prepare_python
 from fakecuda._errors import UsageError
-from fakecuda._stand_ins import stand_in_variables
+from fakecuda._stand_ins import show_hidden_devices, stand_in_variables
 
 _USAGE = "fakecuda run [options] (script.py | -m module | -c code | ./program | file.cu) [arguments]"
 
@@ -19,8 +19,10 @@ def main(arguments: list[str]) -> int:
         raise UsageError(f"name what to run\nusage: {_USAGE}")
     for_python = prepare_python(command)
     os.environ.update(stand_in_variables())
-    if os.environ.get("FAKECUDA_CHECK"):
-        from fakecuda._checker.supervisor import supervise
+    if notice := show_hidden_devices():
+        print(notice, file=sys.stderr, flush=True)
+    if os.environ.get("FAKECUDA_CHECK") or os.environ.get("FAKECUDA_PROFILE"):
+        from fakecuda._cli.supervisor import supervise
 
         if (status := supervise()) is not None:
             return status
@@ -49,7 +51,7 @@ def _apply_options(arguments: list[str]) -> list[str]:
     import argparse
 
     from fakecuda._cli.settings_options import add_options, export
-    from fakecuda._settings import SETTINGS, settings
+    from fakecuda._settings import SETTINGS
 
     with_value = {f"--{setting.flag}" for setting in SETTINGS.values() if setting.metavar}
     end = 0
@@ -63,8 +65,4 @@ def _apply_options(arguments: list[str]) -> list[str]:
     )
     add_options(parser, SETTINGS)
     export(parser.parse_args(arguments[:end]))
-    if settings.profile:
-        from fakecuda._profiler import whole_run
-
-        whole_run.prepare_file(settings.profile)
     return arguments[end + (arguments[end : end + 1] == ["--"]) :]

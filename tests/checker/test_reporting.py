@@ -10,6 +10,8 @@ from support.checking import findings_of, kernel, zeros
 import fakecuda
 from fakecuda import _runtime
 from fakecuda import driver as cuda
+from fakecuda._checker.findings import Finding, Location
+from fakecuda._checker.reports import write_report
 
 SCRIPT = '''\
 import os, sys
@@ -101,6 +103,18 @@ def test_sarif(run_script, tmp_path):
     assert len(result["relatedLocations"]) == 2
 
 
+def test_sarif_escapes_its_messages_and_describes_its_rules(tmp_path):
+    finding = Finding("shared-race", "{lambda} reads a[0]", [Location("a.cu", 3, "{ a[0]; }", "in {0}")], help="wait")
+    write_report(str(tmp_path / "r.sarif"), [finding])
+    (run,) = read(tmp_path / "r.sarif")["runs"]
+    (result,) = run["results"]
+    (location,) = result["locations"]
+    assert result["message"]["text"] == r"{{lambda}} reads a\[0\]. To fix it, wait."
+    assert location["message"]["text"] == "in {{0}}"
+    assert location["physicalLocation"]["region"]["snippet"]["text"] == "{ a[0]; }"
+    assert all(rule["fullDescription"]["text"] and rule["help"]["text"] for rule in run["tool"]["driver"]["rules"])
+
+
 def test_leaks_are_a_warning_on_request(run_script):
     script = SCRIPT.replace("120", "128") + "cuda.mem_alloc(1).free()\ncuda.mem_alloc(2)\nsys.kept = out\n"
     assert run_script(script, env=CHECKED).stderr == ""
@@ -166,10 +180,17 @@ def test_suppression_comments(comment, count, fresh_context):
         ("version 2", "upgrade fakecuda"),
         ("\nkind=race", "rules:2: there is no kind 'race'"),
         ("fill", "expected kind="),
+        pytest.param("kernel=" + "k" * 70_000, "rules:1: the line is longer", id="long"),
     ],
 )
 def test_bad_suppression_files(text, message, configure, tmp_path):
     (tmp_path / "rules").write_text(text)
     configure(suppressions=tmp_path / "rules")
     with pytest.raises(Exception, match=message), fakecuda.check():
+        pass
+
+
+def test_an_endless_suppression_file_is_refused(configure):
+    configure(suppressions="/dev/zero")
+    with pytest.raises(Exception, match="larger than 16 MiB"), fakecuda.check():
         pass

@@ -77,3 +77,16 @@ def test_a_warm_start_does_not_load_the_compiler(run_fakecuda):
         print("libnvrtc" in open("/proc/self/maps").read())"""
     outputs = [run_fakecuda("run", "--cache-dir", "cache", "-c", script).stdout for _ in range(2)]
     assert outputs == ["True\n", "False\n"]
+
+
+@pytest.mark.parametrize(("value", "count", "notices"), [("", 2, 1), ("-1", 2, 1), ("2,0", 2, 1), ("1", 1, 0)])
+def test_only_a_variable_that_hides_every_device_is_cleared(value, count, notices, run_fakecuda):
+    script = "import pycuda.driver as cuda; cuda.init(); print(cuda.Device.count())"
+    done = run_fakecuda("run", "--devices=2", "-c", script, env={"CUDA_VISIBLE_DEVICES": value})
+    assert (done.stdout, len(done.stderr.splitlines())) == (f"{count}\n", notices)
+    assert done.stderr.count("CUDA_VISIBLE_DEVICES") == notices
+
+
+@pytest.mark.parametrize(("options", "architecture"), [([], "90"), (["--device=t4"], "75")])
+def test_the_device_query_is_on_the_path(options, architecture, run_fakecuda):
+    assert run_fakecuda("run", *options, "sh", "-c", "__nvcc_device_query").stdout == architecture

@@ -66,3 +66,41 @@ def test_the_first_version_still_opens_and_none_of_its_fields_is_gone():
     assert old.keys() <= new.keys()
     assert old["launches"][0].items() <= new["launches"][0].items()
     assert old["timelines"] == new["timelines"]
+
+
+PIECES = '''
+import pycuda.autoinit, pycuda.driver as cuda
+from pycuda.compiler import SourceModule
+head = "__global__ void k(float *o) {\\n o[0] = 1;\\n"; BESIDE = "secret"
+BETWEEN = "secret"
+tail = """ o[threadIdx.x] += 2;
+}"""  # secret
+SourceModule(head + tail).get_function("k")(cuda.mem_alloc(4), block=(1, 1, 1)); AFTER = "secret"
+'''
+MIXED = """
+const char *before = "secret";
+__device__ float twice(float x) { return 2 * x; }
+const char *between = "secret";
+__global__ void k(float *o) {
+    o[threadIdx.x] += twice(o[0]);
+} const char *beside = "secret";
+int main() { float *o; cudaMalloc(&o, 4); k<<<1, 1>>>(o); /* secret */ return cudaDeviceSynchronize(); }
+"""
+
+
+@pytest.mark.parametrize(("name", "source"), [("a.py", PIECES), ("a.cu", MIXED)], ids=["python", "native"])
+def test_it_holds_no_host_code(name, source, run_fakecuda, tmp_path):
+    (tmp_path / name).write_text(source)
+    assert run_fakecuda("run", "--profile", "p.html", name).returncode == 0
+    page = (tmp_path / "p.html").read_text()
+    for text in (page, html.embedded_json(page)):
+        assert ("o[threadIdx.x] +=" in text, "secret" in text) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["p.json", "p.html"])
+def test_a_file_from_before_is_replaced_unread(name, run_fakecuda, tmp_path):
+    with open(tmp_path / name, "w") as file:
+        file.write("[" * 100_000)
+        file.truncate(1 << 40)
+    assert run_fakecuda("run", "--profile", name, "-c", "pass").returncode == 0
+    assert (tmp_path / name).stat().st_size < 100_000

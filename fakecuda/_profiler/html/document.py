@@ -22,6 +22,7 @@ def page(recording: Recording) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
+        tag("meta", name="fakecuda-run", content=recording.run),
         tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", "fakecuda profile"),

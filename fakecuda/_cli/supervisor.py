@@ -1,13 +1,13 @@
-"""`fakecuda run --check` stays beside the program, to report for all its processes however they end."""
+"""With `--check` or `--profile`, `fakecuda run` stays to report for all the program's processes, however they end."""
 
 from __future__ import annotations
 
 import ctypes
 import os
 import signal
+from collections.abc import Callable
 
-from fakecuda._checker.journal import Journal
-from fakecuda._checker.suppressions import read_rules
+from fakecuda._native.processes import die_of
 from fakecuda._settings import settings
 
 _PASSED_ON = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2}
@@ -16,10 +16,8 @@ _PR_SET_PDEATHSIG = 1
 
 def supervise() -> int | None:
     """Fork. Returns None in the child, which is to become the program, and the run's exit status in the parent."""
-    if not settings.check:
+    if not (closers := _open_outputs()):
         return None
-    read_rules(settings.suppressions)
-    journal = Journal(settings.report, afresh=True)
     awaited = {signal.SIGCHLD, *_PASSED_ON}
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
@@ -32,14 +30,23 @@ def supervise() -> int | None:
         received = signal.sigwaitinfo(awaited)
         if received.si_signo in _PASSED_ON and received.si_pid:  # the terminal's own reach the child too
             os.kill(child, received.si_signo)
-    has_failed, status = journal.close(), os.waitstatus_to_exitcode(ended[1])
+    failures, status = [close() for close in closers], os.waitstatus_to_exitcode(ended[1])
     if status < 0:
-        _die_of(-status)
-    return status or int(has_failed)
+        die_of(-status)
+    return status or int(any(failures))
 
 
-def _die_of(number: int) -> None:
-    if number != signal.SIGKILL:
-        signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {number})
-    signal.raise_signal(number)
+def _open_outputs() -> list[Callable[[], bool]]:
+    """What finishes each of them, and says whether the run has failed."""
+    closers: list[Callable[[], bool]] = []
+    if settings.check:
+        from fakecuda._checker.journal import Journal
+        from fakecuda._checker.suppressions import read_rules
+
+        read_rules(settings.suppressions)
+        closers.append(Journal(settings.report, afresh=True).close)
+    if settings.profile:
+        from fakecuda._profiler.whole_run import RunProfile
+
+        closers.append(RunProfile(settings.profile, afresh=True).close)
+    return closers
