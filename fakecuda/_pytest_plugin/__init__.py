@@ -2,7 +2,8 @@
 
 import pytest
 
-_PARTS = ("options", "session", "marker", "phases")
+# Each before those that import it, or pytest warns that it cannot rewrite it.
+_PARTS = ("options", "session", "marker", "reports", "phases")
 # Every pytest run in the environment loads this, so with a pytest that is too old it must do nothing.
 _IS_SUPPORTED = int(pytest.__version__.partition(".")[0]) >= 8
 

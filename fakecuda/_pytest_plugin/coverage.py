@@ -11,16 +11,19 @@ from typing import Any
 
 import pytest
 
+from fakecuda import _profiler, _runtime
+from fakecuda._compile.library_files import is_installed, is_library_file
+from fakecuda._runtime import shared_files
+
 _Counts = Mapping[str, Mapping[int, int]]  # by file and line, how often it ran
 _WORKER_KEY = "fakecuda_coverage"
 
 
 class Coverage:
     def __init__(self, lcov_path: str) -> None:
-        from fakecuda import _profiler, _runtime
-
         self._lcov_path = Path(lcov_path)
         self._counts: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        self._problem: str | None = None
         self._observer = _profiler.LineCounts()
         _runtime.observers.append(self._observer)
 
@@ -32,24 +35,26 @@ class Coverage:
         self._add(self._observer.counts)
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput[_WORKER_KEY] = {file: dict(lines) for file, lines in self._counts.items()}
+            return
+        try:
+            shared_files.replace(self._lcov_path, os.fsencode(lcov(self._shown(session.config))))
+        except OSError as error:
+            self._problem = f"cannot write {self._lcov_path}: {error.strerror}"
+            session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
-        counts = {_shown_path(file, config.rootpath): lines for file, lines in sorted(self._counts.items())}
         terminalreporter.section("kernel coverage")
-        for line in table(counts):
+        for line in table(self._shown(config)):
             terminalreporter.line(line)
-        try:
-            self._lcov_path.parent.mkdir(parents=True, exist_ok=True)
-            self._lcov_path.write_text(lcov(counts), "utf-8", "surrogateescape")
-        except OSError as error:
-            terminalreporter.line(f"cannot write {self._lcov_path}: {error.strerror}", red=True)
-        else:
-            terminalreporter.line(f"LCOV written to {self._lcov_path}")
+        terminalreporter.line(self._problem or f"LCOV written to {self._lcov_path}", red=bool(self._problem))
+
+    def _shown(self, config: pytest.Config) -> _Counts:
+        return {_shown_path(file, config.rootpath): lines for file, lines in sorted(self._counts.items())}
 
     def _add(self, counts: _Counts) -> None:
         for file, lines in counts.items():
             # Generated source has no file to annotate, and installed libraries are not the project's to test.
-            if os.path.isabs(file) and os.path.isfile(file) and "-packages" not in file:
+            if os.path.isabs(file) and os.path.isfile(file) and not (is_installed(file) or is_library_file(file)):
                 self._counts[file].update(lines)
 
 

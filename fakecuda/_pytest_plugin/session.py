@@ -11,7 +11,7 @@ import pytest
 import fakecuda
 from fakecuda._errors import UsageError
 from fakecuda._pytest_plugin import options
-from fakecuda._settings import SETTINGS, SettingError, check_environment, configure, settings
+from fakecuda._settings import SETTINGS, check_environment, configure, settings
 
 
 class Mode(enum.Enum):
@@ -22,6 +22,8 @@ class Mode(enum.Enum):
 
 
 mode_key = pytest.StashKey[Mode]()
+_notice_key = pytest.StashKey[str | None]()
+_MODE_VARIABLE = "_FAKECUDA_PYTEST_MODE"  # for xdist's workers
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -44,38 +46,61 @@ def pytest_report_header(config: pytest.Config) -> str | None:
     return None
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Not in the header, which -q leaves out."""
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if (notice := session.config.stash.get(_notice_key, None)) and terminal:
+        terminal.write_line(notice)
+
+
 def _activate(config: pytest.Config, parsed: argparse.Namespace) -> None:
     request = options.read(config, parsed)
     mode = config.stash[mode_key] = _choose_mode(request.when)
     if mode is not Mode.EMULATING:
         return
-    from fakecuda._stand_ins import stand_in_variables
-
     try:
-        fakecuda.install()
-        check_environment()
-    except (RuntimeError, SettingError) as error:
+        _emulate(config, request)
+    except (RuntimeError, UsageError) as error:
         raise pytest.UsageError(f"fakecuda: {error}") from None
+
+
+def _emulate(config: pytest.Config, request: options.Request) -> None:
+    from fakecuda._stand_ins import show_hidden_devices, stand_in_variables
+
+    fakecuda.install()
+    check_environment()
     os.environ.update(stand_in_variables())
     # The optimiser merges and moves lines, so exact coverage needs -G.
     defaults = {"debug": "1"} if request.coverage_file and SETTINGS["debug"].variable not in os.environ else {}
     configure(**{**defaults, **request.settings})
+    if not _is_worker():  # what a worker inherits, a conftest.py has set
+        config.stash[_notice_key] = show_hidden_devices()
     if settings.check:
         from fakecuda._checker.session import start_if_asked
 
-        try:
-            start_if_asked()
-        except UsageError as error:
-            raise pytest.UsageError(f"fakecuda: {error}") from None
+        start_if_asked()
+    if settings.profile:
+        from fakecuda._profiler.whole_run import answer_for_children
+
+        answer_for_children(settings.profile)
     if request.coverage_file:
         from fakecuda._pytest_plugin.coverage import Coverage
 
         config.pluginmanager.register(Coverage(request.coverage_file), "fakecuda-coverage")
 
 
+def _is_worker() -> bool:
+    """One of xdist's, and not a pytest that a test in such a worker has started."""
+    return "PYTEST_XDIST_WORKER" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ
+
+
 def _choose_mode(when: str | None) -> Mode:
     if when == "auto":
         from fakecuda._pytest_plugin.real_gpu import has_real_gpu
 
-        return Mode.REAL_GPU if has_real_gpu() else Mode.EMULATING
+        # A worker must not find the GPU that CUDA_VISIBLE_DEVICES hid before it was cleared.
+        if not (_is_worker() and _MODE_VARIABLE in os.environ):
+            os.environ[_MODE_VARIABLE] = (Mode.REAL_GPU if has_real_gpu() else Mode.EMULATING).name
+        return Mode[os.environ[_MODE_VARIABLE]]
     return {None: Mode.UNASKED, "never": Mode.REFUSED, "always": Mode.EMULATING}[when]

@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -50,3 +51,88 @@ def test_the_example_project_fails_without_its_barrier(run_fakecuda, tmp_path):
     module.write_text(module.read_text().replace("__syncthreads();", ""))
     done = run_fakecuda("run", "-m", "pytest", "--fakecuda", "-k", "128 and 3", cwd=project)
     assert (done.returncode, "error[shared-race]" in done.stdout) == (1, True)
+
+
+UNITTEST = """
+import unittest
+
+def overflow():
+    store(threads=2)
+
+class Case(unittest.TestCase):
+    def test_assertion(self):
+        overflow()
+        self.assertEqual(stored(), 0)
+
+    def test_error(self):
+        overflow()
+        raise KeyError
+
+    def test_subtest(self):
+        with self.subTest(1):
+            overflow()
+            self.assertEqual(stored(), 0)
+
+    def test_skipped_too_late(self):
+        overflow()
+        self.skipTest("no")
+
+    def test_passes_by_itself(self):
+        overflow()
+
+class BadSetUp(unittest.TestCase):
+    def setUp(self):
+        overflow()
+        self.fail()
+
+    def test_it(self): pass
+
+class BadTearDown(unittest.TestCase):
+    def tearDown(self):
+        overflow()
+        self.fail()
+
+    def test_it(self): pass
+
+class BadClass(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        overflow()
+        raise KeyError
+
+    def test_it(self): pass
+"""
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_unittest_case_shows_its_finding_however_it_ends(workers, run_pytest, tmp_path):
+    if workers:
+        pytest.importorskip("xdist")
+    done = run_pytest(UNITTEST, "--fakecuda-check", "--junitxml=out.xml", *[f"-n{workers}"] * bool(workers))
+    cases = ElementTree.parse(tmp_path / "out.xml").findall(".//testcase")
+    explained = {
+        (case.get("classname"), case.get("name"))
+        for case in cases
+        if any(part.tag in ("failure", "error") and "error[out-of-bounds]" in part.text for part in case)
+    }
+    assert len(explained) == 8, done.stdout
+    assert "--fakecuda-check to look" not in done.stdout
+
+
+def test_queued_work_is_checked_with_the_test_that_left_it(run_pytest):
+    tests = """
+    @pytest.fixture
+    def overflows_at_the_end():
+        yield
+        store(threads=2)
+
+    def test_passes_early(): store(threads=2)
+    def test_next(): stored()
+    def test_fails_early(): store(threads=2); assert False
+    def test_after_that(): stored()
+    def test_fixture(overflows_at_the_end): pass
+    def test_last(): stored()
+    """
+    done = run_pytest(tests, "--fakecuda-check", "--fakecuda-schedule=late")
+    assert list(done.outcomes.values()) == ["FAILED", "PASSED", "FAILED", "PASSED", "ERROR", "PASSED"]
+    assert done.stderr == ""

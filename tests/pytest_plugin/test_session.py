@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -58,3 +59,16 @@ def test_auto_asks_the_driver(devices, header, run_pytest, tmp_path):
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"], input=mock.encode(), check=True)
     done = run_pytest("", "--fakecuda=auto", header="", env={"LD_LIBRARY_PATH": str(tmp_path)})
     assert header in done.stdout
+
+
+@pytest.mark.parametrize(("value", "count", "notices"), [("", 2, 1), ("-1", 2, 1), ("5", 2, 1), ("1", 1, 0)])
+def test_only_a_variable_that_hides_every_device_is_cleared(value, count, notices, run_pytest):
+    tests = f"def test_count(): assert cuda.Device.count() == {count}"
+    done = run_pytest(tests, "--fakecuda-devices=2", "-qq", env={"CUDA_VISIBLE_DEVICES": value})
+    assert (done.returncode, done.stdout.count("CUDA_VISIBLE_DEVICES")) == (0, notices)
+
+
+def test_loading_it_gives_no_warning(tmp_path):
+    command = [sys.executable, "-m", "pytest", "-W", "error", "-p", "no:cacheprovider"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Warning" in done.stdout + done.stderr) == (pytest.ExitCode.NO_TESTS_COLLECTED, False)
