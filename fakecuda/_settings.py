@@ -133,7 +133,7 @@ SETTINGS = {
         Setting("device", "NAME", f"the card to stand in for: {', '.join(PROFILE_NAMES)}", profile_named),
         Setting("devices", "COUNT", "how many devices there are", functools.partial(_parse_count, 16)),
         Setting("memory", "SIZE", "the memory of each device, such as 256M", parse_size),
-        Setting("schedule", "NAME", "when queued work runs: eager, late or random:SEED", _parse_schedule),
+        Setting("schedule", "NAME", "when queued work runs: late, eager or random:SEED", _parse_schedule),
         Setting("timeout", "SECONDS", "how long one kernel may run; 0 for no limit", _parse_seconds),
         Setting("threads", "COUNT", "how many CPU threads run blocks", functools.partial(_parse_count, 1024)),
         Setting("cpu", "LEVEL", f"the SIMD level to use: {', '.join(_CPU_LEVELS)}", _parse_cpu),
@@ -170,11 +170,13 @@ def visible_devices(value: str | None, count: int) -> list[int]:
         return list(range(count))
     listed = []
     for entry in value.split(","):
-        if index := re.match(r"\s*[+-]?[0-9]{1,20}", entry):
-            named = [physical for physical in range(count) if physical == int(index[0])]
-        else:
-            digits = entry[4:].replace("-", "").lower() if entry.startswith("GPU-") else ""
+        if value.startswith("GPU-"):  # indices and UUIDs do not mix
+            start = re.match(r"GPU-([0-9a-fA-F-]+)", entry)
+            digits = start[1].replace("-", "").lower()[:32] if start else ""
             named = [physical for physical in range(count) if digits and device_uuid(physical).hex().startswith(digits)]
+        else:
+            index = re.match(r"\s*[+-]?[0-9]{1,20}", entry)
+            named = [physical for physical in range(count) if index and physical == int(index[0])]
         if len(named) != 1:
             break
         listed += named
@@ -199,7 +201,7 @@ class _Settings:
 
     @functools.cached_property
     def schedule(self) -> Schedule:
-        schedule: Schedule = from_environment(SETTINGS["schedule"], Schedule("late" if self.check else "eager"))
+        schedule: Schedule = from_environment(SETTINGS["schedule"], Schedule("late"))
         return schedule
 
     @functools.cached_property
@@ -253,9 +255,12 @@ class _Settings:
 
 
 settings = _Settings()
+before_change: list[Callable[[], None]] = []
 
 
 def _store(texts: dict[str, str | None]) -> None:
+    for prepare in before_change:
+        prepare()
     for variable, text in texts.items():
         if text is None:
             os.environ.pop(variable, None)

@@ -16,3 +16,4 @@ def start_runtime() -> None:
 
         session.start_if_asked()
     _runtime.initialize()
+    _runtime.process.follow_notebook_cells()

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 from support.fork_server import ForkServer
@@ -44,6 +45,16 @@ def run_fakecuda(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def protection_keys(tmp_path_factory):
+    """The variables that give a process protection keys, on a processor that has none."""
+    if "ospke" in Path("/proc/cpuinfo").read_text():
+        return {}
+    library, source = tmp_path_factory.mktemp("keys") / "keys.so", Path(__file__).parent / "support/protection_keys.c"
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}
 
 
 @pytest.fixture(autouse=True)

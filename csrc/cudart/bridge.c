@@ -44,9 +44,7 @@ static bool import_module(void) {
         return false;
     }
     unsigned long long finder = (uintptr_t)find_symbol;
-    long protection_key = call_function(imported, "connect", "(Ki)", finder, interpreter == EMBEDDED);
-    if (protection_key < 0) return false;
-    use_protection_key(protection_key);
+    if (call_function(imported, "connect", "(Ki)", finder, interpreter == EMBEDDED) < 0) return false;
     module = imported;
     return true;
 }
@@ -59,7 +57,6 @@ static void drop_thread_state(void *state) {
     if (!python_is_usable()) return;
     // The C library may have cleared Python's own note of this thread first; the state is then left behind.
     if (python.PyGILState_GetThisThreadState() != state) return;
-    set_device_access(true);
     python.PyEval_RestoreThread(state);
     python.PyGILState_Release(PyGILState_UNLOCKED);
 }
@@ -67,12 +64,11 @@ static void drop_thread_state(void *state) {
 // What a thread gets back when it leaves Python.
 struct caller {
     PyGILState_STATE gil;
-    bool had_device_access;
     fenv_t floating_point;
 };
 
 static struct caller enter_python(void) {
-    struct caller caller = {.had_device_access = set_device_access(true)};
+    struct caller caller;
     // Python expects the default rounding and no traps, whatever the program has set.
     fegetenv(&caller.floating_point);
     fesetenv(FE_DFL_ENV);
@@ -90,13 +86,6 @@ static void leave_python(struct caller caller) {
     python.PyGILState_Release(caller.gil);
     hide_from_leak_sanitizer(false);
     fesetenv(&caller.floating_point);
-    set_device_access(caller.had_device_access);
-}
-
-void explain_host_access(const void *address) {
-    struct caller caller = enter_python();
-    if (module) call_function(module, "explain_host_access", "(K)", (unsigned long long)(uintptr_t)address);
-    leave_python(caller);
 }
 
 // The interpreter is never finalised: destructors of globals may still make calls after this, and must be refused.
@@ -147,7 +136,6 @@ cudaError_t call_python(const char *name, void *frame, bool per_thread) {
     struct caller caller = enter_python();
     cudaError_t failure = cudaErrorInitializationError;
     if (module || import_module()) {
-        set_device_access(true);  // the import may only now have made the key
         unsigned long long address = (uintptr_t)frame;
         long refusal = call_function(module, "call", "(sKi)", name, address, per_thread);
         failure = refusal < 0 ? cudaErrorUnknown : (cudaError_t)refusal;

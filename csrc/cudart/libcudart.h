@@ -12,13 +12,6 @@
 // calling thread's own. Returns an error only if the function did not run to its end.
 cudaError_t call_python(const char *name, void *frame, bool per_thread);
 
-// Device memory has this protection key from now on; 0 leaves it open to host code.
-void use_protection_key(int key);
-// For the calling thread. Returns whether it had access before.
-bool set_device_access(bool allowed);
-// Says on stderr which line of the program has touched which allocation.
-void explain_host_access(const void *address);
-
 // A kernel or variable that a program has registered. fakecuda/cudart/_images.py has the same layout.
 struct symbol_info {
     uint64_t image_number;  // never reused, unlike the addresses of a library that was unloaded

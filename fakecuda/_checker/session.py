@@ -21,7 +21,7 @@ from fakecuda._checker.refused_copies import report_fatal_refusal
 from fakecuda._checker.stream_races import StreamRaceCheck
 from fakecuda._checker.timeline import Timeline
 from fakecuda._runtime.scheduler import scheduler
-from fakecuda._settings import SETTINGS, configure, settings
+from fakecuda._settings import settings
 
 
 class _Checks:
@@ -100,8 +100,6 @@ def check() -> Iterator[list[Finding]]:
     with contextlib.ExitStack() as undo:
         _acquire()
         undo.callback(_release)
-        if not (_is_process_wide or os.environ.get(SETTINGS["schedule"].variable)):
-            undo.enter_context(configure(schedule="late"))
         scope = _collector.open_scope()
         undo.callback(_collector.close_scope, scope)
         try:

@@ -7,6 +7,7 @@ import functools
 import itertools
 import linecache
 import os
+import re
 import subprocess
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from fakecuda._compile.library_files import is_library_file
 _MOST_FRAMES = 96
 _MOST_PROGRAM_FRAMES = 24  # Thrust's calls are deep
 _RTLD_DL_LINKMAP = 2
+_ENTRY = re.compile(r"libcudart\.so\.13$|/_runtime/host_access\.")  # by a call, or by a segmentation fault
 
 _libc = ctypes.CDLL(None)
 
@@ -38,7 +40,7 @@ def native_stack() -> bytes:
 def users_line(stack: bytes) -> tuple[str, int] | None:
     """None if the program has no line information, or binutils' addr2line is not installed."""
     places = [_place(address - 1) for address in memoryview(stack).cast("Q")]
-    entry = max((depth for depth, (path, _) in enumerate(places) if path.endswith("libcudart.so.13")), default=None)
+    entry = max((depth for depth, (path, _) in enumerate(places) if _ENTRY.search(path)), default=None)
     if entry is None:
         return None
     frames: list[_Frame] = []

@@ -1,8 +1,9 @@
 """The device threads. They never touch Python, so they do not delay the interpreter's exit."""
 
+from libc.signal cimport SIGBUS, SIGSEGV
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
-from posix.signal cimport SIG_SETMASK, sigfillset, sigset_t
+from posix.signal cimport SIG_SETMASK, sigdelset, sigfillset, sigset_t
 
 from fakecuda._executor.native cimport claim_flag, load_flag, nanoseconds, spin_pause, store_flag
 
@@ -25,6 +26,9 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
     int pthread_cond_signal(pthread_cond_t *condition)
 
+cdef extern from "<sys/mman.h>" nogil:
+    int pkey_set(int key, unsigned rights)
+
 cdef enum:
     SPIN_NANOSECONDS = 50000  # launches often come in bursts, and waking a thread takes about as long
 
@@ -42,6 +46,13 @@ cdef struct Pool:
 
 
 cdef Pool _pool
+cdef int _protection_key = 0
+
+
+def use_protection_key(int key):
+    """Device memory has this key, which these threads unlock."""
+    global _protection_key
+    _protection_key = key
 
 
 cdef void _reset() noexcept nogil:
@@ -68,6 +79,8 @@ cdef void *_serve(void *unused) noexcept nogil:
         if _pool.vacancies:
             pthread_cond_signal(&_pool.has_work)
         pthread_mutex_unlock(&_pool.mutex)
+        if _protection_key:
+            pkey_set(_protection_key, 0)
         _pool.task(_pool.argument)
         pthread_mutex_lock(&_pool.mutex)
         store_flag(&_pool.working, _pool.working - 1)
@@ -80,6 +93,8 @@ cdef void _grow(int wanted) noexcept nogil:
     cdef sigset_t every, old
     cdef pthread_t thread
     sigfillset(&every)
+    sigdelset(&every, SIGSEGV)  # but for faults, which the runtime repairs in registered memory
+    sigdelset(&every, SIGBUS)
     pthread_sigmask(SIG_SETMASK, &every, &old)
     while _pool.thread_count < wanted and pthread_create(&thread, NULL, _serve, NULL) == 0:
         pthread_detach(thread)

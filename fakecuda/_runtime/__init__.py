@@ -26,7 +26,7 @@ from fakecuda._runtime.modules import Module, check_linkable, read_images
 from fakecuda._runtime.observers import Observer, observers
 from fakecuda._runtime.spans import Span
 from fakecuda._runtime.streams import PRIORITY_RANGE, Event, Stream, find_handle, new_handle
-from fakecuda._runtime.transfers import Copy, Fill, copy, copy_between_contexts, fill
+from fakecuda._runtime.transfers import Copy, Fill, copy, fill
 from fakecuda._runtime.work import Computation, HostFunction, Progress, Work
 
 __all__ = [
@@ -63,7 +63,6 @@ __all__ = [
     "collect",
     "context_stack",
     "copy",
-    "copy_between_contexts",
     "current_context",
     "device",
     "device_count",

@@ -8,6 +8,8 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from fakecuda._compile import callers
+from fakecuda._runtime import output
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.layout import PAGE, Layout, PackedLayout, Visibility
 from fakecuda._runtime.scheduler import scheduler
@@ -141,3 +143,12 @@ def require(span: Span) -> Allocation:
 
 def _in_no_allocation(span: Span) -> CudaError:
     return StraySpan(span, f"{span.address:#x} is not in any allocation: it was freed, or is not a device pointer")
+
+
+def explain_host_access(address: int) -> None:
+    memory = find(address) or f"device memory at {address:#x}"
+    lines = [f"host code has touched {memory}, which is a segmentation fault beside a GPU too"]
+    if (location := callers.caller_location()) is not None:
+        lines.append(f"  at {location}: {location.text}")
+    lines.append("  Copy it to the host first, or use managed memory.")
+    output.report("\n".join(lines))

@@ -1,6 +1,7 @@
 """The thread that takes over work which waits for something: a kernel that polls memory, or a slow host function.
 
-While there is such work, it also runs everything else that is ready, since that may be what the work waits for.
+While there is such work, it also runs everything else that is ready, since that may be what the work waits for. And it
+runs work that has been left queued for long, if the host could be waiting for its effect without calling us.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 
 from fakecuda._runtime import host_threads
@@ -16,10 +18,13 @@ from fakecuda._runtime.queues import Queues
 from fakecuda._runtime.work import Progress, Work
 from fakecuda._settings import settings
 
-_SLICE = 0.02  # seconds
+# All in seconds.
+_SLICE = 0.02
 _POLLING_PAUSE = 0.0005
-_IDLE_PAUSE = 0.1
-_LATE_TIMER = 1.0  # after this much silence, the host may be spinning on memory that queued work writes
+_IDLE_PAUSE = 0.05
+_IDLE_LIFE = 1.0  # starting a thread for every launch would cost more than the launch
+_LEAST_PATIENCE, _MOST_PATIENCE = 0.001, 1.0
+_HOST_FUNCTION_PATIENCE = 0.1
 _DEADLOCK_GRACE = 0.25
 
 
@@ -27,29 +32,43 @@ class Background:
     def __init__(self, queues: Queues, host_shares_memory: Callable[[], bool]) -> None:
         self._queues = queues
         self._host_shares_memory = host_shares_memory
+        self._alarm = threading.Condition(queues.lock)
         self._thread: threading.Thread | None = None
-        self._last_submission = 0.0
+        self._is_alive = self._is_stopping = False
+        self._host_functions: deque[Work] = deque()
+        self._overdue: list[Work] = []
+        # How long work stays queued. It shrinks while the host watches memory, and grows while it waits by calls.
+        self._patience = _MOST_PATIENCE
 
     def wake(self) -> None:
-        """There is work that no host thread is going to run."""
-        with self._queues.lock:
-            if not self._queues.has_background:
+        """There is work that no host thread may ever run."""
+        queues = self._queues
+        with queues.lock:
+            if not self._is_alive:
                 thread = threading.Thread(target=self._run, name="fakecuda device", daemon=True)
                 with contextlib.suppress(RuntimeError):  # from Python 3.12 no thread starts at exit
                     thread.start()
-                    self._thread, self._queues.has_background = thread, True
+                    self._thread, self._is_alive = thread, True
+            if self._is_alive and self._is_urgent():
+                queues.has_background = True
+            if queues.has_background or self._patience < _IDLE_PAUSE:
+                self._alarm.notify()
 
-    def restart_timer(self) -> None:
-        """Work was left queued. It is run after a silence, if the host could see its effect without calling us."""
-        self._last_submission = time.monotonic()
-        if self._host_shares_memory():
+    def watch_host_function(self, work: Work) -> None:
+        with self._queues.lock:
+            self._host_functions.append(work)
             self.wake()
+
+    def note_wait(self) -> None:
+        if self._patience < _MOST_PATIENCE:
+            self._patience = min(_MOST_PATIENCE, self._patience * 1.25)
 
     def join(self) -> None:
         """Wait for the thread to drop the work that was cancelled."""
         with self._queues.lock:
-            self._last_submission = 0.0
+            self._is_stopping = True
             self._queues.changed.notify_all()
+            self._alarm.notify()
         if self._thread is not None:
             self._thread.join(2.0)
 
@@ -60,31 +79,53 @@ class Background:
                 self._end_certain_deadlock()
                 time.sleep(_POLLING_PAUSE)
 
+    def _is_urgent(self) -> bool:
+        if self._is_stopping or settings.schedule.name == "eager":
+            return True
+        return any(work.in_background for work in self._queues.running)
+
     def _next_round(self) -> list[Work]:
         """The work to give a slice to; none when the thread is no longer needed."""
-        queues = self._queues
+        queues, last_needed = self._queues, time.monotonic()
         with queues.lock:
-            while queues.busy:
-                is_due = settings.schedule.name == "eager" or time.monotonic() - self._last_submission >= _LATE_TIMER
-                if is_due or any(work.in_background for work in queues.heads()):
-                    if ready := queues.ready(queues.tails()):
-                        return ready
-                elif not self._host_shares_memory():
-                    break
-                queues.changed.wait(_IDLE_PAUSE)
-            queues.has_background = False
+            while True:
+                is_urgent = queues.has_background = bool(queues.busy) and self._is_urgent()
+                if ready := list(queues.needed_by(queues.tails() if is_urgent else self._overdue_work())):
+                    return ready
+                if queues.busy and (is_urgent or self._host_functions or self._host_shares_memory()):
+                    last_needed = time.monotonic()
+                elif self._is_stopping or time.monotonic() - last_needed > _IDLE_LIFE:
+                    self._is_alive = False
+                    return []
+                (queues.changed if is_urgent else self._alarm).wait(min(_IDLE_PAUSE, self._patience))
+
+    def _overdue_work(self) -> list[Work]:
+        queues, now, functions = self._queues, time.perf_counter(), self._host_functions
+        while functions and functions[0].done:
+            functions.popleft()
+        if queues.running:  # a host thread is waiting, and the order in which it runs the work must stay its own
             return []
+        self._overdue = [work for work in self._overdue if not work.done]
+        if not self._overdue:
+            if functions and now - functions[0].submitted_at > min(self._patience, _HOST_FUNCTION_PATIENCE):
+                self._overdue = [functions[0]]
+            elif self._host_shares_memory():
+                late = [work for work in queues.heads() if now - work.submitted_at > self._patience]
+                self._overdue = [work.stream.queue[-1] for work in late]
+            if self._overdue:
+                self._patience = max(_LEAST_PATIENCE, self._patience / 4)
+        return self._overdue
 
     def _step(self, work: Work) -> Progress:
         queues = self._queues
         with queues.lock:
             if work.claimed_by or work.done:
                 return Progress.RUNNING
-            work.claimed_by = threading.get_ident()
+            queues.claim(work)
         try:
             progress = queues.step(work, _SLICE)
         except Exception as failure:  # there is no caller to raise it to, and the waiters must not hang
-            queues.finish(work, CudaError(Code.UNKNOWN, f"{work} raised {failure!r}"))
+            queues.abort(work, CudaError(Code.UNKNOWN, f"{work} raised {failure!r}"))
             return Progress.DONE
         with queues.lock:
             work.stuck_since = (work.stuck_since or time.monotonic()) if progress is Progress.STUCK else None
@@ -102,6 +143,6 @@ class Background:
             if not queues.waiters or host_threads.may_act(queues.waiters):
                 work.stuck_since = None
                 return
-            work.claimed_by = threading.get_ident()
+            queues.claim(work)
         detail = f"deadlock: it polls memory that nothing can write any more, in {work.whereabouts()}"
-        queues.finish(work, CudaError(Code.LAUNCH_TIMEOUT, detail))
+        queues.abort(work, CudaError(Code.LAUNCH_TIMEOUT, detail))

@@ -8,9 +8,11 @@ from collections.abc import Collection
 
 from fakecuda import _executor
 from fakecuda._runtime import memory, output
-from fakecuda._runtime.allocations import Allocation, Arena, host_arena, registry
+from fakecuda._runtime.activity import Activity
+from fakecuda._runtime.allocations import Allocation, Arena, explain_host_access, host_arena, registry
 from fakecuda._runtime.devices import Device, check_initialized
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.host_access import protect_from_host
 from fakecuda._runtime.limits import DEFAULT_LIMITS, Limit
 from fakecuda._runtime.observers import observers
 from fakecuda._runtime.scheduler import scheduler
@@ -35,6 +37,7 @@ class _ThreadsStream:
 class Context:
     def __init__(self, device: Device, flags: int = 0) -> None:
         check_initialized()
+        protect_from_host(explain_host_access)
         if (fault := _failed_devices.get(device)) is not None:
             raise CudaError(fault.code, f"the device is lost to this process after {fault.detail}")
         if flags & ~0xFF or flags & 7 not in (0, 1, 2, 4):
@@ -51,6 +54,7 @@ class Context:
         self.has_printed = False
         self.waits = 0  # how often the host has waited for it
         self.streams: dict[int, Stream] = {}
+        self.activity = Activity()
         self.owned: set[object] = set()  # arrays and textures, which their handles alone must not keep alive
         self.default_stream = Stream(self, is_default=True)
         self.cleanup_stream = Stream(self, STREAM_NON_BLOCKING)  # for frees that could not wait
@@ -111,11 +115,12 @@ class Context:
 
     def announce_idle(self) -> None:
         """Tell the observers that the calling thread has waited for every stream."""
-        for stream in list(self.streams.values()) if observers else ():
-            for observer in observers:
-                observer.ordered(stream, None)
-            if stream.destroyed:
-                self.streams.pop(stream.handle, None)
+        if observers:
+            for stream in self.activity.since_last_asked_by(threading.current_thread()):
+                for observer in observers:
+                    observer.ordered(stream, None)
+                if stream.destroyed:
+                    self.activity.forget(stream)
 
     def host_has_waited(self, awaited: Stream | Event | None) -> None:
         """The moment at which a GPU shows its output and reports a fault."""

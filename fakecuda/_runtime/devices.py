@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 
 from fakecuda import _executor
 from fakecuda._hardware import Profile
@@ -52,6 +53,7 @@ class _Driver:
     initialized = False
     refusal: CudaError | None = None
     visible: str | None = None  # CUDA_VISIBLE_DEVICES, which a driver reads once
+    blocks_launches = False
 
 
 driver = _Driver()
@@ -70,18 +72,17 @@ def initialize() -> None:
     apply_cpu_level()
     if not driver.initialized:
         driver.visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        driver.refusal = _refusal_of_visible_devices()
-        check_process()
+        _check_visible_devices()
+        driver.blocks_launches = bool(re.match(r"\s*\+?0*1(?![0-9])", os.environ.get("CUDA_LAUNCH_BLOCKING", "")))
     driver.initialized = True
 
 
-def _refusal_of_visible_devices() -> CudaError | None:
+def _check_visible_devices() -> None:
     listed, variable = _listed(driver.visible, settings.devices), f"CUDA_VISIBLE_DEVICES={driver.visible!r}"
     if not listed:
-        return CudaError(Code.NO_DEVICE, f"{variable} hides every device; the `devices` setting is {settings.devices}")
+        raise CudaError(Code.NO_DEVICE, f"{variable} hides every device; the `devices` setting is {settings.devices}")
     if len(set(listed)) < len(listed):
-        return CudaError(Code.INVALID_DEVICE, f"{variable} lists a device twice")
-    return None
+        raise CudaError(Code.INVALID_DEVICE, f"{variable} lists a device twice")
 
 
 def apply_cpu_level() -> None:

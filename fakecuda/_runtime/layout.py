@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import contextlib
 import ctypes
 import mmap
@@ -11,8 +10,9 @@ from typing import Protocol
 
 from fakecuda._executor import AddressSpace
 from fakecuda._hardware import round_up
-from fakecuda._runtime import protection
+from fakecuda._runtime import host_access
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.free_ranges import FreeRanges
 from fakecuda._runtime.scheduler import scheduler
 
 ALIGNMENT = 512
@@ -35,12 +35,13 @@ class Visibility:
     def map(self, address: int, size: int, writable: bool = True) -> None:
         self._ranges[address] = size, writable
         if self._hidden_from_host:
-            protection.protect(address, size)
+            host_access.protect(address, size)
         for space in list(self._viewers.values()):
             space.map(address, size, writable)
 
     def unmap(self, address: int) -> None:
         del self._ranges[address]
+        host_access.forget_protection(address)
         for space in list(self._viewers.values()):
             space.unmap(address)
 
@@ -97,41 +98,29 @@ class PackedLayout:
         self._visibility = visibility
         self._mappings: dict[int, Mapping] = {}
         self._spare: list[Mapping] = []
-        self._holes: list[tuple[int, int]] = []  # (start, end) in shared pages, sorted
+        self._holes = FreeRanges(boundary=PAGE)  # in shared pages
 
     def place(self, size: int, zeroed: bool) -> tuple[int, object]:
         size = round_up(size, ALIGNMENT)
         if size > PAGE // 2:
             mapping = self._map(round_up(size, PAGE), fresh=zeroed)
             return mapping.address, mapping
-        index = next((i for i, (start, end) in enumerate(self._holes) if end - start >= size), None)
-        if index is None:
-            page = self._map(PAGE, fresh=False).address
-            index = bisect.bisect(self._holes, (page, 0))
-            self._holes.insert(index, (page, page + PAGE))
-        start, end = self._holes[index]
-        self._holes[index : index + 1] = [(start + size, end)] if start + size < end else []
+        if (start := self._holes.take(size)) is None:
+            start = self._map(PAGE, fresh=False).address
+            self._holes.give(start + size, start + PAGE)
         if zeroed:
-            ctypes.memset(start, 0, size)
+            with host_access.device_access():
+                ctypes.memset(start, 0, size)
         return start, self._mappings[start - start % PAGE]
 
     def release(self, address: int, size: int) -> None:
         if size > PAGE // 2:
             self._unmap(address)
             return
-        start, end = address, address + round_up(size, ALIGNMENT)
-        first = last = bisect.bisect(self._holes, (start, 0))
-        if start % PAGE and first and self._holes[first - 1][1] == start:
-            first -= 1
-            start = self._holes[first][0]
-        if end % PAGE and last < len(self._holes) and self._holes[last][0] == end:
-            end = self._holes[last][1]
-            last += 1
+        start, end = self._holes.give(address, address + round_up(size, ALIGNMENT))
         if end - start == PAGE:
-            del self._holes[first:last]
+            self._holes.remove(start)
             self._unmap(start)
-        else:
-            self._holes[first:last] = [(start, end)]
 
     def _map(self, size: int, fresh: bool) -> Mapping:
         index = next((i for i in reversed(range(len(self._spare))) if self._spare[i].size == size), None)

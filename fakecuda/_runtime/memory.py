@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from fakecuda._hardware import host_memory, round_up
 from fakecuda._runtime.allocations import Allocation, Arena, Kind, host_arena, registry
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.host_pages import check_accessible
+from fakecuda._runtime.host_pages import Registration, check_accessible, registrations
 from fakecuda._runtime.layout import ALIGNMENT
 from fakecuda._runtime.observers import observers
 from fakecuda._runtime.scheduler import scheduler
@@ -97,10 +98,16 @@ def register(context: Context, address: int, size: int, flags: int = 0, owner: o
             code = Code.HOST_MEMORY_ALREADY_REGISTERED if other.kind is Kind.REGISTERED else Code.INVALID_VALUE
             raise CudaError(code, f"the range overlaps {other}")
         host_arena.visibility.map(address, size, writable)
+        Registration(address, size, hide=functools.partial(_hide_registered, address))
         registry.add(allocation)
     for observer in observers:
         observer.allocated(allocation)
     return allocation
+
+
+def _hide_registered(address: int) -> None:
+    with scheduler.lock:
+        host_arena.visibility.unmap(address)
 
 
 def free(allocation: Allocation) -> None:
@@ -178,7 +185,7 @@ def release(allocation: Allocation) -> None:
         registry.remove(allocation)
         allocation.context.device.used_memory -= _device_bytes(allocation.kind, allocation.size)
         if allocation.layout is None:
-            host_arena.visibility.unmap(allocation.address)
+            registrations[allocation.address].end()
         else:
             allocation.layout.release(allocation.address, allocation.size)
         scheduler.keep_alive(allocation.pages)
@@ -189,6 +196,7 @@ def release(allocation: Allocation) -> None:
 class _Release(Work):
     name = "free"
     always_runs = True
+    is_kernel = False
 
     def __init__(self, allocation: Allocation) -> None:
         self.allocation = allocation

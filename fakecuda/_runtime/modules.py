@@ -11,6 +11,7 @@ from fakecuda._runtime import device_runtime, memory
 from fakecuda._runtime.allocations import Allocation, Kind
 from fakecuda._runtime.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.host_access import device_access
 from fakecuda._runtime.kernels import Kernel
 from fakecuda._runtime.observers import observers
 from fakecuda._runtime.references import REFERENCE_TYPES, Reference
@@ -73,7 +74,8 @@ class Module:
             self.ptx = _ptx.link(parts)
             self._check_fits(context.device.profile)
             self._create_variables(managed_from.managed_variables if managed_from else {})
-            self.mailbox = device_runtime.mailbox_for(self)
+            with device_access():
+                self.mailbox = device_runtime.mailbox_for(self)
         except BaseException as error:
             self.unload()
             if isinstance(error, _ptx.PtxError):
@@ -132,7 +134,8 @@ class Module:
         for key in keys:
             variable = self.ptx.variables[key]
             initial = self.ptx.initial_bytes(variable, self.addresses)[: variable.size]
-            ctypes.memmove(self.addresses[key], initial, len(initial))
+            with device_access():
+                ctypes.memmove(self.addresses[key], initial, len(initial))
 
     def variable(self, name: str) -> Allocation:
         self.context.check()

@@ -14,16 +14,8 @@ _held: deque[tuple[bytes, bytes]] = deque()
 
 def hold(printed: bytes, assertions: bytes) -> None:
     _held.append((printed, assertions))
-    _flush_after_cells()
     if len(_held) > _MOST_HELD_LAUNCHES:
         flush()
-
-
-def _flush_after_cells() -> None:
-    """In a notebook, the text would otherwise appear under a later cell, or never."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-    if shell is not None:
-        shell.events.register("post_execute", flush)  # it ignores a repeat
 
 
 def flush() -> None:

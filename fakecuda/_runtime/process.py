@@ -32,6 +32,18 @@ def shut_down() -> None:
     _report()
 
 
+def follow_notebook_cells() -> None:
+    """What a cell's kernels print would otherwise appear under a later cell, or never."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if shell is not None:
+        shell.events.register("post_execute", _end_cell)  # it ignores a repeat
+
+
+def _end_cell() -> None:
+    scheduler.settle(scheduler.tails())
+    output.flush()
+
+
 def _report() -> None:
     while _reports:
         _reports.pop()()

@@ -6,6 +6,7 @@ work that waits for something moves to the background.
 
 from __future__ import annotations
 
+import itertools
 import sys
 import threading
 import time
@@ -16,8 +17,8 @@ from typing import TYPE_CHECKING
 from fakecuda._runtime.background import Background
 from fakecuda._runtime.errors import Code, CudaError, add_note
 from fakecuda._runtime.queues import Queues
-from fakecuda._runtime.work import DONE, RUNNING, Work
-from fakecuda._settings import Schedule, settings
+from fakecuda._runtime.work import DONE, RUNNING, HostFunction, Work
+from fakecuda._settings import Schedule, before_change, settings
 
 if TYPE_CHECKING:
     import random
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 _SLICE = 0.1  # seconds between looks at Ctrl-C and the watchdog
 _QUEUE_LENGTH = 1024  # about a GPU's; a longer queue makes the host wait
 _QUERIES_THAT_WAIT = 3
+_AGE_THAT_WAITS = 0.1  # seconds; a program that sleeps and then asks expects a GPU to have got on with it
+_MOST_RANDOM_CHOICES = 32
 _LAST_CHANCE = 2.0  # seconds for work in the background to end, before its context or the process does
 
 
@@ -65,19 +68,15 @@ class Scheduler(Queues):
         work.stream = stream
         try:
             with self.lock:
-                if self.busy:
-                    work.waits = [*work.waits, *(other.queue[-1] for other in self.busy if stream.follows(other))]
-                elif schedule == "eager":
-                    work.claimed_by = get_ident()
-                runs_now = work.claimed_by
-                self.busy[stream] = None
-                stream.queue.append(work)
+                if runs_now := schedule == "eager" and not self.busy:
+                    self.claim(work)
+                self.enqueue(stream, work)
             if runs_now:
                 self._advance(work)
             elif schedule == "eager":
                 self._run_when_possible(work)
             else:
-                self._leave_queued(stream, schedule)
+                self._leave_queued(work, schedule)
         except BaseException as interrupt:
             self._abandon([work], interrupt)
             raise
@@ -87,19 +86,22 @@ class Scheduler(Queues):
         if not work.done:
             self._background.wake()
 
-    def _leave_queued(self, stream: Stream, schedule: str) -> None:
-        while schedule == "random" and self.dice().random() < 0.4 and (work := self._claim(self.tails())):
-            self._advance(work)
-        with self.lock:
-            overflow = [stream.queue[0]] if len(stream.queue) > _QUEUE_LENGTH else []
-        self._background.restart_timer()
-        self.settle(overflow)
+    def _leave_queued(self, work: Work, schedule: str) -> None:
+        while schedule == "random" and self.dice().random() < 0.4 and (other := self._claim_any()):
+            self._advance(other)
+        if isinstance(work, HostFunction):
+            self._background.watch_host_function(work)
+        elif self.host_shares_memory():
+            self._background.wake()
+        if len(work.stream.queue) > _QUEUE_LENGTH:
+            with self.lock:
+                oldest = list(itertools.islice(work.stream.queue, 1))
+            self.settle(oldest)
 
     def settle(self, goals: Sequence[Work]) -> None:
         """Run as much of what the goals need as can be run without waiting for another thread."""
         try:
-            while goals and (work := self._claim(goals)):
-                self._advance(work)
+            self._run_needed(goals)
         except BaseException as interrupt:
             self._abandon(goals, interrupt)
             raise
@@ -108,16 +110,32 @@ class Scheduler(Queues):
         if goals and self.caller_is_running_work:
             raise CudaError(Code.NOT_PERMITTED, "a host function or finaliser cannot wait for the work it interrupts")
         try:
-            while not all(goal.done for goal in goals):
+            while True:
+                self._run_needed(goals)
+                if not (goals := [goal for goal in goals if not goal.done]):
+                    return
                 with self.lock:
-                    work = self._claim(goals)
-                    if work is None:
-                        self._sleep_unless_done(goals)
-                if work is not None:
-                    self._advance(work)
+                    self._sleep_unless_needed(goals)
         except BaseException as interrupt:
             self._abandon(goals, interrupt)
             raise
+
+    def _run_needed(self, goals: Sequence[Work]) -> None:
+        needed, is_random = self.needed_by(goals), settings.schedule.name == "random"
+        while True:
+            while is_random and self.dice().random() < 0.75 and not all(goal.done for goal in goals[:1]):
+                if (other := self._claim_any()) is None:
+                    break
+                self._advance(other)
+            with self.lock:
+                for work in needed:
+                    if not work.in_background:
+                        self.claim(work)
+                        break
+                else:
+                    return
+            self._background.note_wait()
+            self._advance(work)
 
     def _abandon(self, goals: Sequence[Work], interrupt: BaseException) -> None:
         """After Ctrl-C or a test's time limit, drop the contexts' work: what follows would compute on half a result."""
@@ -132,10 +150,10 @@ class Scheduler(Queues):
                     add_note(interrupt, f"stopped {work if is_moving else work.whereabouts()}")
             self.cancel(stopped)
         for work in own:
-            self.finish(work, None)
+            self.abort(work, None)
 
-    def _sleep_unless_done(self, goals: Sequence[Work]) -> None:
-        if all(goal.done for goal in goals):
+    def _sleep_unless_needed(self, goals: Sequence[Work]) -> None:
+        if all(goal.done for goal in goals) or any(not work.in_background for work in self.needed_by(goals)):
             return
         self.waiters.add(threading.get_native_id())
         try:
@@ -147,7 +165,7 @@ class Scheduler(Queues):
     def query(self, goal: Work) -> bool:
         """Whether the work has ended. A program that keeps asking is waiting for it."""
         goal.queries += 1
-        if goal.queries >= _QUERIES_THAT_WAIT:
+        if goal.queries >= _QUERIES_THAT_WAIT or time.perf_counter() - goal.submitted_at > _AGE_THAT_WAITS:
             self.settle([goal])
         return goal.done
 
@@ -170,16 +188,14 @@ class Scheduler(Queues):
         self.cancel(self.tails())
         self._background.join()
 
-    def _claim(self, goals: Sequence[Work]) -> Work | None:
+    def _claim_any(self) -> Work | None:
+        """The random schedule's choice, from so few streams that it costs the same however many there are."""
         with self.lock:
-            ready = [work for work in self.ready(goals) if not work.in_background]
+            heads = [stream.queue[0] for stream in itertools.islice(reversed(self.busy), _MOST_RANDOM_CHOICES)]
+            ready = [work for work in heads if not (work.claimed_by or work.in_background) and work.is_startable]
             if not ready:
                 return None
-            if settings.schedule.name == "random":
-                work = self.dice().choice([work for work in self.ready(self.tails()) if not work.in_background])
-            else:
-                work = ready[0]
-            work.claimed_by = get_ident()
+            self.claim(work := self.dice().choice(ready))
             return work
 
     def _advance(self, work: Work) -> None:
@@ -194,3 +210,4 @@ class Scheduler(Queues):
 
 
 scheduler = Scheduler()
+before_change.append(lambda: scheduler.settle(scheduler.tails()))  # work runs by the settings that it was given under

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from fakecuda._runtime.devices import driver
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.observers import observers
 from fakecuda._runtime.scheduler import scheduler
@@ -36,6 +37,8 @@ def find_handle(handle: int) -> Stream | Event | None:
 class Stream:
     # On a GPU the registers that point at the barrier of a cooperative launch keep their value for later launches.
     has_grid_barrier = False
+    serial = 0  # the scheduler's number for its latest work
+    idle_since = 0.0  # when its latest work ended
 
     def __init__(self, context: Context, flags: int = 0, priority: int = 0, *, is_default: bool = False) -> None:
         context.check()
@@ -70,9 +73,14 @@ class Stream:
         scheduler.submit(self, work)
         if sequel is not None:
             self.submit(sequel)
+        elif driver.blocks_launches and work.is_kernel:
+            self.synchronize()
 
     def _announce_implicit_order(self) -> None:
-        others = list(self.context.streams.values()) if self.is_default else [self.context.default_stream]
+        """Called whenever more is about to be ordered before the stream's end."""
+        context = self.context
+        others = context.activity.since_last_asked_by(self) if self.is_default else [context.default_stream]
+        context.activity.note(self)
         for other, observer in itertools.product(filter(self.follows, others), observers):
             observer.ordered(other, self)
 
@@ -99,8 +107,11 @@ class Stream:
         self.wait_event(event)
 
     def _goals(self) -> list[Work]:
-        tails = scheduler.tails()
-        return tails and [w for w in tails if w.stream is self or (self.is_default and self.follows(w.stream))]
+        if not scheduler.busy:
+            return []
+        with scheduler.lock:
+            own = [self.queue[-1]] if self.queue else []
+            return own + scheduler.implied_waits(self) if self.is_default else own
 
     def synchronize(self) -> None:
         if goals := self._goals():
@@ -121,8 +132,7 @@ class Stream:
         """Its queued work still runs."""
         self.destroyed = True
         _by_handle.pop(self.handle, None)
-        if not observers:  # they must still hear that the default stream and the host wait for it
-            self.context.streams.pop(self.handle, None)
+        self.context.streams.pop(self.handle, None)
 
 
 class Event:
@@ -170,7 +180,7 @@ class Event:
             raise CudaError(Code.INVALID_HANDLE, "the events belong to different contexts")
         if not (start.query() & self.query()):
             raise CudaError(Code.NOT_READY, "an event has not been reached yet: synchronise with it first")
-        return (self.marker.time - start.marker.time) * 1e3
+        return (self.marker.ended_at - start.marker.ended_at) * 1e3
 
     def destroy(self) -> None:
         _by_handle.pop(self.handle, None)

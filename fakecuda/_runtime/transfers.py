@@ -9,19 +9,25 @@ import numpy as np
 from fakecuda._executor.copying import move
 from fakecuda._runtime.allocations import Allocation, Kind, locate, require
 from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.host_access import device_access
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda._runtime.spans import Span
 from fakecuda._runtime.streams import Stream
 from fakecuda._runtime.work import Progress, Work
 from fakecuda._settings import settings
 
+SYNC_MEMOPS = 0x80  # a context's flag
+
 _NULL_PAGE = 4096
+_MOST_STAGED_BYTES = 256 << 20
 
 
 class Copy(Work):
     """`owner` keeps pageable memory alive. An end's allocation is None if it is pageable."""
 
     name = "copy"
+    is_kernel = False
+    staged_bytes = 0  # of all copies
 
     def __init__(self, destination: Span, source: Span, owner: object = None) -> None:
         _check_shape(destination)
@@ -34,7 +40,9 @@ class Copy(Work):
 
     def stage(self) -> None:
         """Read the source now, as the driver does with pageable memory."""
-        self._staged = self.source.view().copy()
+        with device_access():
+            self._staged = self.source.view().copy()
+        Copy.staged_bytes += self.source.size
 
     def run(self, seconds: float) -> Progress:
         if self._staged is not None:
@@ -46,7 +54,9 @@ class Copy(Work):
         return Progress.DONE
 
     def close(self) -> None:
-        self._staged = None
+        if self._staged is not None:
+            self._staged = None
+            Copy.staged_bytes -= self.source.size
 
 
 class Fill(Work):
@@ -97,25 +107,22 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
         waits = False
     elif asynchronous:
         waits = target is None or (_is_on_host(target) and _is_on_host(origin))
-        if origin is None and not waits and (settings.schedule.name != "eager" or scheduler.tails()):
-            work.stage()
+        if origin is None and not waits and (settings.schedule.name != "eager" or scheduler.busy):
+            waits = Copy.staged_bytes + source.size > _MOST_STAGED_BYTES
+            if not waits:
+                work.stage()
     else:
-        waits = not (_is_on_device(target) and _is_on_device(origin))
-    stream.submit(work)
-    if waits:
-        stream.synchronize()
-
-
-def copy_between_contexts(stream: Stream, destination: Span, source: Span) -> None:
-    """A synchronous peer copy, which follows the work in the contexts of both ends and precedes their later work."""
-    stream.context.check()
-    ends = [allocation for span in (destination, source) if span.size and (allocation := locate(span))]
-    others = {end.context.default_stream for end in ends} - {stream}
+        waits = not (_is_on_device(target) and _is_on_device(origin)) or bool(stream.context.flags & SYNC_MEMOPS)
+    # In the default stream, a copy is also in the default streams of the contexts whose device memory it names.
+    owners = {end.context: None for end in (target, origin) if end is not None and _is_on_device(end)}
+    others = [owner.default_stream for owner in owners if stream.is_default and owner is not stream.context]
     for other in others:
         stream.wait_stream(other)
-    copy(stream, destination, source)
+    stream.submit(work)
     for other in others:
         other.wait_stream(stream)
+    if waits:
+        stream.synchronize()
 
 
 def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, asynchronous: bool = False) -> None:
@@ -124,5 +131,6 @@ def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, async
         return
     work = Fill(span, value, element_size)
     stream.submit(work)
-    if not (asynchronous or _is_on_device(work.allocation) or stream.capture):
+    returns_early = _is_on_device(work.allocation) and not stream.context.flags & SYNC_MEMOPS
+    if not (asynchronous or returns_early or stream.capture):
         stream.synchronize()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import enum
 import threading
-import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.host_access import become_host_thread
 from fakecuda._runtime.spans import Span
 
 if TYPE_CHECKING:
@@ -32,8 +32,10 @@ class Work:
     name = "work"
     reads: Sequence[Span] = ()
     writes: Sequence[Span] = ()
+    arguments = b""  # a kernel's, which may hold pointers
     always_runs = False  # even after a fault or an interrupt
     has_sequel = False
+    is_kernel = True  # whether a GPU does it with a kernel, which CUDA_LAUNCH_BLOCKING makes the host wait for
 
     # The scheduler's own fields. They start as class attributes to keep a launch short.
     stream: Stream
@@ -46,6 +48,13 @@ class Work:
     cancelled = False
     done = False
     queries = 0
+    submitted_at = started_at = 0.0
+    ended_at = 0.0  # if nothing had been put off until the host waited
+
+    @property
+    def is_startable(self) -> bool:
+        """Whether all that it waits for in other streams has ended."""
+        return all(earlier.done for earlier in self.waits)
 
     def run(self, seconds: float) -> Progress:
         """Go on for about that long. A CudaError becomes the context's sticky error."""
@@ -74,10 +83,9 @@ class Marker(Work):
 
     name = "marker"
     always_runs = True
-    time = 0.0
+    is_kernel = False
 
     def run(self, seconds: float) -> Progress:
-        self.time = time.perf_counter()
         return Progress.DONE
 
 
@@ -105,6 +113,7 @@ class HostFunction(Work):
     """The user's own code. It has a thread of its own, as in CUDA, since it may wait for the one that submitted it."""
 
     name = "host function"
+    is_kernel = False
     _thread: threading.Thread | None = None
     _failure: BaseException | None = None
 
@@ -127,6 +136,7 @@ class HostFunction(Work):
         return super().runs_on(thread) or (self._thread is not None and self._thread.ident == thread)
 
     def _call(self) -> None:
+        become_host_thread()
         try:
             self._function()
         except BaseException as failure:

@@ -12,7 +12,7 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._compile import callers
-from fakecuda._runtime import output, protection
+from fakecuda._runtime import output
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda.cudart import _images
 from fakecuda.cudart._abi.c_calls import CFunction
@@ -24,14 +24,12 @@ _has_finished = False
 
 
 def connect(find_symbol: int, is_embedded: bool) -> int:
-    """Returns the protection key of device memory."""
     _images.add_library(find_symbol)
     _runtime.expect_native_callers()
     if is_embedded:
         callers.look_for_native_callers()
         sys.stdout, sys.stderr = _CStream("stdout"), _CStream("stderr")
-        protection.enable()
-    return protection.key
+    return 0
 
 
 def call(name: str, frame_address: int, per_thread: bool) -> int:
@@ -47,16 +45,6 @@ def call(name: str, frame_address: int, per_thread: bool) -> int:
         raise
     finally:
         caller.has_own_default_stream = False
-    return 0
-
-
-def explain_host_access(address: int) -> int:
-    memory = _runtime.find(address) or f"device memory at {address:#x}"
-    lines = [f"host code has touched {memory}, which is a segmentation fault beside a GPU too"]
-    if (location := callers.caller_location()) is not None:
-        lines.append(f"  at {location}: {location.text}")
-    lines.append("  Copy it with cudaMemcpy, or allocate it with cudaMallocManaged.")
-    output.report("\n".join(lines))
     return 0
 
 

@@ -131,7 +131,7 @@ class _Copy:
     def set_dst_array(self, array: Array) -> None:
         self._dst.set_array(array)
 
-    def _run(self, routine: str, depth: int, stream: Stream | None, between_contexts: bool = False) -> None:
+    def _run(self, routine: str, depth: int, stream: Stream | None) -> None:
         with reported_as(routine if stream is None else f"{routine}Async"):
             queue = runtime_stream(None if stream is None else instance(stream, Stream))
             queue.context.check()
@@ -139,10 +139,7 @@ class _Copy:
             if 0 in shape:
                 return
             ends = self._dst.span(*shape), self._src.span(*shape)
-            if between_contexts and stream is None:
-                _runtime.copy_between_contexts(queue, *ends)
-            else:
-                _runtime.copy(queue, *ends, asynchronous=stream is not None, owner=(self._src.host, self._dst.host))
+            _runtime.copy(queue, *ends, asynchronous=stream is not None, owner=(self._src.host, self._dst.host))
 
 
 class Memcpy2D(_Copy):
@@ -180,4 +177,4 @@ class Memcpy3DPeer(_Copy3D):
         instance(ctx, Context)
 
     def __call__(self, stream: Stream | None = None) -> None:
-        self._run("cuMemcpy3DPeer", self._extent.depth, stream, between_contexts=True)
+        self._run("cuMemcpy3DPeer", self._extent.depth, stream)

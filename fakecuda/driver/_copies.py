@@ -79,7 +79,7 @@ def memcpy_peer(
     with reported_as("cuMemcpyPeer"):
         for span in ends if size else ():
             _runtime.require(span)
-        _runtime.copy_between_contexts(runtime_stream(None), *ends)
+        _runtime.copy(runtime_stream(None), *ends)
 
 
 def memcpy_peer_async(

@@ -118,9 +118,8 @@ def test_check_points_at_the_line_and_fails_the_program(program, run_fakecuda, t
     assert set(on_the_host) == {(str(SOURCE), line_of(text)) for text in ("// the allocation", "(memory, 4, 1)")}
 
 
-@pytest.mark.skipif("ospke" not in Path("/proc/cpuinfo").read_text(), reason="needs protection keys")
-def test_host_code_that_reads_device_memory_crashes_as_beside_a_gpu(program):
-    ran = run_alone(program, "dereference")
+def test_host_code_that_reads_device_memory_crashes_as_beside_a_gpu(program, protection_keys):
+    ran = run_alone(program, "dereference", **protection_keys)
     assert ran.returncode == -signal.SIGSEGV
     assert "host code has touched the 16-byte device allocation" in ran.stderr
     assert f"features.cu:{line_of('// the host')}" in ran.stderr

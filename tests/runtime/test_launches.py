@@ -50,6 +50,7 @@ def test_printf_appears_when_a_notebook_cell_ends(small_kernels, capsys, monkeyp
     callbacks = {}
     shell = SimpleNamespace(events=SimpleNamespace(register=callbacks.__setitem__))
     monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
+    cuda.init()
     small_kernels.greet(3)
     callbacks["post_execute"]()
     assert capsys.readouterr().out == "hello 3\n"

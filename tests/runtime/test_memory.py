@@ -22,6 +22,15 @@ def test_freed_memory_is_reused_with_its_bytes(fresh_context):
     assert int(second) == int(first) != int(keeps_the_page)
 
 
+def test_a_request_takes_the_smallest_hole_that_it_fits_as_on_an_h200(fresh_context):
+    blocks = [cuda.mem_alloc(size) for size in (512, 4096, 512, 1024, 512, 2048, 512)]
+    base = int(blocks[0])
+    for block in blocks[1::2]:
+        block.free()
+    again = [cuda.mem_alloc(size) for size in (1024, 2048, 512, 512)]
+    assert [int(block) - base for block in again] == [5120, 6656, 512, 1024]
+
+
 def test_a_freed_page_is_out_of_reach(small_kernels):
     x, large = device_ints(0), cuda.mem_alloc(4 << 20)
     large.free()

@@ -32,7 +32,8 @@ def log(small_kernels):
     _runtime.observers.pop()
 
 
-def test_memory_and_work_are_announced(log):
+def test_memory_and_work_are_announced(log, configure):
+    configure(schedule="eager")
     x, y = device_ints(1, 2), cuda.mem_alloc(12)
     cuda.memset_d2d8(y, 4, 0, 2, 3)
     x.free()
@@ -61,9 +62,23 @@ def test_every_ordering_edge_is_announced(log, any_schedule):
 
 
 def test_the_host_also_waits_for_a_stream_that_was_destroyed(log):
-    handle = cuda.Stream().handle
+    stream, x = cuda.Stream(), device_ints(0)
+    cuda.memset_d32_async(x, 1, 1, stream)
+    handle = stream.handle
+    del stream
     cuda.Context.synchronize()
     assert (handle, "host") in log
+
+
+def test_streams_that_stood_still_are_not_announced_again(log):
+    streams, x = [cuda.Stream() for _ in range(50)], device_ints(0)
+    for stream in streams:
+        cuda.memset_d32_async(x, 1, 1, stream)
+    cuda.Context.synchronize()
+    log.clear()
+    cuda.memset_d32_async(x, 1, 1, streams[7])
+    cuda.Context.synchronize()
+    assert [line[0] for line in log if line[1] == "host"] == [streams[7].handle]
 
 
 def test_an_observer_can_replace_the_program(small_kernels, log):

@@ -6,6 +6,7 @@ import pycuda.driver as cuda
 import pytest
 from support.runtime_kernels import device_ints, explanation, mapped_ints, read_ints
 
+import fakecuda
 from fakecuda import _runtime
 
 NON_BLOCKING = 1
@@ -18,8 +19,8 @@ def test_eager_work_has_ended_when_the_call_returns(small_kernels, configure):
     assert result[0] == 7
 
 
-def test_late_runs_only_what_is_waited_for(small_kernels, configure):
-    configure(schedule="late")
+def test_by_default_only_what_is_waited_for_runs(small_kernels, configure):
+    configure(schedule=None)
     x, y, awaited, forgotten = device_ints(0), device_ints(0), cuda.Stream(NON_BLOCKING), cuda.Stream(NON_BLOCKING)
     small_kernels.store(x, 1, stream=forgotten)
     small_kernels.store(y, 2, stream=awaited)
@@ -49,6 +50,46 @@ def test_repeated_queries_count_as_waiting(small_kernels, configure):
     stream, x = cuda.Stream(), device_ints(0)
     small_kernels.store(x, 1, stream=stream)
     assert [stream.is_done() for _ in range(4)] == [False, False, True, True]
+
+
+def test_a_query_after_a_sleep_counts_as_waiting(small_kernels):
+    stream, x = cuda.Stream(), device_ints(0)
+    small_kernels.store(x, 1, stream=stream)
+    time.sleep(0.2)
+    assert stream.is_done()
+
+
+def test_events_time_the_work_between_them_and_not_the_wait_for_it(small_kernels, configure):
+    configure(schedule="late")
+    start = cuda.Event().record()
+    time.sleep(0.05)
+    middle = cuda.Event().record()
+    small_kernels.delay(50_000_000)
+    end = cuda.Event().record().synchronize()
+    assert middle.time_since(start) >= 50
+    assert end.time_since(middle) >= 49
+
+
+def test_a_host_function_runs_though_no_call_waits_for_it(fresh_context, any_schedule):
+    stream, called = cuda.Stream(), threading.Event()
+    stream._runtime.submit(_runtime.HostFunction(called.set))
+    assert called.wait(30)
+
+
+def test_thousands_of_streams_keep_their_order_with_the_default_stream(small_kernels, any_schedule):
+    x, streams = device_ints(*[0] * 3001), [cuda.Stream() for _ in range(3000)]
+    cuda.memset_d32(x, 1, 3001)
+    for index, stream in enumerate(streams):
+        cuda.memset_d32_async(int(x) + 4 * index, index, 1, stream)
+    assert read_ints(x, 3001) == [*range(3000), 1]
+
+
+def test_queued_work_runs_by_the_settings_that_it_was_submitted_under(small_kernels):
+    x = device_ints(0)
+    with fakecuda.configure(timeout=0.01):
+        small_kernels.endless(x)
+    with pytest.raises(cuda.LaunchError, match="timed out"):
+        cuda.Context.synchronize()
 
 
 def test_a_queue_cannot_grow_without_bound(small_kernels, configure):

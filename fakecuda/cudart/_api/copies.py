@@ -82,7 +82,7 @@ def _copy_between_devices(ends: Ends, ordinals: tuple[int, int], stream: int | N
     for ordinal in ordinals:
         _contexts.device(ordinal)
     if stream is None:
-        rt.copy_between_contexts(capture.uncaptured_stream(0), *ends)
+        rt.copy(capture.uncaptured_stream(0), *ends)
     else:
         rt.copy(capture.uncaptured_stream(stream), *ends, asynchronous=True)
 
