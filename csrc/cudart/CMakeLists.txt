@@ -7,7 +7,7 @@ execute_process(
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
   generate.py "${PROJECT_SOURCE_DIR}/fakecuda/cudart/_abi/header.py")
 
-add_library(cudart_objects OBJECT bridge.c launch.c python.c registration.c "${entry_points}")
+add_library(cudart_objects OBJECT bridge.c last_thread.c launch.c python.c registration.c "${entry_points}")
 target_include_directories(cudart_objects PRIVATE .)
 target_include_directories(cudart_objects SYSTEM PRIVATE "${cuda_headers}" ${Python_INCLUDE_DIRS})
 target_compile_options(cudart_objects PRIVATE -O1 -Wall -Wno-deprecated-declarations -Wno-missing-braces)

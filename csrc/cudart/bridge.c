@@ -38,7 +38,9 @@ static long call_function(PyObject *module, const char *name, const char *format
 
 // Threads may race here, since importing releases the GIL; `connect` can be repeated.
 static bool import_module(void) {
+    start_workers_here(true);  // NumPy's BLAS has some
     PyObject *imported = python.PyImport_ImportModule("fakecuda.cudart._native_calls");
+    start_workers_here(false);
     if (!imported) {
         python.PyErr_Print();
         return false;

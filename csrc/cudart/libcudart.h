@@ -8,6 +8,9 @@
 #define EXPORT __attribute__((visibility("default")))
 #define NO_PYTHON_TEXT "fakecuda's Python interpreter is not available"
 
+// While this is on, the threads that the calling one starts do not keep the process alive.
+void start_workers_here(bool on);
+
 // Runs the API function `name`. `frame` holds its result, then its arguments. `per_thread` makes stream 0 the
 // calling thread's own. Returns an error only if the function did not run to its end.
 cudaError_t call_python(const char *name, void *frame, bool per_thread);

@@ -9,6 +9,7 @@ import linecache
 import os
 import re
 import subprocess
+import threading
 from typing import NamedTuple
 
 from fakecuda._compile.library_files import is_library_file
@@ -75,7 +76,8 @@ def _place(address: int) -> tuple[str, int]:
     unused, link_map = (ctypes.c_uint64 * 4)(), ctypes.POINTER(_LinkMap)()
     if not _libc.dladdr1(ctypes.c_uint64(address), unused, ctypes.byref(link_map), _RTLD_DL_LINKMAP):
         return "", 0
-    return os.fsdecode(link_map.contents.path) or f"/proc/{os.getpid()}/exe", address - link_map.contents.load_bias
+    program = f"/proc/{threading.get_native_id()}/exe"  # the process's own link goes when its main thread ends
+    return os.fsdecode(link_map.contents.path) or program, address - link_map.contents.load_bias
 
 
 def _resolve(path: str, offsets: list[int]) -> list[_Frame]:

@@ -17,6 +17,7 @@ cdef extern from "<pthread.h>" nogil:
 
     int pthread_create(pthread_t *thread, void *attributes, void *(*start)(void *) noexcept, void *argument)
     int pthread_detach(pthread_t thread)
+    int pthread_setname_np(pthread_t thread, const char *name)
     int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *old)
     int pthread_atfork(void (*prepare)() noexcept, void (*parent)() noexcept, void (*child)() noexcept)
     int pthread_mutex_init(pthread_mutex_t *mutex, void *attributes)
@@ -97,6 +98,7 @@ cdef void _grow(int wanted) noexcept nogil:
     sigdelset(&every, SIGBUS)
     pthread_sigmask(SIG_SETMASK, &every, &old)
     while _pool.thread_count < wanted and pthread_create(&thread, NULL, _serve, NULL) == 0:
+        pthread_setname_np(thread, "fakecuda worker")  # by which libcudart tells it from the program's threads
         pthread_detach(thread)
         _pool.thread_count += 1
     pthread_sigmask(SIG_SETMASK, &old, NULL)

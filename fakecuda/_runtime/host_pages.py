@@ -107,7 +107,7 @@ def run_on_registered_memory(work: Work, seconds: float) -> Progress:
 
 def check_accessible(address: int, size: int, writable: bool) -> None:
     try:
-        with open("/proc/self/maps", "rb") as file:
+        with open("/proc/thread-self/maps", "rb") as file:
             mappings = file.readlines()
     except OSError:  # a sandbox may hide the list
         return

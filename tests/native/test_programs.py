@@ -79,3 +79,33 @@ def test_a_source_that_does_not_compile_shows_why(tmp_path, run_fakecuda):
     (tmp_path / "broken.cu").write_text("int main() { return missing; }")
     ran = run_fakecuda("run", "broken.cu")
     assert ran.returncode and 'broken.cu(1): error: identifier "missing" is undefined' in ran.stderr
+
+
+MAIN_LEAVES_FIRST = """
+#include <cstdio>
+#include <pthread.h>
+#include <thread>
+__global__ void count(int *total) { atomicAdd(total, 1); }
+void work() {
+    int *total, seen, *host = new int[4096];
+    cudaMalloc(&total, sizeof(int)), cudaMemset(total, 0, sizeof(int));
+    count<<<4096, 256>>>(total);
+    cudaMemcpy(&seen, total, sizeof(int), cudaMemcpyDeviceToHost);
+    printf("%d %d\\n", seen, cudaHostRegister(host, 4096 * sizeof(int), 0));
+}
+int main(int count, char **) {
+    if (count > 1) work();
+    std::thread([main = pthread_self()] { pthread_join(main, nullptr), work(); }).detach();
+    pthread_exit(nullptr);
+}
+"""
+
+
+def test_a_main_that_ends_with_pthread_exit(tmp_path, run_fakecuda):
+    (tmp_path / "a.cu").write_text(MAIN_LEAVES_FIRST)
+    nvcc("a.cu", "-o", "program", cwd=tmp_path)
+    for arguments in ([], ["in main too"]):
+        ran = run_fakecuda("run", "--threads=4", "./program", *arguments, timeout=100)
+        assert (ran.stdout, ran.stderr, ran.returncode) == ("1048576 0\n" * (1 + len(arguments)), "", 0)
+    ran = run_fakecuda("run", "--check", "--leaks", "./program", timeout=100)
+    assert "a.cu:8: it was allocated here" in ran.stderr
