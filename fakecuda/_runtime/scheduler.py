@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.streams import Stream
 
 _SLICE = 0.1  # seconds between looks at Ctrl-C and the watchdog
-_QUEUE_LENGTH = 1024  # about a GPU's; a longer queue makes the host wait
+_QUEUE_LENGTH = 64  # a GPU gets on with the oldest work while the host submits more
 _QUERIES_THAT_WAIT = 3
 _AGE_THAT_WAITS = 0.1  # seconds; a program that sleeps and then asks expects a GPU to have got on with it
 _MOST_RANDOM_CHOICES = 32

@@ -97,7 +97,7 @@ def test_a_queue_cannot_grow_without_bound(small_kernels, configure):
     x = device_ints(0)
     for value in range(1500):
         cuda.memset_d32(x, value, 1)
-    assert len(_runtime.current_context().default_stream.queue) <= 1024
+    assert len(_runtime.current_context().default_stream.queue) <= 64
     assert read_ints(x) == [1499]
 
 
