@@ -1,93 +1,127 @@
-"""Turns a variable's initializer into bytes."""
+"""Turns a variable's initializer into bytes.
+
+ptxas puts the values one after another, whatever the inner braces say. It does not pad a short row, as the manual and C
+would have it.
+"""
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Iterator
 
 from fakecuda._ptx import limits
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.operands import TokenReader, literal_bits
+from fakecuda._ptx.expressions import ExpressionReader, literal_bits
 from fakecuda._ptx.syntax import TYPE_BITS, Variable
 
-_is_byte_list = re.compile(r"\s*\{[\d,\s]*\}\s*\Z", re.ASCII).match
-_has_octal = re.compile(r"\b0\d").search
-_is_byte_mask = re.compile(r"0[xX][fF]{2}(?:00){0,7}\Z").match
+_PIECE_CHARACTERS = 1 << 16
+_BRACE = re.compile(r"[{}]")
+_SCALAR = re.compile(r"\s*(\{)|[^,]*")
+_EMPTY_ROW = re.compile(r",\s*(?=,)")
+_LONG_LIST = re.compile(r"=\s*\{([^{};]{4096,})\}")
+_WITHOUT_BRACES = str.maketrans("", "", "{}")
+_ARRAY_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+_BYTE_MASKS = {0xFF << shift: shift for shift in range(0, 64, 8)}
 
 
-def count_rows(initializer: str) -> int:
-    """The length of an array that is declared as `name[] = {...}`."""
-    depth, rows = 0, 1
-    for mark in re.findall(r"[{},]", initializer):
-        depth += (mark == "{") - (mark == "}")
-        rows += mark == "," and depth == 1
-    return rows
+def _list_of(element: str) -> Callable[[str], re.Match[str] | None]:
+    return re.compile(rf"\s*{element}(?:\s*,\s*{element})*\s*", re.ASCII).fullmatch
+
+
+# Tables have millions of elements, nearly always in one of these spellings.
+_are_integers = _list_of(r"-?(?:[1-9]\d{0,19}|0[xX][0-9a-fA-F]{1,16}|0)")
+_are_decimals = _list_of(r"-?\d{1,30}\.\d{0,30}(?:[eE][-+]?\d\d?)?")
+_ARE_FLOAT_BITS = {4: _list_of(r"0[fF][0-9a-fA-F]{8}"), 8: _list_of(r"0[dD][0-9a-fA-F]{16}")}
+
+
+def measure_initializer(text: str, start: int) -> tuple[int, int]:
+    """Where the initializer at `start` ends, and the length that it gives to an array declared as `name[]`."""
+    first = _SCALAR.match(text, start)
+    assert first
+    if not first[1]:
+        return first.end(), 0
+    depth = rows = 0
+    for brace in _BRACE.finditer(text, start):
+        depth += 1 if brace[0] == "{" else -1
+        rows += depth == 2 and brace[0] == "{"
+        if depth > limits.NESTING:
+            raise PtxError(f"an initializer is nested more than {limits.NESTING} deep")
+        if not depth:
+            return brace.end(), rows or text.count(",", start, brace.end()) + 1
+    raise PtxError("an initializer lacks its closing brace")
+
+
+def abridge_initializers(text: str) -> str:
+    """PTX whose long lists of like literals keep only the first. ptxas judges it the same, in far less memory."""
+
+    def abridge(found: re.Match[str]) -> str:
+        spellings = (_are_integers, _are_decimals, *_ARE_FLOAT_BITS.values())
+        if not any(all(map(are_alike, _pieces(found[1]))) for are_alike in spellings):
+            return found[0]
+        return "={" + found[1].partition(",")[0].strip() + "}" + "\n" * found[0].count("\n")
+
+    return _LONG_LIST.sub(abridge, text)
 
 
 def initial_bytes(variable: Variable, address_of: Callable[[str], int]) -> bytes:
     """The leading bytes of `variable`; the rest are zero."""
-    text = variable.initializer
-    if text is None:
-        return b""
-    data = _plain_bytes(text) if TYPE_BITS[variable.type] == 8 else None
-    if data is None:
-        reader, buffer = TokenReader(text), bytearray()
-        shape = variable.dimensions + (variable.components,) * (variable.components > 1)
-        _read_nested(reader, variable, shape, buffer, address_of)
-        reader.expect("")
-        data = bytes(buffer)
-    if len(data) > variable.size:
-        raise PtxError(f"the initializer of {variable.name} is longer than the variable")
-    return data
+    data = bytearray()
+    for piece in _pieces(variable.initializer or ""):
+        if "{" in piece or "}" in piece:
+            piece = _EMPTY_ROW.sub("", f",{piece.translate(_WITHOUT_BRACES)},")[1:-1]
+        data += _read_elements(piece, variable.type, address_of)
+        if len(data) > variable.size:
+            raise PtxError(f"the initializer of {variable.name} is longer than the variable")
+    return bytes(data)
 
 
-def _plain_bytes(text: str) -> bytes | None:
-    """The compiler writes nearly all data as a list of decimal bytes, and cuRAND's tables have 300,000."""
-    if not _is_byte_list(text) or _has_octal(text):
-        return None
-    try:
-        return bytes(map(int, text.strip()[1:-1].split(",")))
-    except ValueError:
-        return None
+def _pieces(text: str) -> Iterator[str]:
+    """`text` cut at some of its commas, so that what is made for each element never exists for all at once."""
+    start = 0
+    while (end := text.find(",", start + _PIECE_CHARACTERS)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
 
 
-def _read_nested(
-    reader: TokenReader, variable: Variable, shape: tuple[int, ...], data: bytearray, address_of: Callable[[str], int]
-) -> None:
-    size = max(TYPE_BITS[variable.type] // 8, 1)
-    if not reader.accept("{"):
-        data += (_read_element(reader, variable.type, address_of) % (1 << 8 * size)).to_bytes(size, "little")
-        return
-    reader.descend()
-    start, row_bytes = len(data), size * math.prod(shape[1:])
-    row = 0
-    while not reader.accept("}"):
-        if row:
-            reader.expect(",")
-        if reader.peek() == "{":
-            if start + row * row_bytes > limits.INITIALIZER_BYTES:
-                raise PtxError(f"the initializer of {variable.name} has more than {limits.INITIALIZER_BYTES} bytes")
-            data += bytes(max(start + row * row_bytes - len(data), 0))
-        _read_nested(reader, variable, shape[1:], data, address_of)
-        row += 1
-    reader.ascend()
+def _read_elements(text: str, ptx_type: str, address_of: Callable[[str], int]) -> bytes:
+    size = max(TYPE_BITS[ptx_type] // 8, 1)
+    mask = (1 << 8 * size) - 1
+    may_be_float = ptx_type in ("f32", "f64", "b32", "b64")
+    if may_be_float and _are_decimals(text):
+        return array("f" if size == 4 else "d", map(float, text.split(","))).tobytes()
+    if may_be_float and _ARE_FLOAT_BITS[size](text):
+        values = [int(element.strip()[2:], 16) for element in text.split(",")]
+    elif ptx_type[0] != "f" and size < 16 and _are_integers(text):
+        values = [int(element, 0) & mask for element in text.split(",")]
+    else:
+        reader, values = ExpressionReader(text), []
+        while reader.peek():
+            if values:
+                reader.expect(",")
+            values.append(_read_element(reader, ptx_type, address_of) & mask)
+    if size in _ARRAY_CODES:
+        return array(_ARRAY_CODES[size], values).tobytes()
+    return b"".join(value.to_bytes(size, "little") for value in values)
 
 
-def _read_element(reader: TokenReader, ptx_type: str, address_of: Callable[[str], int]) -> int:
-    if _is_byte_mask(reader.peek()):
-        mask = int(reader.take(), 16)
-        if not reader.accept("("):
-            return mask
-        value = _read_address(reader, address_of) if reader.at_name() else reader.integer()
-        reader.expect(")")
-        return (value & mask) >> mask.bit_length() - 8
-    return _read_address(reader, address_of) if reader.at_name() else literal_bits(reader.number(), ptx_type)
+def _read_element(reader: ExpressionReader, ptx_type: str, address_of: Callable[[str], int]) -> int:
+    if reader.at_name():
+        return _read_address(reader, address_of)
+    number = reader.number()
+    if not reader.accept("("):
+        return literal_bits(number, ptx_type)
+    if not isinstance(number, int) or number not in _BYTE_MASKS:
+        raise PtxError("a mask in an initializer must select one byte")
+    value = _read_address(reader, address_of) if reader.at_name() else reader.integer()
+    reader.expect(")")
+    return value >> _BYTE_MASKS[number] & 0xFF
 
 
-def _read_address(reader: TokenReader, address_of: Callable[[str], int]) -> int:
+def _read_address(reader: ExpressionReader, address_of: Callable[[str], int]) -> int:
     name = reader.take()
     if name == "generic" and reader.accept("("):  # a global or constant address is already generic
         name = reader.take()
         reader.expect(")")
-    return address_of(name) + (reader.integer() if reader.peek() in ("+", "-") else 0)
+    return address_of(name) + reader.offset()

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
+from fakecuda._ptx import limits
 from fakecuda._ptx.errors import PtxError
 from fakecuda._ptx.initializers import initial_bytes
 from fakecuda._ptx.parse_unit import is_defined, parse_unit
@@ -15,7 +16,9 @@ from fakecuda._ptx.syntax import Function, Unit, Variable
 _FIRST_FUNCTION_ADDRESS = 0x9100_0000_0000
 _MOVED_OPERANDS = re.compile(r"\b(?:mov|selp)\.[usb](?:32|64)\s([^;]*)")
 _WITHOUT_CONTRACTION = re.compile(r"(?<!\S)(--?fmad[= ]false|(-O|--opt-level)[= ]?0|-g|--device-debug)(?!\S)")
-_SYMBOL = re.compile(r"(?<![\w$%])[A-Za-z_$][\w$]*")
+_NEVER_CALLED = {"__cxa_pure_virtual", "__cxa_deleted_virtual"}  # they fill gaps in virtual tables
+_CALL = re.compile(r"\bcall\b[^;]*")
+_SYMBOL = re.compile(r"(?<![\w$%.])[A-Za-z_$%][\w$]*")
 
 
 class Module:
@@ -40,9 +43,12 @@ class Module:
         self.kernels = {key: function for key, function in self.functions.items() if function.is_kernel}
         self.variables = {key: symbol for symbol, key in self._keys.items() if isinstance(symbol, Variable)}
         self._function_numbers = {function: number for number, function in enumerate(self.functions.values())}
+        self.variable_numbers = {variable: number for number, variable in enumerate(self.variables.values())}
 
     def _export(self, name: str, symbol: Function | Variable) -> None:
         known = self._exported.setdefault(name, symbol)
+        if isinstance(known, Variable) and isinstance(symbol, Variable) and known.linkage == symbol.linkage == "common":
+            self._exported[name] = max(known, symbol, key=lambda variable: variable.size)
         if known is symbol or symbol.linkage != "visible":
             return
         if known.linkage == "visible":
@@ -56,6 +62,13 @@ class Module:
             return symbol
         return self._exported.get(symbol.name, symbol)
 
+    def undefined_names(self, unit: Unit) -> set[str]:
+        """What `unit` declares, and neither the module nor the system defines."""
+        from fakecuda._ptx.lowering import is_system_call
+
+        meanings = {name: self.resolve(unit, name) for name in unit.symbols}
+        return {name for name, each in meanings.items() if each and not is_defined(each) and not is_system_call(name)}
+
     def address_of(self, symbol: Function | Variable, addresses: Mapping[str, int]) -> int:
         if isinstance(symbol, Function) and symbol in self._function_numbers:
             return _FIRST_FUNCTION_ADDRESS + 16 * self._function_numbers[symbol]
@@ -65,8 +78,8 @@ class Module:
 
     def initial_bytes(self, variable: Variable, addresses: Mapping[str, int]) -> bytes:
         def address_of(name: str) -> int:
-            symbol = self.resolve(variable.unit, name)
-            if symbol is None:
+            symbol = (variable.scope and variable.scope.find(name)) or self.resolve(variable.unit, name)
+            if not isinstance(symbol, Function | Variable):
                 raise PtxError(f"the initializer of {variable.name} names {name!r}, which is not declared")
             is_missing_function = isinstance(symbol, Function) and not is_defined(symbol)
             return 0 if is_missing_function else self.address_of(symbol, addresses)  # such as __cxa_pure_virtual
@@ -81,8 +94,9 @@ class Module:
             names = _SYMBOL.findall(" ".join(_MOVED_OPERANDS.findall(function.body or "")))
             named.update(self.resolve(function.unit, name) for name in names)
         for variable in self.variables.values():
-            names = _SYMBOL.findall(variable.initializer or "")
-            named.update(self.resolve(variable.unit, name) for name in names)
+            named.update(
+                self.resolve(variable.unit, found[0]) for found in _SYMBOL.finditer(variable.initializer or "")
+            )
         return [function for function in self.functions.values() if function in named and not function.is_kernel]
 
 
@@ -95,19 +109,33 @@ def parse(text: str, assembler_options: Sequence[str] = ()) -> Module:
 
 def link(modules: Sequence[Module]) -> Module:
     """Several modules as one, in which every external name has a definition."""
-    from fakecuda._ptx.lowering import is_system_call
-
     if not modules:
         raise PtxError("there is nothing to link")
     linked = Module([unit for module in modules for unit in module.units])
     for unit in linked.units:
-        for name in unit.symbols:
-            symbol = linked.resolve(unit, name)
-            if symbol and not is_defined(symbol) and not is_system_call(name) and _is_used(unit, name):
-                raise PtxError(f"undefined reference to {name!r}")
+        if missing := linked.undefined_names(unit) - _NEVER_CALLED:
+            texts = (each.body if isinstance(each, Function) else each.initializer for each in unit.symbols.values())
+            for name in (found[0] for text in texts for found in _SYMBOL.finditer(text or "")):
+                if name in missing:
+                    raise PtxError(f"undefined reference to {name!r}")
+    _check_operation_counts(linked)
     return linked
 
 
-def _is_used(unit: Unit, name: str) -> bool:
-    use = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
-    return any(use.search(symbol.body or "") for symbol in unit.symbols.values() if isinstance(symbol, Function))
+def _check_operation_counts(module: Module) -> None:
+    """From the text alone, since lowering so many would take minutes."""
+    if sum(function.least_operations for function in module.functions.values()) <= limits.OPERATIONS:
+        return
+
+    @cache
+    def callees(function: Function) -> list[Function]:
+        names = {name for call in _CALL.finditer(function.body or "") for name in _SYMBOL.findall(call[0])}
+        return [symbol for name in names if isinstance(symbol := module.resolve(function.unit, name), Function)]
+
+    for kernel in module.kernels.values():
+        reached, pending = {kernel}, [kernel]
+        while pending:
+            pending += (new := [callee for callee in callees(pending.pop()) if callee not in reached])
+            reached.update(new)
+        if sum(function.least_operations for function in reached) > limits.OPERATIONS:
+            raise PtxError(f"{kernel.name} has more than {limits.OPERATIONS} operations")

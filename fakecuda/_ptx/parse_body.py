@@ -3,33 +3,52 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from fakecuda._ptx import limits
-from fakecuda._ptx.declarations import parse_declaration
+from fakecuda._ptx.declarations import (
+    FUNCTION_HEADER,
+    NUMBERED_NAME,
+    numbered_names,
+    parse_declaration,
+    parse_function_header,
+)
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.operands import NAME, parse_operands
+from fakecuda._ptx.expressions import INTEGER, NAME, integer_literal
+from fakecuda._ptx.operands import parse_operands
 from fakecuda._ptx.syntax import Function, Label, Negated, Scope, Site, SourceLine, Statement, Variable
 
-_POSITION = r"\d{1,9}\s+\d{1,9}\s+\d{1,9}"
+_POSITION = rf"{INTEGER}\s+{INTEGER}\s+{INTEGER}"
 _ITEM = re.compile(
     r"(?P<space>[\s;]*)(?:"
-    rf"\.loc\s+(?P<loc>{_POSITION})(?:\s*,\s*function_name[^,\n]*,\s*inlined_at\s+(?P<caller>{_POSITION}))?"
+    rf"\.loc\s+(?P<loc>{_POSITION})(?:\s*,\s*function_name[^,;]*,\s*inlined_at\s+(?P<caller>{_POSITION}))?"
+    r"|\.target\s+\w+(?:\s*,\s*\w+)*"
     rf"|(?P<label>{NAME})\s*:(?!:)"
     rf"|(?P<instruction>(?:@\s*(?P<negated>!)?\s*(?P<guard>{NAME})\s+)?"
     r"(?P<opcode>[a-z]\w*(?:\s*\.\w[\w:]*)*)(?![\w:])(?P<operands>[^;]*));"
     r"|(?P<brace>[{}])|(?P<directive>\.[^;]*);|(?P<rest>\S[^\n]*)|\Z)",
     re.ASCII,
 )
+_may_declare_module_symbols = re.compile(r"\.(?<!\w\.)(?:global|const|func|extern)\b").search
+
+
+_position_number = lru_cache(maxsize=4096)(integer_literal)
 
 
 class Body(NamedTuple):
     items: list[Statement | Label]
-    variables: list[Variable]  # all but the registers, in the order of their declarations
+    variables: list[Variable]  # all that are not registers or the module's, in the order of their declarations
 
 
 def parse_body(function: Function) -> Body:
     return _BodyParser(function).parse()
+
+
+def declare_module_symbols(function: Function) -> None:
+    """Add the .global and .const variables and the functions that a body declares to its unit."""
+    if _may_declare_module_symbols(function.body or ""):
+        parse_body(function)
 
 
 class _BodyParser:
@@ -38,6 +57,9 @@ class _BodyParser:
         self._body = Body([], [])
         self._scope = Scope(None)
         self._scope.names.update({variable.name: variable for variable in function.results + function.parameters})
+        self._open_braces = [self._scope]
+        self._scope_is_used = False
+        self._module_variables = 0
         self._frames: tuple[SourceLine, ...] = ()
         self._frames_at: dict[tuple[str, ...], tuple[SourceLine, ...]] = {}
 
@@ -59,15 +81,19 @@ class _BodyParser:
             operands = parse_operands(found["operands"].strip(), opcode.startswith("call"))
             site = Site(line, " ".join(found["instruction"].split()), self._frames)
             self._body.items.append(Statement("".join(opcode.split()), operands, guard, self._scope, site))
+            self._scope_is_used = True
         elif found["loc"]:
             self._locate(found["loc"], found["caller"])
         elif name := found["label"]:
             self._body.items.append(label := Label(name))
-            self._declare(name, label)
+            _declare(self._open_braces[-1], label)
         elif found["brace"] == "{":
-            self._scope = Scope(self._scope)
+            self._scope, self._scope_is_used = Scope(self._scope), False
+            self._open_braces.append(self._scope)
         elif found["brace"]:
-            self._scope = self._scope.parent or self._scope
+            if outer := self._open_braces[-1].parent:
+                self._scope, self._scope_is_used = outer, True
+                self._open_braces.pop()
         elif found["directive"]:
             self._directive(found["directive"])
         elif found["rest"]:
@@ -82,25 +108,47 @@ class _BodyParser:
         self._frames_at[tuple(position.split())] = self._frames
 
     def _source_line(self, position: str) -> SourceLine:
-        file, line, _column = map(int, position.split())
-        return SourceLine(self._function.unit.files.get(file, ""), line)
+        file, line, _column = position.split()
+        return SourceLine(self._function.unit.files.get(_position_number(file), ""), _position_number(line))
 
     def _directive(self, text: str) -> None:
         if text.startswith(".branchtargets"):
             label = self._body.items.pop() if self._body.items else None
             if not isinstance(label, Label):
                 raise PtxError(".branchtargets needs a label")
-            label.targets = tuple(re.findall(NAME, text.removeprefix(".branchtargets")))
+            listed = re.findall(NUMBERED_NAME, text.removeprefix(".branchtargets"))
+            label.targets = tuple(
+                target for name, count in listed for target in (numbered_names(name, count) if count else [name])
+            )
+        elif header := FUNCTION_HEADER.match(text):
+            self._function.unit.symbols.setdefault(header["name"], parse_function_header(header, self._function.unit))
         elif not text.startswith((".pragma", ".callprototype", ".calltargets")):
             for variable, count in parse_declaration(text):
-                variable.unit = self._function.unit
-                if count is not None and variable.space == "reg":
-                    self._scope.numbered[variable.name] = variable, count
-                    continue
-                self._declare(variable.name, variable)
-                if variable.space != "reg":
-                    self._body.variables.append(variable)
+                self._variable(variable, count)
 
-    def _declare(self, name: str, meaning: Variable | Label) -> None:
-        if self._scope.names.setdefault(name, meaning) is not meaning:
-            raise PtxError(f"{name} is declared twice")
+    def _variable(self, variable: Variable, count: int | None) -> None:
+        unit = self._function.unit
+        # The instructions before a declaration still mean what it hides, so the rest of the braces is a new scope.
+        first_name = variable.name if count is None else f"{variable.name}0"
+        hides = self._scope_is_used and (self._scope.find(first_name) or first_name in unit.symbols)
+        if hides and first_name not in self._scope.names:
+            self._scope, self._scope_is_used = Scope(self._scope), False
+        variable.unit = unit
+        if count is not None:
+            self._scope.numbered[variable.name] = variable, count
+            return
+        if variable.space in ("global", "const"):
+            # A body is parsed again for each kernel that needs it, and all of them share the variable.
+            self._module_variables += 1
+            variable.scope, self._scope_is_used = self._scope, True
+            known = unit.symbols.setdefault(f"{variable.name}@{self._function.name}.{self._module_variables}", variable)
+            assert isinstance(known, Variable)
+            variable = known
+        elif variable.space != "reg":
+            self._body.variables.append(variable)
+        _declare(self._scope, variable)
+
+
+def _declare(scope: Scope, meaning: Variable | Label) -> None:
+    if scope.names.setdefault(meaning.name, meaning) is not meaning:
+        raise PtxError(f"{meaning.name} is declared twice")

@@ -6,9 +6,10 @@ import os
 import re
 
 from fakecuda._ptx import limits
-from fakecuda._ptx.declarations import LINKAGES, pack, parse_declaration, parse_parameters
+from fakecuda._ptx.declarations import FUNCTION_HEADER, parse_declaration, parse_function_header
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
-from fakecuda._ptx.operands import NAME
+from fakecuda._ptx.expressions import INTEGER, NAME, integer_literal
+from fakecuda._ptx.parse_body import declare_module_symbols
 from fakecuda._ptx.syntax import Function, Site, Unit, Variable
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
@@ -16,18 +17,14 @@ _COMMENT = re.compile(rf'{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|"[^\n]*', re.DOTALL
 _SPACE = re.compile(r"[\s;\0]*")
 _DIRECTIVE = re.compile(
     r"\.version\s+(?P<major>\d{1,3})\.(?P<minor>\d{1,3})"
-    r"|\.target\s+(?:sm|compute)_(?P<target>\d{1,4})\w*(?:\s*,\s*\w+)*"
-    r"|\.address_size\s+(?P<address_size>\d{1,3})"
-    rf"|\.file\s+(?P<number>\d{{1,9}})\s+(?P<path>{_STRING})(?:\s*,\s*\d+)*"
+    r"|\.target\s+(?:\w+\s*,\s*)*?(?:sm|compute)_(?P<target>\d{1,4})(?P<suffix>[af]?)(?:\s*,\s*\w+)*"
+    rf"|\.address_size\s+(?P<address_size>{INTEGER})"
+    rf"|\.file\s+(?P<number>{INTEGER})\s*(?P<path>{_STRING})(?:\s*,\s*{INTEGER})*"
     rf"|\.alias\s+(?P<alias>{NAME})\s*,\s*(?P<aliased>{NAME})\s*;"
     r"|\.section\s+[.\w]+\s*\{[^}]*\}|\.pragma[^;]*;|@@DWARF[^\n]*"
 )
-_FUNCTION = re.compile(
-    rf"(?:\.(?P<linkage>{'|'.join(LINKAGES)})\s*)?\.(?P<kind>entry|func)\b\s*(?:\((?P<results>[^()]*)\)\s*)?"
-    rf"(?P<name>{NAME})\s*(?:\((?P<parameters>[^()]*)\))?"
-)
 _TUNING_END = re.compile(r"\.pragma[^;{]*;|[{;]")
-_TUNING = re.compile(r"\.(maxntid|reqntid|maxnreg|reqnctapercluster)\s+(\d{1,9}(?:\s*,\s*\d{1,9}){0,2})")
+_TUNING = re.compile(rf"\.(maxntid|reqntid|maxnreg|reqnctapercluster)\s+({INTEGER}(?:\s*,\s*{INTEGER}){{0,2}})")
 _BRACE = re.compile(r"[{}]")
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))", re.DOTALL)
 
@@ -39,6 +36,11 @@ def _blank_comment(found: re.Match[str]) -> str:
 def _unescape(literal: str) -> str:
     raw = literal[1:-1].encode(errors="replace")
     return os.fsdecode(_ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 8)]), raw))
+
+
+def _least_operations(body: str) -> int:
+    """One for each statement and label, and two more for each guard."""
+    return body.count(";") + body.count(":") - 2 * body.count("::") + 2 * body.count("@")
 
 
 def parse_unit(text: str) -> Unit:
@@ -63,7 +65,7 @@ class _UnitParser:
             try:
                 position = self._item(position)
             except PtxError as error:
-                error.site = Site(line, text[position : position + 120].partition("\n")[0].strip(), ())
+                error.site = error.site or Site(line, text[position : position + 120].partition("\n")[0].strip(), ())
                 raise
         if not unit.target:
             raise PtxError("this is not PTX: it has no .version and .target directives")
@@ -84,7 +86,7 @@ class _UnitParser:
             return found.end()
         if self._unit.version == (0, 0):
             raise PtxError("this is not PTX: it does not start with a .version directive")
-        if found := _FUNCTION.match(self._text, position):
+        if found := FUNCTION_HEADER.match(self._text, position):
             return self._function(found)
         end = self._text.find(";", position)
         if end < 0:
@@ -100,25 +102,17 @@ class _UnitParser:
         if found["major"]:
             self._unit.version = int(found["major"]), int(found["minor"])
         elif found["target"]:
-            self._unit.target = int(found["target"])
+            self._unit.target, self._unit.target_suffix = int(found["target"]), found["suffix"]
             self._unit.contracts = "debug" not in found[0]
-        elif found["address_size"] not in (None, "64"):
+        elif found["address_size"] and integer_literal(found["address_size"]) != 64:
             raise UnsupportedPtxError("only 64-bit addresses are supported")
         elif found["path"]:
-            self._unit.files[int(found["number"])] = _unescape(found["path"])
+            self._unit.files[integer_literal(found["number"])] = _unescape(found["path"])
         elif found["alias"]:
             self._aliases[found["alias"]] = found["aliased"]
 
     def _function(self, header: re.Match[str]) -> int:
-        function = Function(header["name"], self._unit, header["kind"] == "entry")
-        function.linkage = header["linkage"] or ""
-        function.results = parse_parameters(header["results"] or "")
-        function.parameters = parse_parameters(header["parameters"] or "")
-        offsets, function.parameter_bytes = pack(function.results + function.parameters)
-        for variable, offset in zip(function.results + function.parameters, offsets, strict=True):
-            variable.offset = offset
-        if function.is_kernel and function.parameter_bytes > limits.PARAMETER_BYTES:
-            raise PtxError(f"{function.name} has more than {limits.PARAMETER_BYTES} bytes of parameters")
+        function = parse_function_header(header, self._unit)
         stop = next((found for found in _TUNING_END.finditer(self._text, header.end()) if len(found[0]) == 1), None)
         if stop is None:
             raise PtxError(f"the text ends before the body of {function.name}")
@@ -128,13 +122,17 @@ class _UnitParser:
             function.body_line = self._line_at(end)
             end = self._closing_brace(end)
             function.body = self._text[stop.end() : end - 1]
+            function.least_operations = _least_operations(function.body)
+            if function.least_operations > limits.OPERATIONS:
+                raise PtxError(f"{function.name} has more than {limits.OPERATIONS} operations")
         self._declare(function)
+        declare_module_symbols(function)
         return end
 
     @staticmethod
     def _tune(function: Function, text: str) -> None:
         for name, numbers in _TUNING.findall(text):
-            x, y, z = [*map(int, numbers.split(",")), 1, 1][:3]
+            x, y, z = [*(int(integer_literal(number.strip())) for number in numbers.split(",")), 1, 1][:3]
             if name == "maxnreg":
                 function.max_registers = x
             elif name == "maxntid":

@@ -100,6 +100,7 @@ class Variable:
         self.managed = False
         self.initializer: str | None = None
         self.unit: Unit | None = None
+        self.scope: Scope | None = None  # if it is declared inside a function
 
 
 class Label:
@@ -158,6 +159,7 @@ class Function:
         self.max_registers: int | None = None
         self.body: str | None = None
         self.body_line = 0
+        self.least_operations = 0
 
 
 class Unit:
@@ -166,6 +168,7 @@ class Unit:
     def __init__(self) -> None:
         self.version = (0, 0)
         self.target = 0
+        self.target_suffix = ""  # the "a" of sm_90a
         self.contracts = True  # whether the assembler would fuse mul and add
         self.files: dict[int, str] = {}
         self.symbols: dict[str, Function | Variable] = {}

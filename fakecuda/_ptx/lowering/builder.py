@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
+from fakecuda._ptx.expressions import literal_bits
 from fakecuda._ptx.ir import KERNEL_FRAME, LOCAL_WINDOW, SHARED_WINDOW, Block, Kernel, Preset, Register, Routine, Space
 from fakecuda._ptx.lowering.emitter import Emitter, lane_bits
 from fakecuda._ptx.lowering.special_registers import read_special
 from fakecuda._ptx.module import Module
-from fakecuda._ptx.operands import literal_bits
 from fakecuda._ptx.parse_unit import is_defined
 from fakecuda._ptx.syntax import (
     TYPE_BITS,
@@ -49,6 +49,7 @@ class Builder(Emitter):
         self.outgoing_offsets: dict[Variable, int] = {}  # of the parameters of calls, from the top of the stack
         self.label_blocks: dict[Label, Block] = {}
         self.carry = Register(32)  # the flag of add.cc and its kin, which no call preserves
+        self._kernel_parameters = set(routine.function.parameters if routine.function.is_kernel else ())
         self._registers: dict[tuple[Variable, str], Register] = {}
         self._extensions: list[tuple[str, Register, Register]] = []
 
@@ -118,7 +119,8 @@ class Builder(Emitter):
         is_compound = variable.components > 1 or variable.type == "b128"
         if component not in _COMPONENTS or bool(component) != is_compound:
             raise PtxError(f"{operand} is not a scalar register")
-        key = variable, f"{name}.{_COMPONENTS[component]}"
+        number = name.removeprefix(variable.name).lstrip("0")  # %r01 is %r1
+        key = variable, f"{number}.{_COMPONENTS[component]}"
         if key not in self._registers:
             self._registers[key] = Register(64 if variable.type == "b128" else lane_bits(variable.type), operand)
         return self._registers[key]
@@ -178,7 +180,7 @@ class Builder(Emitter):
         base, offset = self.locate(symbol)
         if base.bits > bits:
             raise UnsupportedPtxError(f"the address of {name} needs a 64-bit register")
-        stride = max(TYPE_BITS[symbol.type] // 8, 1) * symbol.components if in_elements else 1
+        stride = max(TYPE_BITS[symbol.type] // 8, 1) if in_elements else 1  # a scalar's, also in an array of vectors
         if subscript:
             index = self.source(subscript, "s32")
             base = self.compute("mad.wide.s32" if base.bits == 64 else "mad.lo.s32", index, stride, base)
@@ -191,7 +193,7 @@ class Builder(Emitter):
         return Space.GLOBAL if self.is_kernel_parameter(variable) else Space.LOCAL
 
     def is_kernel_parameter(self, variable: Variable) -> bool:
-        return self.routine.function.is_kernel and variable in self.routine.function.parameters
+        return variable in self._kernel_parameters
 
     def locate(self, variable: Variable) -> tuple[Register, int]:
         """The address of a variable in its own state space, as a register and an offset."""

@@ -91,8 +91,19 @@ def enter(builder: Builder, body: Body) -> None:
         builder.move(routine.call_number, kernel.call_number)
         for variable in function.parameters:
             if variable.space == "reg":
-                register = builder.declared_register(variable, variable.name)
-                builder.move(register, _load(builder, variable, (routine.frame, variable.offset)))
+                for part, offset, name in _parts(builder, variable, variable.offset, variable.name):
+                    register = builder.declared_register(variable, str(name))
+                    builder.move(register, _load(builder, part, (routine.frame, offset)))
+
+
+def _parts(builder: Builder, slot: Variable, offset: int, operand: Operand) -> list[tuple[Variable, int, Operand]]:
+    """A vector or a .b128 is passed as scalars: the slot, the offset and the operand of each."""
+    count, ptx_type = (2, "b64") if slot.type == "b128" else (slot.components, slot.type)
+    if count == 1:
+        return [(slot, offset, operand)]
+    size = slot.size // count
+    part = Variable(slot.name, slot.space, ptx_type, size, size)
+    return [(part, offset + size * index, each) for index, each in enumerate(builder.elements(operand, count))]
 
 
 def _load(builder: Builder, slot: Variable, address: tuple[Register, int]) -> Register:
@@ -118,8 +129,8 @@ def leave(builder: Builder) -> None:
     else:
         for variable in routine.function.results:
             if variable.space == "reg":
-                register = builder.declared_register(variable, variable.name)
-                _store(builder, variable, (routine.frame, variable.offset), register)
+                for part, offset, name in _parts(builder, variable, variable.offset, variable.name):
+                    _store(builder, part, (routine.frame, offset), builder.declared_register(variable, str(name)))
         builder.move(builder.kernel.callee_frame, routine.frame)  # a recursive caller finds its own frame from it
         builder.end_block("return", [routine.call_number])
     builder.start_block(Block())
@@ -131,7 +142,8 @@ def _call(builder: Builder) -> None:
     places = list(zip(call.operands, call.slots, call.offsets, strict=True))
     for operand, slot, offset in places[call.result_count :]:
         if not _parameter(builder, operand):
-            _store(builder, slot, (top, offset), builder.source(operand, _scalar_type(slot)))
+            for part, place, each in _parts(builder, slot, offset, operand):
+                _store(builder, part, (top, place), builder.source(each, _scalar_type(part)))
     callee = builder.find(call.target)
     if not isinstance(callee, Function):
         _call_indirectly(builder, call)
@@ -141,7 +153,8 @@ def _call(builder: Builder) -> None:
         _call_directly(builder, callee)
     for operand, slot, offset in places[: call.result_count]:
         if not _parameter(builder, operand):
-            builder.move(builder.result(operand, _scalar_type(slot)), _load(builder, slot, (top, offset)))
+            for part, place, each in _parts(builder, slot, offset, operand):
+                builder.move(builder.result(each, _scalar_type(part)), _load(builder, part, (top, place)))
 
 
 def _scalar_type(slot: Variable) -> str:

@@ -31,19 +31,25 @@ def lower_kernel(module: Module, function: Function, addresses: Mapping[str, int
             kernel.routines.append(routines[callee])
         return routines[callee]
 
-    declared: list[Variable] = list(module.variables.values())
-    operations = 0
+    declared: list[Variable] = []
+    room = limits.OPERATIONS
     for routine in kernel.routines:  # grows as calls are found
-        declared += _lower_routine(Builder(module, addresses, kernel, routine, routine_of))
-        operations += sum(len(block.ops) + 1 for block in routine.blocks)
-        if operations > limits.OPERATIONS:
-            raise PtxError(f"{function.name} has more than {limits.OPERATIONS} operations")
-    _place_shared(kernel, [variable for variable in declared if variable in kernel.shared_addresses])
+        declared += _lower_routine(Builder(module, addresses, kernel, routine, routine_of), room)
+        room -= _count_operations(routine.blocks)
+    numbers = module.variable_numbers
+    outside = sorted((variable for variable in kernel.shared_addresses if variable in numbers), key=numbers.__getitem__)
+    _place_shared(kernel, outside + [variable for variable in declared if variable in kernel.shared_addresses])
     return kernel
 
 
-def _lower_routine(builder: Builder) -> list[Variable]:
+def _count_operations(blocks: list[Block]) -> int:
+    return sum(len(block.ops) + 1 for block in blocks)
+
+
+def _lower_routine(builder: Builder, room: int) -> list[Variable]:
+    """`room` is how many operations the kernel may still have."""
     body = parse_body(builder.routine.function)
+    blocks, counted = builder.routine.blocks, 0
     try:
         for item in body.items:
             if isinstance(item, Statement) and item.opcode.partition(".")[0] == "call":
@@ -56,6 +62,11 @@ def _lower_routine(builder: Builder) -> list[Variable]:
             else:
                 builder.begin(item)
                 _lower_guarded(builder)
+            if len(blocks) > counted + 1:
+                room -= _count_operations(blocks[counted:-1])
+                counted = len(blocks) - 1
+            if len(builder.block.ops) > room:
+                raise PtxError(f"{builder.kernel.main.function.name} has more than {limits.OPERATIONS} operations")
         calls.leave(builder)
     except PtxError as error:
         error.site = error.site or (builder.origin.site if builder.origin else None)
