@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from fakecuda import _compile, _ptx
 from fakecuda._hardware import Profile
-from fakecuda._runtime import device_runtime, memory
+from fakecuda._runtime import device_runtime, memory, ptx_checks
 from fakecuda._runtime.allocations import Allocation, Kind
 from fakecuda._runtime.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -15,10 +16,7 @@ from fakecuda._runtime.host_access import device_access
 from fakecuda._runtime.kernels import Kernel
 from fakecuda._runtime.observers import observers
 from fakecuda._runtime.references import REFERENCE_TYPES, Reference
-
-_OLDEST_TARGET = 75  # the compiler makes nothing older, so the profiles of older cards accept it
-_NEWEST_PTX_MAJOR = 9
-_FIRST_PTX_OF_TARGET = {70: (6, 0), 75: (6, 3), 80: (7, 0), 86: (7, 1), 89: (7, 8), 90: (7, 8)}
+from fakecuda._settings import settings
 
 
 def read_images(data: bytes) -> list[_compile.Image]:
@@ -31,21 +29,14 @@ def read_images(data: bytes) -> list[_compile.Image]:
         raise CudaError(Code.INVALID_IMAGE, str(error)) from None
 
 
-def _check_version(version: tuple[int, int], target: int) -> None:
-    named = "PTX {}.{}".format(*version)
-    if version[0] > _NEWEST_PTX_MAJOR:
-        raise CudaError(Code.UNSUPPORTED_PTX_VERSION, f"{named} is newer than CUDA 13's PTX {_NEWEST_PTX_MAJOR}")
-    if version < _FIRST_PTX_OF_TARGET.get(target, (0, 0)):
-        raise CudaError(Code.INVALID_PTX, f"{named} is too old for the target sm_{target}")
-
-
 def check_linkable(images: Sequence[_compile.Image]) -> None:
-    """What a linker refuses as soon as it is given the last of these: bad syntax, and a second definition."""
+    """What a linker refuses as soon as it is given the last of these: a mistake, and a second definition."""
     code = Code.INVALID_PTX
     try:
-        units = [unit for image in images for unit in _ptx.parse(image.ptx).units]
+        parts = [_ptx.parse(image.ptx) for image in images]
+        ptx_checks.checked(images[-1], parts[-1], settings.device)
         code = Code.UNKNOWN
-        _ptx.Module(units)
+        _ptx.Module([unit for part in parts for unit in part.units])
     except _ptx.PtxError as error:
         raise CudaError(code, str(error)) from None
 
@@ -72,7 +63,9 @@ class Module:
                 for image in (*images, *device_runtime.library_for(images))
             ]
             self.ptx = _ptx.link(parts)
-            self._check_fits(context.device.profile)
+            profile = context.device.profile
+            self.images = [ptx_checks.checked(image, part, profile) for image, part in zip(images, parts, strict=False)]
+            self._check_fits(profile)
             self._create_variables(managed_from.managed_variables if managed_from else {})
             with device_access():
                 self.mailbox = device_runtime.mailbox_for(self)
@@ -94,17 +87,11 @@ class Module:
         return f"  at {location}: {location.text.strip()}"
 
     def _check_fits(self, profile: Profile) -> None:
-        for unit in self.ptx.units:
-            _check_version(unit.version, unit.target)
-        if self.ptx.target > max(profile.architecture, _OLDEST_TARGET):
-            detail = f"the code is for sm_{self.ptx.target}, and the device is sm_{profile.architecture}"
-            is_bare_ptx = all(image.architecture is None for image in self.images)
-            raise CudaError(Code.INVALID_PTX if is_bare_ptx else Code.NO_BINARY_FOR_GPU, detail)
         if self.constant_bytes > profile["TOTAL_CONSTANT_MEMORY"]:
             detail = f"it has {self.constant_bytes} bytes of constant memory, of {profile['TOTAL_CONSTANT_MEMORY']}"
             raise CudaError(Code.INVALID_PTX, detail)
 
-    @property
+    @cached_property
     def constant_bytes(self) -> int:
         return sum(variable.size for variable in self.ptx.variables.values() if variable.space == "const")
 

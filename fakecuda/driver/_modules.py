@@ -26,7 +26,6 @@ _LOGGED_CODES = (
     Code.UNKNOWN,
     Code.UNSUPPORTED_PTX_VERSION,
 )
-_MOST_PTX_DECODED_AT_LOAD = 64 << 10  # bytes; more is a compiler's, and decoding all of its kernels would be slow
 
 
 class Module:
@@ -98,21 +97,7 @@ def _is_text(data: bytes) -> bool:
 
 
 def _load(data: bytes) -> Module:
-    module = Module(_runtime.Module(current_context(), _runtime.read_images(data)))
-    if _is_text(data) and len(data) <= _MOST_PTX_DECODED_AT_LOAD:
-        _assemble(module._runtime)
-    return module
-
-
-def _assemble(module: _runtime.Module) -> None:
-    """No assembler has seen PTX text, so its mistakes must show now, as they do on a GPU."""
-    try:
-        for name in module.ptx.kernels:
-            module.kernel(name)
-    except CudaError as error:
-        if error.code is not Code.NOT_SUPPORTED:
-            raise
-        raise CudaError(Code.INVALID_PTX, error.detail) from None  # a misspelt instruction looks like one we lack
+    return Module(_runtime.Module(current_context(), _runtime.read_images(data)))
 
 
 def module_from_buffer(buffer: Any, options: Options = (), message_handler: MessageHandler | None = None) -> Module:

@@ -47,6 +47,6 @@ def test_registers_are_the_assemblers(kernels):
     assert (occupancy.share, occupancy.limited_by) == (0.25, "registers")
 
 
-def test_registers_of_plain_ptx_are_marked_as_an_estimate(kernels):
-    module = cuda.module_from_buffer(compile(HUNGRY, target="ptx"))
-    assert occupancy_of(module, kernels.out).registers_are_estimated
+def test_registers_of_plain_ptx_are_counted_by_ptxas(kernels):
+    occupancy = occupancy_of(cuda.module_from_buffer(compile(HUNGRY, target="ptx")), kernels.out)
+    assert occupancy.registers > 64 and not occupancy.registers_are_estimated

@@ -1,0 +1,90 @@
+"""Asks NVIDIA's ptxas whether PTX is valid, and how many registers its kernels need.
+
+NVRTC has ptxas built in, and passes it any further file that `-Xptxas` names. So no extra is needed, though the `nvcc`
+extra's program starts sooner. Either runs in a process of its own, because some PTX crashes ptxas.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Sequence
+
+from fakecuda._compile import text, wheels
+from fakecuda._compile.cache import Cache
+from fakecuda._compile.image import Image, KernelResources
+
+_INPUT = "/dev/stdin"
+_NVRTC_LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
+_THROUGH_NVRTC = """
+import ctypes, sys
+ctypes.CDLL(sys.argv[1])
+nvrtc, program, size = ctypes.CDLL(sys.argv[2]), ctypes.c_void_p(), ctypes.c_size_t()
+options = [option.encode() for option in sys.argv[3:]]
+nvrtc.nvrtcCreateProgram(ctypes.byref(program), b"", b"empty.cu", 0, None, None)
+nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
+nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+log = ctypes.create_string_buffer(size.value)
+nvrtc.nvrtcGetProgramLog(program, log)
+sys.stderr.buffer.write(log.raw.replace(b"\\0", b""))
+"""
+_ERROR = re.compile(r"(?m)^ptxas (?:.*, line (\d+); )?(?:error|fatal) *:.*")
+_MOST_ERRORS_SHOWN = 20
+
+
+class PtxasError(Exception):
+    """ptxas refused the PTX. The text is its log."""
+
+
+def assemble(
+    ptx: str, architecture: str, options: Sequence[str], abridge: Callable[[str], str]
+) -> dict[str, KernelResources]:
+    """What each kernel needs. For a virtual architecture, such as compute_90, ptxas only checks the text.
+
+    `abridge` may leave out what cannot change the answer, and must keep the numbers of the lines.
+    """
+    settings = ascii(("ptxas", architecture, list(options), wheels.compiler_version()))
+    cache, key = Cache(), text.digest((settings + text.digest(text.encode(ptx))).encode())
+    if (known := cache.load(key)) is None:
+        from fakecuda._compile.diagnostics import kernel_resources
+
+        known = Image("", kernels=kernel_resources(_run(abridge(ptx), architecture, options)))
+        cache.store(key, known)
+    return dict(known.kernels)
+
+
+def _command(architecture: str, options: Sequence[str]) -> list[str]:
+    arguments = [f"-arch={architecture}", "-v", *options, _INPUT]
+    if program := wheels.wheel_file("bin/ptxas"):
+        return [program, "-o", "/dev/null", *arguments]
+    libraries = [wheels.wheel_file(library) or library for library in _NVRTC_LIBRARIES]
+    for_nvrtc = ["--minimal", f"-arch={architecture.replace('compute', 'sm')}"]
+    return [sys.executable, "-IS", "-c", _THROUGH_NVRTC, *libraries, *for_nvrtc, *(f"-Xptxas={a}" for a in arguments)]
+
+
+def _run(ptx: str, architecture: str, options: Sequence[str]) -> str:
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:  # ptxas seeks in its input, so a pipe will not do
+        # It refuses other characters even in comments, where an editor may have left some.
+        file.write(ptx.encode("ascii", "replace"))
+        file.flush()
+        done = subprocess.run(_command(architecture, options), stdin=file, capture_output=True)
+    log = text.printable(text.decode(done.stderr))
+    if errors := list(_ERROR.finditer(log)):
+        raise PtxasError("\n".join(_with_its_line(error, ptx) for error in errors[:_MOST_ERRORS_SHOWN]))
+    if done.returncode:
+        raise PtxasError(f"ptxas ended with status {done.returncode} on this PTX\n{log}".strip())
+    return log
+
+
+def _with_its_line(error: re.Match[str], ptx: str) -> str:
+    message = error[0].replace(_INPUT, "application ptx input")  # as the driver calls it
+    if not error[1]:
+        return message
+    start = 0
+    for _ in range(int(error[1]) - 1):
+        start = ptx.find("\n", start) + 1
+    line = ptx[start : start + 200].partition("\n")[0]
+    return f"{message}\n    {text.printable(line).strip()}"
