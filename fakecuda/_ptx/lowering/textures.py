@@ -54,7 +54,7 @@ def _items(builder: Builder, operand: Operand, count: int) -> tuple[Operand, ...
 
 
 def _three(builder: Builder, items: tuple[Operand, ...], ptx_type: str) -> list[Register]:
-    return [builder.source(item, ptx_type) for item in (*items, 0, 0)[:3]]
+    return [builder.source(item, ptx_type) for item in items[:3]] + [builder.constant(0)] * (3 - len(items))
 
 
 def _packed_offsets(builder: Builder, options: list[Operand], axes: int, bits: int) -> Register:
