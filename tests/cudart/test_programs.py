@@ -9,12 +9,17 @@ A program's first comment may have these lines:
 The others with the same flags are built as one, each in a namespace, since nvcc is slow. So their headers go in
 show.cuh, and their `main` takes no arguments.
 
+A .py program asks `fakecuda.cudart` what it asked `cuda.bindings.runtime` 13.0.3 on an H200.
+
 Lines that we get wrong are strict expected failures. A .xfail file beside the program names them as `grep -n` prints
 them from the recording, under a line that starts with `#` and gives the reason.
 """
 
 import functools
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +28,7 @@ from support.native import nvcc, run_alone
 
 FOLDER = Path(__file__).with_name("programs")
 PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.cu"))
+SCRIPTS = sorted(path.stem for path in FOLDER.glob("*.py"))
 SCHEDULES = ("eager", "late")
 
 
@@ -77,6 +83,10 @@ def printed(tmp_path_factory):
 
     @functools.cache
     def lines(program, schedule):
+        if program in SCRIPTS:
+            command = [sys.executable, FOLDER / f"{program}.py", "fakecuda.cudart"]
+            environment = os.environ | {"FAKECUDA_SCHEDULE": schedule}
+            return subprocess.run(command, env=environment, capture_output=True, text=True).stdout.splitlines()
         variables = dict(word.split("=") for word in header_words(program, "environment"))
         ran = run_alone(executable(build_of(program)), program, FAKECUDA_SCHEDULE=schedule, **variables)
         return ran.stdout.splitlines()
@@ -85,7 +95,7 @@ def printed(tmp_path_factory):
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("program", PROGRAMS + SCRIPTS)
 def test_each_call_returns_what_a_gpu_does(printed, program, schedule):
     known = known_differences(program)
 
@@ -99,7 +109,7 @@ def test_each_call_returns_what_a_gpu_does(printed, program, schedule):
     ("program", "index"),
     [
         pytest.param(program, index, id=f"{program}:{index + 1}", marks=pytest.mark.xfail(strict=True, reason=reason))
-        for program in PROGRAMS
+        for program in PROGRAMS + SCRIPTS
         for index, reason in known_differences(program).items()
     ],
 )

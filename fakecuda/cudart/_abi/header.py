@@ -94,7 +94,7 @@ class Header:
             self.callbacks.add(callback[1])
         elif statement.startswith("typedef "):
             alias = parse_declaration(statement.removeprefix("typedef "))
-            self.aliases[alias.name] = alias
+            self.aliases.setdefault(alias.name, alias)  # `typedef enum tag tag` must not undo the tag's alias
 
     def _read_record(self, name: str, keyword: str, body: str) -> None:
         fields = []

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-import operator
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar
 
-from fakecuda.cudart._abi.addresses import BufferAddress, address_of, kernel_parameters_address
+from fakecuda.cudart._abi.addresses import BufferAddress, address_of, ctypes_address, kernel_parameters_address
 
 
 class Kind:
@@ -39,7 +38,9 @@ class Integer(Kind):
         return self._show(stored)
 
     def to_c(self, value: Any, keep: list[object]) -> int:
-        number = operator.index(getattr(value, "value", value))
+        if not hasattr(type(value), "__int__"):  # which is all that Cython asks for, so a float is truncated
+            raise TypeError(f"expected an integer, got {type(value).__name__}")
+        number = int(value)
         if self.ctype(number).value != number:
             raise OverflowError(f"{number} does not fit in {self.ctype.__name__.removeprefix('c_')}")
         return number
@@ -51,11 +52,15 @@ def enumeration(members: type[IntEnum]) -> Integer:
     return Integer(ctypes.c_int, lambda stored: by_value.get(stored, stored))
 
 
+_HANDLE_VALUE = Integer(ctypes.c_uint64)
+
+
 class Handle(int):
     """An opaque handle, such as a cudaStream_t."""
 
     def __new__(cls, init_value: int = 0, _ptr: int = 0) -> Handle:
-        return super().__new__(cls, ctypes.c_uint64.from_address(_ptr).value if _ptr else init_value)
+        number = ctypes.c_uint64.from_address(_ptr).value if _ptr else _HANDLE_VALUE.to_c(init_value, [])
+        return super().__new__(cls, number)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self:#x}>"
@@ -112,8 +117,10 @@ class Text(Kind):
     def __init__(self) -> None:
         super().__init__(ctypes.c_char_p)
 
-    def normalize(self, value: Any, keep: list[object]) -> bytes | None:
-        return None if value is None else value.encode() if isinstance(value, str) else bytes(value)
+    def normalize(self, value: Any, keep: list[object]) -> bytes:
+        if not isinstance(value, bytes | bytearray):
+            raise TypeError(f"expected bytes, got {type(value).__name__}")
+        return bytes(value)
 
     def to_c(self, value: bytes, keep: list[object]) -> bytes:
         return self._interned.setdefault(value, value)  # C keeps names and messages for good
@@ -154,6 +161,9 @@ class PointerTo(Kind):
     def to_c(self, value: Any, keep: list[object]) -> int:
         if isinstance(value, list | tuple):
             value = (self.element.ctype * len(value))(*(self.element.to_c(item, keep) for item in value))
+        if isinstance(value, self.element.ctype) and isinstance(self.element, Aggregate):
+            keep.append(value)
+            return ctypes_address(value)
         return address_of(value, keep)
 
 
@@ -169,6 +179,8 @@ class FixedArray(Kind):
         return [self._element.to_python(item) for item in stored]
 
     def to_c(self, value: Any, keep: list[object]) -> Any:
+        if len(value) != self.ctype._length_:
+            raise IndexError(f"expected {self.ctype._length_} items, got {len(value)}")
         return self.ctype(*(self._element.to_c(item, keep) for item in value))
 
 

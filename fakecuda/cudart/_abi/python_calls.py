@@ -56,6 +56,8 @@ def _call(function: Function, given: tuple[Any, ...]) -> tuple[Any, ...]:
         return (status, *results)
     if status:
         return (status, *[None] * len(function.outputs))
+    if function.name == "cudaDeviceGetPCIBusId":  # NVIDIA's bindings return the whole of their buffer
+        return status, results[0].ljust(values[0])
     return (status, *map(_show, function.outputs, results))
 
 
