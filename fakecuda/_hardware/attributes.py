@@ -109,11 +109,14 @@ PYCUDA_ATTRIBUTES = {
 
 # Attributes that only the runtime API names. Those left out announce features that fakecuda lacks, and read as 0.
 RUNTIME_ATTRIBUTES = {
+    "CAN_TEX2D_GATHER": (44, 1),
     "COOPERATIVE_LAUNCH": (95, 1),
+    "COOPERATIVE_MULTI_DEVICE_LAUNCH": (96, 1),
     "HOST_REGISTER_SUPPORTED": (99, 1),
     "MAX_ACCESS_POLICY_WINDOW_SIZE": (109, 134217728),
     "MEM_SYNC_DOMAIN_COUNT": (126, 4),
     "NUMA_ID": (131, -1),
+    "GPU_PCI_DEVICE_ID": (139, 0x2330_10DE),
 }
 
 LAST_ATTRIBUTE_NUMBER = 147

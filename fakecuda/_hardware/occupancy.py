@@ -10,6 +10,8 @@ _WARP = 32
 _REGISTERS_PER_GRANT = 256
 _SCHEDULERS = 4  # each has its own quarter of the register file
 _CARVEOUT_KIB = (8, 16, 32, 64, 100, 132, 164, 196)
+_TURING_CARVEOUT_KIB = (32,)
+_FERMI_CARVEOUT_KIB = (16,)
 
 
 class Occupancy(NamedTuple):
@@ -19,6 +21,7 @@ class Occupancy(NamedTuple):
     by_registers: int
     by_shared_memory: int
     by_blocks: int
+    by_barriers: int
 
     @property
     def blocks(self) -> int:
@@ -35,24 +38,37 @@ def warps_by_registers(register_file: int, registers: int) -> int:
     return register_file // _SCHEDULERS // per_warp * _SCHEDULERS
 
 
+def _shared_grant(profile: Profile) -> int:
+    return {1: 512, 7: 256}.get(profile.compute_capability[0], 128)
+
+
 def _shared_capacity(profile: Profile, carveout: int, needed: int) -> int:
     """What a multiprocessor takes from its L1 cache for shared memory, if the kernel prefers `carveout` percent."""
     most = profile["MAX_SHARED_MEMORY_PER_MULTIPROCESSOR"]
-    if carveout < 0 or profile.architecture < 70:
+    if carveout < 0:
         return most
+    sizes = {75: _TURING_CARVEOUT_KIB, 20: _FERMI_CARVEOUT_KIB, 13: ()}.get(profile.architecture, _CARVEOUT_KIB)
     wanted = max(needed, most * carveout // 100)
-    return min([most, *(size << 10 for size in _CARVEOUT_KIB if size << 10 >= wanted)])
+    return min([most, *(size << 10 for size in sizes if size << 10 >= wanted)])
 
 
-def occupancy(profile: Profile, threads: int, registers: int, shared_bytes: int, carveout: int = -1) -> Occupancy:
+def _blocks_by_barriers(profile: Profile, barriers: int) -> int:
+    """From Hopper on, the resident blocks share a pool of two barriers for each slot."""
+    slots = profile["MAX_BLOCKS_PER_MULTIPROCESSOR"]
+    return 2 * slots // barriers if barriers > 2 and profile.architecture >= 90 else slots
+
+
+def occupancy(
+    profile: Profile, threads: int, registers: int, shared_bytes: int, carveout: int = -1, barriers: int = 0
+) -> Occupancy:
     warps = -(-threads // _WARP)
     most_blocks = profile["MAX_BLOCKS_PER_MULTIPROCESSOR"]
-    shared_grant = 128 if profile.architecture >= 80 else 256
-    shared = round_up(shared_bytes + profile["RESERVED_SHARED_MEMORY_PER_BLOCK"], shared_grant)
+    shared = round_up(shared_bytes + profile["RESERVED_SHARED_MEMORY_PER_BLOCK"], _shared_grant(profile))
     fits = threads <= profile["MAX_THREADS_PER_BLOCK"]
     return Occupancy(
         by_threads=profile["MAX_THREADS_PER_MULTIPROCESSOR"] // _WARP // warps if fits else 0,
         by_registers=warps_by_registers(profile["MAX_REGISTERS_PER_MULTIPROCESSOR"], registers) // warps,
-        by_shared_memory=_shared_capacity(profile, carveout, shared) // shared if shared else most_blocks,
+        by_shared_memory=_shared_capacity(profile, carveout, shared) // shared if shared > 0 else most_blocks,
         by_blocks=most_blocks,
+        by_barriers=_blocks_by_barriers(profile, barriers),
     )

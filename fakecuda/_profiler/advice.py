@@ -101,6 +101,7 @@ def _about_launch(launch: Launch, device: Device) -> Iterator[str]:
             "blocks": f"a multiprocessor holds {occupancy.blocks} blocks, and these have only {threads} threads",
             "registers": f"each thread needs {occupancy.registers} registers",
             "shared memory": f"each block needs {occupancy.shared_bytes} bytes of shared memory",
+            "barriers": "each block holds every barrier up to the highest number that it uses",
         }
         yield f"occupancy is {occupancy.share:.0%}: {cause[occupancy.limited_by]}"
     slowdown = device.flops_per_second / device.double_flops_per_second

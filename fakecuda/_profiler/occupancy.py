@@ -18,6 +18,8 @@ def occupancy_of(launch: rt.KernelLaunch) -> Occupancy:
         "registers": allowed.by_registers,
         "shared memory": allowed.by_shared_memory,
     }
+    if allowed.by_barriers < allowed.by_blocks:
+        limits["barriers"] = allowed.by_barriers
     blocks = max(allowed.blocks, 1)
     return Occupancy(
         share=blocks * math.ceil(threads / WARP) * WARP / kernel.profile["MAX_THREADS_PER_MULTIPROCESSOR"],

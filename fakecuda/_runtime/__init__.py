@@ -25,13 +25,12 @@ from fakecuda._runtime.memory import allocate, collect, free, free_async, pitch_
 from fakecuda._runtime.modules import Module, check_linkable, read_images
 from fakecuda._runtime.observers import Observer, observers
 from fakecuda._runtime.spans import Span
-from fakecuda._runtime.streams import PRIORITY_RANGE, Event, Stream, find_handle, new_handle
+from fakecuda._runtime.streams import Event, Stream, find_handle, new_handle
 from fakecuda._runtime.transfers import Copy, Fill, copy, fill
 from fakecuda._runtime.work import Computation, HostFunction, Progress, Work
 
 __all__ = [
     "CUDA_VERSION",
-    "PRIORITY_RANGE",
     "Allocation",
     "Code",
     "Computation",

@@ -12,6 +12,7 @@ from fakecuda._runtime import memory
 from fakecuda._runtime.allocations import Allocation
 from fakecuda._runtime.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.features import require_architecture
 from fakecuda._runtime.spans import Span
 from fakecuda._runtime.streams import new_handle
 
@@ -34,6 +35,9 @@ class ArrayFlags(enum.IntFlag):
     SURFACE = 2
     CUBEMAP = 4
     GATHER = 8
+    SPARSE = 0x40
+    DEFERRED_MAPPING = 0x80
+    VIDEO_ENCODE_DECODE = 0x100
 
 
 UNSIGNED, SIGNED, FLOATING = range(3)
@@ -115,7 +119,9 @@ class _Shaped:
         width, height, depth = self.extent
         layered, cubemap = self.flags & ArrayFlags.LAYERED, self.flags & ArrayFlags.CUBEMAP
         if self.flags & ~sum(ArrayFlags):
-            raise invalid_value(f"{int(self.flags):#x} has flags other than layered, surface, cubemap and gather")
+            raise invalid_value(f"{int(self.flags):#x} is not a set of flags for an array")
+        if self.flags & (ArrayFlags.SPARSE | ArrayFlags.DEFERRED_MAPPING):
+            raise CudaError(Code.NOT_SUPPORTED, "fakecuda does not implement sparse arrays or deferred mapping")
         if width < 1 or (layered and not depth) or (depth and not height and not layered):
             raise invalid_value(f"{self.extent} is not the extent of {'a layered' if layered else 'an'} array")
         if cubemap and (width != height or (depth % 6 if layered else depth != 6)):
@@ -214,6 +220,7 @@ class MipmappedArray(_Shaped):
         self, context: Context, texel_format: TexelFormat, extent: Extent, levels: int, flags: int = 0
     ) -> None:
         super().__init__(context, texel_format, extent, flags)
+        require_architecture(context.device.profile, 30, "mipmapped arrays")
         self._check_shape(mipmapped=True)
         count = max(1, min(levels, max(extent[: self.dimensions]).bit_length()))
         self.levels: list[Array] = [_Level(self, number) for number in range(count)]

@@ -158,6 +158,8 @@ class Context:
         self.check()
         if peer.device is self.device:
             raise CudaError(Code.PEER_ACCESS_UNSUPPORTED, "both contexts are on one device")
+        if not self.device.can_access(peer.device):
+            raise CudaError(Code.PEER_ACCESS_UNSUPPORTED, f"a {self.device.profile.name} has no peer access")
         with scheduler.lock:
             if peer.arena.visibility.is_shown_to(self):
                 raise CudaError(Code.PEER_ACCESS_ALREADY_ENABLED)

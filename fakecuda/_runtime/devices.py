@@ -7,7 +7,7 @@ import os
 import re
 
 from fakecuda import _executor
-from fakecuda._hardware import Profile
+from fakecuda._hardware import PeerLink, Profile
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._settings import SettingError, check_environment, device_uuid, settings, visible_devices
 
@@ -38,6 +38,9 @@ class Device:
     @property
     def pci_bus_id(self) -> str:
         return f"{self.profile['PCI_DOMAIN_ID']:04X}:{self.physical:02X}:{self.profile['PCI_DEVICE_ID']:02X}.0"
+
+    def can_access(self, peer: Device) -> bool:
+        return peer is not self and self.profile.peer_link is not PeerLink.NONE
 
     def attribute(self, number: int) -> int:
         """The value of a CUdevice_attribute."""

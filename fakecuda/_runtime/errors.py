@@ -33,6 +33,7 @@ class Code(enum.IntEnum):
     UNSUPPORTED_PTX_VERSION = 222, "the provided PTX was compiled with an unsupported toolchain."
     FILE_NOT_FOUND = 301, "file not found"
     INVALID_HANDLE = 400, "invalid resource handle"
+    ILLEGAL_STATE = 401, "the operation cannot be performed in the present state"
     NOT_FOUND = 500, "named symbol not found"
     NOT_READY = 600, "device not ready"
     ILLEGAL_ADDRESS = 700, "an illegal memory access was encountered"
@@ -53,6 +54,7 @@ class Code(enum.IntEnum):
     COOPERATIVE_LAUNCH_TOO_LARGE = 720, "too many blocks in cooperative launch"
     NOT_PERMITTED = 800, "operation not permitted"
     NOT_SUPPORTED = 801, "operation not supported"
+    INVALID_CLUSTER_SIZE = 912, "a kernel launch error has occurred due to cluster misconfiguration"
     UNKNOWN = 999, "unknown error"
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import bisect
 import enum
+import functools
 import math
+import operator
 from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor, _ptx
 from fakecuda._hardware import Occupancy, Profile, occupancy, warps_by_registers
 from fakecuda._runtime.devices import apply_cpu_level
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.features import Feature, require_architecture, require_feature
 from fakecuda._settings import settings
 
 if TYPE_CHECKING:
@@ -17,7 +21,12 @@ if TYPE_CHECKING:
 
 Dim3 = tuple[int, int, int]
 
+NO_CLUSTER: Dim3 = (0, 0, 0)
+
 _MOST_REGISTERS = 255
+_BARRIERS = 16
+_PORTABLE_CLUSTER_BLOCKS, _MOST_CLUSTER_BLOCKS = 8, 16
+_CARVEOUT_OF_CACHE_CONFIG = (-1, 100, 0, 50)  # for no preference, shared memory, L1, and equal parts
 
 
 class KernelAttribute(enum.IntEnum):
@@ -31,6 +40,15 @@ class KernelAttribute(enum.IntEnum):
     CACHE_MODE_CA = 7
     MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
     PREFERRED_SHARED_MEMORY_CARVEOUT = 9
+    CLUSTER_SIZE_MUST_BE_SET = 10
+    REQUIRED_CLUSTER_WIDTH = 11
+    REQUIRED_CLUSTER_HEIGHT = 12
+    REQUIRED_CLUSTER_DEPTH = 13
+    NON_PORTABLE_CLUSTER_SIZE_ALLOWED = 14
+    CLUSTER_SCHEDULING_POLICY_PREFERENCE = 15
+
+
+_REQUIRED_CLUSTER = range(KernelAttribute.REQUIRED_CLUSTER_WIDTH, KernelAttribute.REQUIRED_CLUSTER_DEPTH + 1)
 
 
 class Kernel:
@@ -54,6 +72,10 @@ class Kernel:
         self.shared_bytes: int = self.program.shared_bytes
         self._opted_in_shared: int | None = None
         self._carveout = -1
+        self._cache_config = 0
+        self._cluster_attributes: dict[int, int] = dict(
+            zip(_REQUIRED_CLUSTER, self.function.cluster_blocks or NO_CLUSTER, strict=True)
+        )
         self._last_checked: tuple[Any, ...] = ()
         if self.shared_bytes > (most := self.profile["MAX_SHARED_MEMORY_PER_BLOCK"]):
             raise CudaError(
@@ -81,7 +103,21 @@ class Kernel:
             return self._opted_in_shared
         return self.profile["MAX_SHARED_MEMORY_PER_BLOCK"] - self.shared_bytes
 
+    @functools.cached_property
+    def barriers(self) -> int:
+        """How many a block holds: all up to the highest that it names, or every one if it computes a number."""
+        count = 0
+        for statement in self.program.statements:
+            if statement is not None and statement.opcode.startswith(("bar.", "barrier.")):
+                words = statement.opcode.split(".")
+                if "warp" not in words and "cluster" not in words:
+                    number = statement.operands["red" in words]
+                    count = max(count, number % _BARRIERS + 1 if isinstance(number, int) else _BARRIERS)
+        return count
+
     def attribute(self, number: int) -> int:
+        if KernelAttribute.CLUSTER_SIZE_MUST_BE_SET <= number <= max(KernelAttribute):
+            return self._cluster_attributes.get(number, 0)
         values = {
             KernelAttribute.MAX_THREADS_PER_BLOCK: self.max_threads,
             KernelAttribute.SHARED_SIZE_BYTES: self.shared_bytes,
@@ -106,32 +142,87 @@ class Kernel:
             self._opted_in_shared, self._last_checked = value, ()
         elif number == KernelAttribute.PREFERRED_SHARED_MEMORY_CARVEOUT and -1 <= value <= 100:
             self._carveout, self._last_checked = value, ()
+        elif number == KernelAttribute.NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+            self._set_cluster_attribute(number, int(bool(value)))
+        elif (number == KernelAttribute.CLUSTER_SCHEDULING_POLICY_PREFERENCE and 0 <= value <= 2) or (
+            number in _REQUIRED_CLUSTER and value >= 0
+        ):
+            self._set_cluster_attribute(number, value)
         else:
             raise invalid_value(f"function attribute {int(number)} cannot be set to {value}")
+
+    def _set_cluster_attribute(self, number: int, value: int) -> None:
+        require_architecture(self.profile, 90, "clusters")
+        if self.function.cluster_blocks and number in _REQUIRED_CLUSTER and value != self._cluster_attributes[number]:
+            raise CudaError(Code.NOT_PERMITTED, f"the clusters of {self.name} were fixed when it was compiled")
+        self._cluster_attributes[number], self._last_checked = value, ()
+
+    def set_cache_config(self, config: int) -> None:
+        if config not in range(len(_CARVEOUT_OF_CACHE_CONFIG)):
+            raise invalid_value(f"{config} is not a cache configuration")
+        self._cache_config, self._last_checked = config, ()
 
     def occupancy(self, threads: int, dynamic_shared: int = 0) -> Occupancy:
         """How many blocks of this size fit on one multiprocessor."""
         if threads <= 0:
             raise invalid_value(f"a block cannot have {threads} threads")
-        limits = occupancy(self.profile, threads, self.registers, self.shared_bytes + dynamic_shared, self._carveout)
+        carveout = self._carveout
+        if carveout < 0:
+            carveout = _CARVEOUT_OF_CACHE_CONFIG[self._cache_config or self.module.context.cache_config]
+        shared = self.shared_bytes + dynamic_shared
+        limits = occupancy(self.profile, threads, self.registers, shared, carveout, self.barriers)
         return limits._replace(by_shared_memory=0) if dynamic_shared > self.max_dynamic_shared else limits
 
-    def check_launch(self, grid: Dim3, block: Dim3, dynamic_shared: int) -> int:
+    def available_dynamic_shared(self, blocks: int, threads: int) -> int:
+        """The most bytes that each of so many resident blocks can ask for."""
+        if not 0 < blocks <= self.occupancy(threads).blocks:
+            raise invalid_value(f"a multiprocessor cannot hold {blocks} blocks of {threads} threads")
+        overlooked = self.profile["RESERVED_SHARED_MEMORY_PER_BLOCK"]  # by NVIDIA's driver too
+        sizes = range(self.max_dynamic_shared + 1)
+        return bisect.bisect(sizes, False, key=lambda n: self.occupancy(threads, n - overlooked).blocks < blocks) - 1
+
+    def check_launch(self, grid: Dim3, block: Dim3, dynamic_shared: int, cooperative: bool = False) -> int:
         """Refuse what the device would; returns how many such blocks a multiprocessor holds."""
-        profile = self.profile
+        asked = (grid, block, dynamic_shared, cooperative, self.profile, self.module.context.cache_config)
         checked = self._last_checked
-        if checked[:4] != (grid, block, dynamic_shared, profile):
+        if not checked or checked[0] != asked:
             self._check_dimensions("grid", grid)
             self.check_block(block)
             self._check_registers(math.prod(block))
+            self.check_cluster(grid)
+            resident = self.occupancy(math.prod(block), dynamic_shared).blocks
+            if cooperative:
+                self._check_cooperative(math.prod(grid), resident)
             if dynamic_shared > self.max_dynamic_shared:
                 raise invalid_value(
                     f"{self.name} is allowed {self.max_dynamic_shared} bytes of dynamic shared memory, "
                     f"not {dynamic_shared}; MAX_DYNAMIC_SHARED_SIZE_BYTES can raise that"
                 )
-            resident = max(1, self.occupancy(math.prod(block), dynamic_shared).blocks)
-            checked = self._last_checked = (grid, block, dynamic_shared, profile, resident)
-        return int(checked[4])
+            checked = self._last_checked = (asked, max(1, resident))
+        return int(checked[1])
+
+    def _check_cooperative(self, blocks: int, resident: int) -> None:
+        require_feature(self.profile, Feature.COOPERATIVE_LAUNCH)
+        if blocks > (most := resident * self.profile["MULTIPROCESSOR_COUNT"]):
+            detail = f"{self.name} was launched with {blocks} blocks, and {most} can be resident"
+            raise CudaError(Code.COOPERATIVE_LAUNCH_TOO_LARGE, detail)
+
+    def check_cluster(self, grid: Dim3, asked: Dim3 = NO_CLUSTER, preferred: Dim3 = NO_CLUSTER) -> None:
+        """Refuse clusters that the device would, and then those that fakecuda lacks."""
+        required = tuple(self._cluster_attributes[number] for number in _REQUIRED_CLUSTER)
+        cluster = asked if any(asked) else required
+        if not any((*cluster, *preferred)):
+            return
+        require_architecture(self.profile, 90, "clusters")
+        is_portable = not self.attribute(KernelAttribute.NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+        most = _PORTABLE_CLUSTER_BLOCKS if is_portable else _MOST_CLUSTER_BLOCKS
+        if any(required) and cluster != required:
+            raise CudaError(Code.INVALID_CLUSTER_SIZE, f"{self.name} requires clusters of {required}, not {cluster}")
+        if not 0 < math.prod(cluster) <= most or any(map(operator.mod, grid, cluster)):
+            detail = f"a cluster has from 1 to {most} blocks and divides the grid {grid}, unlike {cluster}"
+            raise CudaError(Code.INVALID_CLUSTER_SIZE, detail)
+        if math.prod(cluster) > 1:
+            raise CudaError(Code.NOT_SUPPORTED, "fakecuda does not implement clusters of more than one block")
 
     def _check_dimensions(self, what: str, shape: Dim3) -> None:
         most = tuple(self.profile[f"MAX_{what.upper()}_DIM_{axis}"] for axis in "XYZ")

@@ -66,12 +66,7 @@ class KernelLaunch(Work):
         dynamic_shared: int = 0,
         cooperative: bool = False,
     ) -> None:
-        self.resident_blocks = kernel.check_launch(grid, block, dynamic_shared)
-        if cooperative:
-            most = self.resident_blocks * kernel.profile["MULTIPROCESSOR_COUNT"]
-            if math.prod(grid) > most:
-                detail = f"{kernel.name} was launched with {math.prod(grid)} blocks, and {most} can be resident"
-                raise CudaError(Code.COOPERATIVE_LAUNCH_TOO_LARGE, detail)
+        self.resident_blocks = kernel.check_launch(grid, block, dynamic_shared, cooperative)
         self.kernel = kernel
         self.name = kernel.name
         self.program = kernel.program

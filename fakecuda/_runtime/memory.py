@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from fakecuda._hardware import host_memory, round_up
 from fakecuda._runtime.allocations import Allocation, Arena, Kind, host_arena, registry
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.features import Feature, require_feature
 from fakecuda._runtime.host_pages import Registration, check_accessible, registrations
 from fakecuda._runtime.layout import ALIGNMENT
 from fakecuda._runtime.observers import observers
@@ -44,6 +45,8 @@ def allocate(
     context.check()
     if size <= 0:
         raise invalid_value(f"an allocation cannot have {size} bytes")
+    if kind is Kind.MANAGED:
+        require_feature(context.device.profile, Feature.MANAGED_MEMORY)
     if flags not in _VALID_FLAGS[kind]:
         hint = ": it needs the attach flag GLOBAL or HOST" if kind is Kind.MANAGED else ""
         raise invalid_value(f"{flags:#x} is not a flag for {kind.value} memory{hint}")
@@ -89,6 +92,8 @@ def register(context: Context, address: int, size: int, flags: int = 0, owner: o
     if size <= 0 or not address or flags & ~0xF:
         raise invalid_value(f"cannot register {size} bytes at {address:#x} with the flags {flags:#x}")
     writable = not flags & REGISTER_READ_ONLY
+    if not writable:
+        require_feature(context.device.profile, Feature.READ_ONLY_HOST_REGISTER_SUPPORTED)
     check_accessible(address, size, writable)
     allocation = Allocation(context, Kind.REGISTERED, address, size, flags, None)
     allocation.pages = owner

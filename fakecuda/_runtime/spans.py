@@ -59,6 +59,6 @@ class Span(NamedTuple):
             "typestr": "|u1",
             "data": (self.address, False),
             "shape": (*(count for count, _ in self.axes), self.width),
-            "strides": (*(stride for _, stride in self.axes), 1),
+            "strides": (*(stride if count > 1 else 0 for count, stride in self.axes), 1),  # unused, it may be vast
         }
         return np.asarray(SimpleNamespace(__array_interface__=interface))

@@ -15,11 +15,11 @@ from fakecuda._runtime.scheduler import scheduler
 from fakecuda._runtime.work import Marker, Work
 
 if TYPE_CHECKING:
+    from fakecuda._hardware import Profile
     from fakecuda._runtime.contexts import Context
 
 STREAM_NON_BLOCKING = 1
 EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING, EVENT_INTERPROCESS = 1, 2, 4
-PRIORITY_RANGE = (0, -5)  # least, greatest
 
 _handles = itertools.count(0x5F00_0000_0100, 0x100)
 _by_handle: weakref.WeakValueDictionary[int, Stream | Event] = weakref.WeakValueDictionary()
@@ -34,6 +34,11 @@ def find_handle(handle: int) -> Stream | Event | None:
     return _by_handle.get(handle)
 
 
+def nearest_priority(priority: int, profile: Profile) -> int:
+    least, greatest = profile.priority_range
+    return max(greatest, min(least, priority))
+
+
 class Stream:
     # On a GPU the registers that point at the barrier of a cooperative launch keep their value for later launches.
     has_grid_barrier = False
@@ -46,7 +51,7 @@ class Stream:
             raise invalid_value(f"{flags:#x} is not a stream flag")
         self.context = context
         self.flags = flags
-        self.priority = max(PRIORITY_RANGE[1], min(PRIORITY_RANGE[0], priority))
+        self.priority = nearest_priority(priority, context.device.profile)
         self.is_default = is_default
         self.handle = new_handle()
         self.queue: deque[Work] = deque()

@@ -8,9 +8,13 @@ from weakref import WeakValueDictionary
 
 from fakecuda._executor.texture_table import Slot
 from fakecuda._hardware import Profile
-from fakecuda._runtime.arrays import FLOATING, Array, ArrayFlags, MipmappedArray, TexelFormat
+from fakecuda._runtime.arrays import FLOATING, Array, ArrayFlags, Extent, MipmappedArray, TexelFormat
 from fakecuda._runtime.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.features import require_architecture
+from fakecuda._runtime.scheduler import scheduler
+
+_FACES = 6
 
 
 class AddressMode(enum.IntEnum):
@@ -27,7 +31,7 @@ class LinearMemory(NamedTuple):
 
     def check(self, profile: Profile) -> None:
         _check_start(self.address, self.format, profile)
-        if self.size // self.format.size > (most := profile["MAXIMUM_TEXTURE1D_LINEAR_WIDTH"]):
+        if self.size // self.format.size > (most := profile.linear_texture_width(self.format.size)):
             raise invalid_value(f"a texture over linear memory has at most {most} texels")
 
 
@@ -64,6 +68,32 @@ class View(NamedTuple):
     format: TexelFormat
     levels: range
     slices: range | None  # of a layered array
+
+
+def view_of(
+    array: Array | MipmappedArray, texel: TexelFormat, extent: Extent, levels: tuple[int, int], layers: tuple[int, int]
+) -> View:
+    """`levels` and `layers` are each the first and the last."""
+    if texel.size != array.format.size:
+        raise invalid_value(f"the view has texels of {texel.size} bytes, and its array of {array.format.size}")
+    if extent != array.extent:
+        raise invalid_value(f"the view has the extent {extent}, and its array {array.extent}")
+    faces = _FACES if array.flags & ArrayFlags.CUBEMAP else 1
+    is_layered = array.flags & ArrayFlags.LAYERED
+    seen = _part("layers", *layers, extent[2] // faces if is_layered else None)
+    return View(
+        texel,
+        _part("levels", *levels, len(array.levels) if isinstance(array, MipmappedArray) else None),
+        range(faces * seen.start, faces * seen.stop) if is_layered else None,
+    )
+
+
+def _part(what: str, first: int, last: int, count: int | None) -> range:
+    """A GPU accepts a part that reaches past the end of an array that has any."""
+    if first > last or (last and count is None):
+        raise invalid_value(f"the view has the {what} from {first} to {last}, and its array has {count or 'none'}")
+    final = (count or 1) - 1
+    return range(min(first, final), min(last, final) + 1)
 
 
 class Sampler(NamedTuple):
@@ -116,7 +146,8 @@ def fill_slot(slot: Slot, resource: Resource, sampler: Sampler, view: View | Non
         "is_cubemap": flags & ArrayFlags.CUBEMAP,
     }
     normalized = sampler.normalized_values and texel.kind != FLOATING and texel.channel_bytes < 4
-    slot.fill(storage, sampler._replace(normalized_values=normalized)._asdict())
+    modes = tuple(mode % len(AddressMode) for mode in sampler.address_modes)  # an unused axis may have any number
+    slot.fill(storage, sampler._asdict() | {"normalized_values": normalized, "address_modes": modes})
 
 
 def new_slot() -> Slot:
@@ -131,6 +162,7 @@ class _Object:
 
     def __init__(self, context: Context, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
         context.check()
+        require_architecture(context.device.profile, 30, "texture or surface objects")
         check_resource(resource, context.device.profile)
         self.context = context
         self.resource = resource
@@ -146,15 +178,33 @@ class _Object:
         if self._slots:
             del _live[self.handle]
             self.context.owned.discard(self)
-            slot = self._slots.pop()
-            for work in self.context.tails():
-                work.held += (slot,)
+            _retire(self._slots.pop())
+
+
+_retired: list[Slot] = []
+
+
+def _retire(slot: Slot) -> None:
+    """Hold it until the work that is queued now has ended. Visiting every busy stream is shared among as many slots."""
+    with scheduler.lock:
+        _retired.append(slot)
+        if len(_retired) >= len(scheduler.busy):
+            slots = tuple(_retired)
+            _retired.clear()
+            for work in scheduler.tails():
+                work.held = (slots, work.held)
 
 
 class Texture(_Object):
     def __init__(self, context: Context, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
-        if not set(sampler.address_modes) <= set(AddressMode):
+        if isinstance(resource, Array | MipmappedArray):
+            dimensions, flags = resource.dimensions, resource.flags
+        else:
+            dimensions, flags = 2 if isinstance(resource, PitchedMemory) else 1, 0
+        if not set(sampler.address_modes[:dimensions]) <= set(AddressMode):
             raise invalid_value(f"{sampler.address_modes} are not address modes")
+        if sampler.seamless_cubemap and not flags & ArrayFlags.CUBEMAP:
+            raise invalid_value("only a cubemap can be seamless")
         super().__init__(context, resource, sampler, view)
 
 

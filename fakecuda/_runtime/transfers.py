@@ -10,6 +10,7 @@ from fakecuda._executor.copying import move
 from fakecuda._runtime.allocations import Allocation, Kind, locate, require
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.host_access import device_access
+from fakecuda._runtime.memory import REGISTER_READ_ONLY
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda._runtime.spans import Span
 from fakecuda._runtime.streams import Stream
@@ -34,6 +35,7 @@ class Copy(Work):
         _check_shape(source)
         self.destination, self.source = destination, source
         self.destination_allocation, self.source_allocation = locate(destination), locate(source)
+        _check_writable(self.destination_allocation)
         self.reads, self.writes = (source,), (destination,)
         self.held = (owner,)
         self._staged: np.typing.NDArray[np.uint8] | None = None
@@ -67,6 +69,7 @@ class Fill(Work):
         if any(number % element_size for number in (span.address, *(s for count, s in span.axes if count > 1))):
             raise invalid_value(f"the address {span.address:#x} and the pitch must be multiples of {element_size}")
         self.allocation = require(span)
+        _check_writable(self.allocation)
         self.span, self.value, self.element_size = span, value, element_size
         self.writes = (span,)
 
@@ -86,6 +89,11 @@ def _check_shape(span: Span) -> None:
         if count > 1 and stride < inner:
             raise invalid_value(f"a pitch of {stride} bytes is less than the {inner} bytes that it steps over")
         inner += (count - 1) * stride
+
+
+def _check_writable(allocation: Allocation | None) -> None:
+    if allocation is not None and allocation.kind is Kind.REGISTERED and allocation.flags & REGISTER_READ_ONLY:
+        raise invalid_value(f"{allocation} is read-only")
 
 
 def _is_on_host(allocation: Allocation | None) -> bool:

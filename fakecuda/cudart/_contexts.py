@@ -13,6 +13,7 @@ from fakecuda.cudart._errors import ApiError, Status
 
 class _Choice(threading.local):
     ordinal = 0
+    has_context: bool | None = None  # None before the thread's first use of a device, and False after a reset
     overrides: rt.Context | None = None  # PyCUDA's current context when the choice was made
 
 
@@ -55,7 +56,17 @@ def current_device() -> rt.Device:
 
 def current_context() -> rt.Context:
     _host_calls.refuse_in_host_function()
+    _choice.has_context = True
     return _pycuda_context() or primary_context(device(_choice.ordinal))
+
+
+def note_reset() -> None:
+    _choice.has_context = False
+
+
+def was_reset() -> bool:
+    """Whether the thread has not used a device since its cudaDeviceReset."""
+    return _choice.has_context is False and _pycuda_context() is None
 
 
 def usable_context() -> rt.Context:
@@ -68,6 +79,12 @@ def usable_context() -> rt.Context:
 def context_on(chosen: rt.Device) -> rt.Context:
     """For a call that names a device."""
     return usable_context() if chosen is current_device() else primary_context(chosen)
+
+
+def prefer_device(ordinal: int) -> None:
+    """For a thread that has no device yet."""
+    if not _choice.has_context:
+        choose_device(ordinal)
 
 
 def choose_device(ordinal: int) -> None:

@@ -71,7 +71,6 @@ ERROR_TEXTS = {code.value: code.text for code in Code} | {
     302: "shared object symbol not found",
     303: "shared object initialization failed",
     304: "OS call failed or operation not supported on this OS",
-    401: "the operation cannot be performed in the present state",
     402: "attempted introspection would be semantically lossy",
     703: "launch uses incompatible texturing mode",
     708: "cannot set while device is active in this process",
@@ -103,7 +102,6 @@ ERROR_TEXTS = {code.value: code.text for code in Code} | {
         "to instantiated graph update"
     ),
     911: "an async error has occured in external entity outside of CUDA",
-    912: "a kernel launch error has occurred due to cluster misconfiguration",
     913: "the function handle is not loaded when calling an API that requires a loaded function",
     914: "one or more resources passed in are not valid resource types for the operation",
     915: "one or more resources are insufficient or non-applicable for the operation",

@@ -8,6 +8,7 @@ from typing import Any
 from fakecuda._compile.symbols import with_readable_names
 from fakecuda._runtime import CudaError, output
 from fakecuda._runtime.contexts import live_contexts
+from fakecuda._runtime.devices import driver
 from fakecuda._settings import SettingError
 from fakecuda.cudart._abi import types
 
@@ -74,6 +75,8 @@ def _occasion(function: str, failure: ApiError) -> object:
     """What makes two failures the same news."""
     if any(context.error and context.error.detail == failure.detail for context in list(live_contexts)):
         return failure.detail  # a kernel's fault comes back from every later call
+    if driver.refusal is not None and driver.refusal.detail == failure.detail:
+        return failure.detail
     if failure.status is Status.cudaErrorNotSupported:
         return function, failure.detail
     return function, failure.status  # a loop may fail with new numbers each time

@@ -80,7 +80,6 @@ def _stream_behind(handle: int) -> rt.Stream:
 
 
 def find_event(handle: int) -> rt.Event:
-    _host_calls.refuse_in_host_function()
     event = rt.find_handle(handle)
     if not isinstance(event, rt.Event):
         raise ApiError(Status.cudaErrorInvalidResourceHandle, _stale(handle, "an event"))

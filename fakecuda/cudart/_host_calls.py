@@ -18,6 +18,10 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
+def is_in_host_function() -> bool:
+    return _thread.is_in_host_function
+
+
 def refuse_in_host_function() -> None:
     if _thread.is_in_host_function:
         raise ApiError(Status.cudaErrorNotPermitted, "a host function or a stream callback cannot call CUDA")

@@ -126,6 +126,10 @@ def _find_symbol(address: int) -> Symbol | None:
     return kernel.symbol if kernel else None
 
 
+def is_kernel(handle: int) -> bool:
+    return (symbol := _find_symbol(handle)) is not None and symbol.is_kernel
+
+
 def find_kernel(handle: int, context: rt.Context) -> rt.Kernel:
     symbol = _find_symbol(handle)
     if symbol is None or not symbol.is_kernel:

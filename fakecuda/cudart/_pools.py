@@ -7,6 +7,7 @@ import weakref
 from fakecuda import _runtime as rt
 from fakecuda._hardware import round_up
 from fakecuda._runtime.allocations import Arena
+from fakecuda._runtime.features import Feature, require_feature
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda.cudart._handles import HandleTable
 
@@ -69,6 +70,7 @@ _pool_of: weakref.WeakKeyDictionary[rt.Allocation, Pool] = weakref.WeakKeyDictio
 
 
 def default_pool(device: rt.Device) -> Pool:
+    require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
     return _default_pools.get(device) or _default_pools.setdefault(device, Pool(device))
 
 

@@ -13,6 +13,7 @@ from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import ApiError, Status, check_member, invalid_value
 
 Ends = tuple[rt.Span, rt.Span]  # destination, source
+NOTHING: Ends = rt.Span(0, 0), rt.Span(0, 0)  # an empty copy succeeds whatever else it is given
 HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE, DEFAULT = range(5)  # cudaMemcpyKind
 INTO_DEVICE = (HOST_TO_DEVICE, DEVICE_TO_DEVICE, DEFAULT)
 FROM_DEVICE = (DEVICE_TO_HOST, DEVICE_TO_DEVICE, DEFAULT)
@@ -74,8 +75,6 @@ def linear_ends(destination: int, source: int, count: int, kind: int) -> Ends:
 
 
 def _in_symbol(symbol: int, offset: int, count: int) -> rt.Span:
-    if not count:
-        return rt.Span(0, 0)
     variable = _images.find_variable(symbol, _contexts.usable_context())
     if offset + count > variable.size:
         raise invalid_value(f"{count} bytes from byte {offset} reach past the end of {variable}")
@@ -83,12 +82,16 @@ def _in_symbol(symbol: int, offset: int, count: int) -> rt.Span:
 
 
 def ends_to_symbol(symbol: int, source: int, count: int, offset: int, kind: int) -> Ends:
+    if not count:
+        return NOTHING
     destination = _in_symbol(symbol, offset, count)
     check_direction(kind, INTO_DEVICE)
     return checked(destination, linear(source, count), kind)
 
 
 def ends_from_symbol(destination: int, symbol: int, count: int, offset: int, kind: int) -> Ends:
+    if not count:
+        return NOTHING
     source = _in_symbol(symbol, offset, count)
     check_direction(kind, FROM_DEVICE)
     return checked(linear(destination, count, is_written=True), source, kind)
@@ -101,11 +104,11 @@ def find_array(handle: int) -> arrays.Array:
     return array
 
 
-def pitched_box(pointer: Struct, position: Any, extent: arrays.Extent) -> rt.Span:
+def pitched_box(pointer: Struct, position: Any, extent: arrays.Extent, texel: int = 1) -> rt.Span:
     """`extent` and the position count bytes, rows and slices. A pitch that is never stepped over may be 0."""
     width, height, depth = extent
     if height > 1 or depth > 1:
-        _check_pitch(width, pointer.pitch)
+        _check_pitch(width // texel, pointer.pitch)  # NVIDIA's runtime leaves the rest to the next check
     if depth > 1 and height > pointer.ysize:
         raise ApiError(Status.cudaErrorInvalidPitchValue, f"{height} rows do not fit in slices of {pointer.ysize}")
     if 0 < pointer.pitch < position.x + width or 0 < pointer.ysize < position.y + height:
@@ -116,27 +119,28 @@ def pitched_box(pointer: Struct, position: Any, extent: arrays.Extent) -> rt.Spa
 
 def box_ends(parameters: Struct, kind: int) -> Ends:
     """Of a cudaMemcpy3DParms. Where an array takes part, the width counts its texels."""
-    check_direction(kind)
     if not (parameters.extent.width and parameters.extent.height and parameters.extent.depth):
-        return rt.Span(0, 0), rt.Span(0, 0)
+        return NOTHING
+    check_direction(kind)
     sides = (
-        (parameters.dstArray, parameters.dstPtr, parameters.dstPos, INTO_DEVICE),
-        (parameters.srcArray, parameters.srcPtr, parameters.srcPos, FROM_DEVICE),
+        (parameters.dstArray, parameters.dstPtr, parameters.dstPos),
+        (parameters.srcArray, parameters.srcPtr, parameters.srcPos),
     )
-    if any(bool(array) == bool(pointer.ptr) for array, pointer, _, _ in sides):
+    if any(bool(array) == bool(pointer.ptr) for array, pointer, _ in sides):
         raise invalid_value("each end of the copy needs either an array or a pointer")
-    texel_sizes = {find_array(array).format.size for array, _, _, _ in sides if array} or {1}
+    if parameters.srcArray and kind not in FROM_DEVICE:
+        raise invalid_value("the source is an array, and the kind of copy puts it on the host")
+    texel_sizes = {find_array(array).format.size for array, _, _ in sides if array} or {1}
     if len(texel_sizes) > 1:
         raise invalid_value("the arrays have texels of different sizes")
     texel = texel_sizes.pop()
     extent = (parameters.extent.width * texel, parameters.extent.height, parameters.extent.depth)
     spans = []
-    for array, pointer, position, directions in sides:
+    for array, pointer, position in sides:
         if array:
-            check_direction(kind, directions)
             spans.append(find_array(array).box((position.x * texel, position.y, position.z), extent))
         else:
-            spans.append(pitched_box(pointer, position, extent))
+            spans.append(pitched_box(pointer, position, extent, texel))
     return checked(spans[0], spans[1], kind)
 
 
@@ -156,5 +160,7 @@ def batched_box_ends(copy: Struct) -> Ends:
             fields |= {f"{end}Array": array.array, f"{end}Pos": position}
         else:
             pitch, height = texel * (rows.rowLength or extent.width), rows.layerHeight or extent.height
+            if pitch < texel * extent.width or height < extent.height:
+                raise invalid_value(f"the rows or the layers of {end} are shorter than the extent")
             fields[f"{end}Ptr"] = types.cudaPitchedPtr(ptr=rows.ptr, pitch=pitch, ysize=height)
     return box_ends(types.cudaMemcpy3DParms(extent=extent, **fields), DEFAULT)

@@ -89,7 +89,7 @@ class Device:
             return Context(_runtime.retain_primary_context(self._runtime))
 
     def can_access_peer(self, dev: Device) -> bool:
-        return instance(dev, Device) != self
+        return self._runtime.can_access(instance(dev, Device)._runtime)
 
     def __eq__(self, other: object) -> bool:
         return self._runtime is other._runtime if isinstance(other, Device) else NotImplemented

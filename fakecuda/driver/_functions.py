@@ -153,9 +153,8 @@ class Function:
             self._runtime.set_attribute(instance(attr, function_attribute), signed(value))
 
     def set_cache_config(self, fc: int) -> None:
-        """A hint, which changes no result."""
         with reported_as("cuFuncSetCacheConfig"):
-            cache_preference(fc)
+            self._runtime.set_cache_config(cache_preference(fc))
 
     def __getattr__(self, name: str) -> Any:
         if name.upper() not in function_attribute.names:

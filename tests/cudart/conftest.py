@@ -20,3 +20,12 @@ def stream():
 @pytest.fixture
 def total():
     return upload(np.zeros(1, np.int32))
+
+
+@pytest.fixture
+def two_devices(configure):
+    configure(devices=2)
+    yield
+    ok(cudart.cudaSetDevice(1))
+    ok(cudart.cudaDeviceReset())
+    ok(cudart.cudaSetDevice(0))

@@ -90,15 +90,6 @@ def test_a_box_goes_through_an_array(stream):
     np.testing.assert_array_equal(corner, volume[:1, :2, 1:3])
 
 
-@pytest.fixture
-def two_devices(configure):
-    configure(devices=2)
-    yield
-    ok(cudart.cudaSetDevice(1))
-    ok(cudart.cudaDeviceReset())
-    ok(cudart.cudaSetDevice(0))
-
-
 def test_a_kernel_reaches_a_peers_memory_only_with_access(two_devices, any_schedule, total):
     ok(cudart.cudaSetDevice(1))
     remote = upload(np.array([21], np.int32))

@@ -53,9 +53,9 @@ def test_a_view_changes_the_format_and_narrows_levels_and_layers(array, total):
     ("fields", "status"),
     [
         ({"width": SIDE + 1}, Status.cudaErrorInvalidValue),
-        ({"lastLayer": LAYERS}, Status.cudaErrorInvalidValue),
+        ({"firstLayer": 2, "lastLayer": 1}, Status.cudaErrorInvalidValue),
         ({"firstMipmapLevel": 1}, Status.cudaErrorInvalidValue),
-        ({"format": Format.cudaResViewFormatFloat2}, Status.cudaErrorNotSupported),
+        ({"format": Format.cudaResViewFormatFloat2}, Status.cudaErrorInvalidValue),
         ({"format": Format.cudaResViewFormatUnsignedBlockCompressed1}, Status.cudaErrorNotSupported),
     ],
 )

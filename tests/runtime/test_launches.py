@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pycuda.driver as cuda
 import pytest
-from support.runtime_kernels import device_ints, explanation, read_ints
+from support.runtime_kernels import SOURCE, Kernels, device_ints, explanation, read_ints
 
 from fakecuda import _runtime
 
@@ -74,9 +74,9 @@ def test_a_failed_assertion_is_printed(small_kernels, capsys):
         ("t4", {"block": (32, 32, 1)}, {"block": (32, 33, 1)}),
     ],
 )
-def test_the_chosen_card_limits_launches(small_kernels, configure, device, fits, does_not):
+def test_the_chosen_card_limits_launches(fresh_context, configure, device, fits, does_not):
     configure(device=device)
-    kernels, x = type(small_kernels)(), cuda.mem_alloc(4096)
+    kernels, x = Kernels(SOURCE.replace("__managed__", "__device__")), cuda.mem_alloc(4096)  # old cards have none
     kernels.store(x, 1, **fits)
     with pytest.raises(cuda.LogicError, match="invalid argument"):
         kernels.store(x, 2, **does_not)

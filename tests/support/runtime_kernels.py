@@ -41,8 +41,8 @@ __global__ void endless(unsigned *x) {
 class Kernels:
     """`kernels.store(x, 1)` launches one thread, with Python's integers as `int`."""
 
-    def __init__(self):
-        self.module = SourceModule(SOURCE, no_extern_c=True)
+    def __init__(self, source=SOURCE):
+        self.module = SourceModule(source, no_extern_c=True)
 
     def __getattr__(self, name):
         function = self.module.get_function(name)

@@ -129,6 +129,7 @@ def _occupancy(occupancy: Occupancy) -> Content:
     names: dict[str, Content] = {
         "threads": "threads",
         "blocks": "block slots",
+        "barriers": "barriers",
         "registers": (f"registers ({occupancy.registers} a thread)", mark),
         "shared memory": f"shared memory ({occupancy.shared_bytes:,} bytes a block)",
     }

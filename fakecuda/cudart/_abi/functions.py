@@ -10,8 +10,8 @@ Annotations say what C cannot:
     Capacity        as InOut: the room in the output arrays, which are returned as lists; None if there are no arrays
     Variant         the address of an integer whose width depends on another argument; Python passes the integer
 
-A function's only output must have somewhere to go, unless the result is annotated `OptionalOutput`. A `Scattered`
-result goes to the addresses in an array of the caller's.
+A function's only output must have somewhere to go, unless the result is annotated `OptionalOutput`; `@needs` says
+which of several must. A `Scattered` result goes to the addresses in an array of the caller's.
 """
 
 from __future__ import annotations
@@ -19,16 +19,24 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import kinds, types
 from fakecuda.cudart._abi.header import Declaration, parse_declaration
 from fakecuda.cudart._errors import FAILURES, SUCCESS, ApiError, Status, invalid_value, note_failure
 
 InOut = int
 Variant = int
-OptionalOutput = int
+OptionalOutput = Any
 Capacity = int | None
 
 _PYTHON_NAMES = {"from": "from_", "len": "length", "type": "typename"}
+_WITHOUT_A_DEVICE = {
+    "cudaCreateChannelDesc",
+    "cudaDriverGetVersion",
+    "cudaGetErrorName",
+    "cudaGetErrorString",
+    "cudaRuntimeGetVersion",
+}
 _Implementation = TypeVar("_Implementation", bound=Callable[..., Any])
 implementations: dict[str, Callable[..., Any]] = {}
 
@@ -36,6 +44,21 @@ implementations: dict[str, Callable[..., Any]] = {}
 def api(implementation: _Implementation) -> _Implementation:
     implementations[implementation.__name__] = implementation
     return implementation
+
+
+class Need(NamedTuple):
+    outputs: tuple[str, ...]
+    status: int
+
+
+def needs(*outputs: str, status: int = Status.cudaErrorInvalidValue) -> Callable[[_Implementation], _Implementation]:
+    """A C caller that passes null for all of these outputs gets the status."""
+
+    def mark(implementation: _Implementation) -> _Implementation:
+        vars(implementation).setdefault("needs", []).append(Need(outputs, status))
+        return implementation
+
+    return mark
 
 
 class Scattered(list[Any]):
@@ -77,11 +100,18 @@ class Function:
                 self.result = types.kind_of(parse_declaration(f"{prototype.result} result"))
         self.inputs = [parameter for parameter in self.parameters if parameter.annotation]
         self.outputs = [parameter for parameter in self.parameters if not parameter.annotation or parameter.is_in_out]
-        self.needs_its_output = len(self.outputs) == 1 and annotations.get("return") != "OptionalOutput"
+        self.needs: list[Need] = getattr(self._implementation, "needs", [])
+        if not self.needs:
+            is_only = len(self.outputs) == 1 and annotations.get("return") != "OptionalOutput"
+            needed = [output for output in self.outputs if is_only or output.is_in_out]
+            self.needs = [Need((output.name,), Status.cudaErrorInvalidValue) for output in needed]
+        self._needs_a_device = name not in _WITHOUT_A_DEVICE
 
     def call(self, arguments: Callable[[], list[Any]]) -> tuple[Any, tuple[Any, ...]]:
         """The status and the outputs, or the result. Getting the arguments may fail too."""
         try:
+            if self._needs_a_device:
+                _contexts.initialize()
             if self._implementation is None:
                 raise ApiError(Status.cudaErrorNotSupported, "fakecuda does not implement this function")
             returned = self._implementation(*arguments())

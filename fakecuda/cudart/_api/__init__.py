@@ -16,6 +16,7 @@ from fakecuda.cudart._api import (  # noqa: F401
     managed,
     memory,
     memsets,
+    peers,
     pools,
     properties,
     streams,

@@ -11,7 +11,8 @@ from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.copies import copy_later, copy_now
-from fakecuda.cudart._errors import ApiError, Status, check_flags
+from fakecuda.cudart._api.memory import null_on_failure
+from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._regions import Ends, find_array
 
@@ -35,20 +36,25 @@ def cudaCreateChannelDesc(x: int, y: int, z: int, w: int, f: int) -> Any:
 
 @api
 def cudaMallocArray(desc: Struct, width: int, height: int, flags: int) -> int:
-    check_flags(flags, ~(types.cudaArrayLayered | types.cudaArrayCubemap))
+    with null_on_failure():
+        check_flags(flags, ~(types.cudaArrayLayered | types.cudaArrayCubemap))
     return cudaMalloc3DArray(desc, types.cudaExtent(width=width, height=height), flags)
 
 
 @api
 def cudaMalloc3DArray(desc: Struct, extent: Struct, flags: int) -> int:
     size = (extent.width, extent.height, extent.depth)
-    return arrays.Array(_context_for_allocation(), _formats.texel_format(desc), size, flags).handle
+    with null_on_failure():
+        return arrays.Array(_context_for_allocation(), _formats.texel_format(desc), size, flags).handle
 
 
 @api
 def cudaMallocMipmappedArray(desc: Struct, extent: Struct, numLevels: int, flags: int) -> int:
     size = (extent.width, extent.height, extent.depth)
-    return arrays.MipmappedArray(_context_for_allocation(), _formats.texel_format(desc), size, numLevels, flags).handle
+    with null_on_failure():
+        return arrays.MipmappedArray(
+            _context_for_allocation(), _formats.texel_format(desc), size, numLevels, flags
+        ).handle
 
 
 @api
@@ -82,29 +88,66 @@ def cudaArrayGetInfo(array: int) -> tuple[Any, Any, int]:
     return _formats.describe(found.format), types.cudaExtent(width=width, height=height, depth=depth), found.flags
 
 
+@api
+def cudaArrayGetPlane(hArray: int, planeIdx: int) -> int:
+    find_array(hArray)
+    raise invalid_value("the array's format has no planes")
+
+
+@api
+def cudaArrayGetSparseProperties(array: int) -> Any:
+    find_array(array)
+    raise invalid_value("the array is not sparse")
+
+
+@api
+def cudaMipmappedArrayGetSparseProperties(mipmap: int) -> Any:
+    find_mipmapped_array(mipmap)
+    raise invalid_value("the array is not sparse")
+
+
+@api
+def cudaArrayGetMemoryRequirements(array: int, device: int) -> Any:
+    find_array(array)
+    raise invalid_value("the array's mapping is not deferred")
+
+
+@api
+def cudaMipmappedArrayGetMemoryRequirements(mipmap: int, device: int) -> Any:
+    find_mipmapped_array(mipmap)
+    raise invalid_value("the array's mapping is not deferred")
+
+
 def _window(array: int, x: int, y: int, width: int, height: int) -> rt.Span:
-    return find_array(array).box((x, y, 0), (width, height, 1))
+    return find_array(array).box((x, y, 0), (width, height, 1)) if width and height else rt.Span(0, 0)
 
 
 def _run(array: int, x: int, y: int, count: int) -> rt.Span:
-    """Bytes that may go on from one row to the next."""
+    """Bytes that may go on from one row to the next, within the first slice."""
+    if not count:
+        return rt.Span(0, 0)
     found = find_array(array)
-    found.box((x, y, 0), (min(count, 1), 1, 1))
-    return found.run(x + y * found.pitch, count)
+    start = x + y * found.pitch
+    if x > found.pitch or start + count > found.pitch * found.rows:
+        raise invalid_value(f"{count} bytes from ({x}, {y}) reach outside {found.rows} rows of {found.pitch} bytes")
+    return found.run(start, count)
 
 
 def _into(array: rt.Span, source: rt.Span, kind: int) -> Ends:
-    _regions.check_direction(kind, _regions.INTO_DEVICE)
+    if array.size:
+        _regions.check_direction(kind, _regions.INTO_DEVICE)
     return _regions.checked(array, source, kind)
 
 
 def _out_of(destination: rt.Span, array: rt.Span, kind: int) -> Ends:
-    _regions.check_direction(kind, _regions.FROM_DEVICE)
+    if array.size:
+        _regions.check_direction(kind, _regions.FROM_DEVICE)
     return _regions.checked(destination, array, kind)
 
 
 def _between(destination: rt.Span, source: rt.Span, kind: int) -> Ends:
-    _regions.check_direction(kind, (_regions.DEVICE_TO_DEVICE, _regions.DEFAULT))
+    if source.size:
+        _regions.check_direction(kind, (_regions.DEVICE_TO_DEVICE, _regions.DEFAULT))
     return destination, source
 
 

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from fakecuda import _runtime as rt
+from fakecuda._runtime import batches
+from fakecuda._runtime.batches import BatchedCopy
 from fakecuda.cudart import _contexts, _regions
+from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import check_flags, invalid_value
+from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
 from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._handles import is_legacy_stream
+from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._regions import Ends
 
 
@@ -78,35 +84,40 @@ def cudaMemcpyFromSymbolAsync(dst: int, symbol: int, count: int, offset: int, ki
     copy_later(_regions.ends_from_symbol(dst, symbol, count, offset, kind), stream)
 
 
-def _copy_between_devices(ends: Ends, ordinals: tuple[int, int], stream: int | None) -> None:
+def _copy_between_devices(ends: Callable[[], Ends], ordinals: tuple[int, int], stream: int | None) -> None:
     for ordinal in ordinals:
         _contexts.device(ordinal)
-    if stream is None:
-        rt.copy(capture.uncaptured_stream(0), *ends)
-    else:
-        rt.copy(capture.uncaptured_stream(stream), *ends, asynchronous=True)
+    rt.copy(capture.uncaptured_stream(stream or 0), *ends(), asynchronous=stream is not None)
+
+
+def _copy_to_peer(dst: int, dstDevice: int, src: int, srcDevice: int, count: int, stream: int | None) -> None:
+    if count:
+        ends = partial(_regions.linear_ends, dst, src, count, _regions.DEVICE_TO_DEVICE)
+        _copy_between_devices(ends, (dstDevice, srcDevice), stream)
+
+
+def _copy_box_to_peer(p: Struct, stream: int | None) -> None:
+    _copy_between_devices(partial(_regions.box_ends, p, _regions.DEVICE_TO_DEVICE), (p.dstDevice, p.srcDevice), stream)
 
 
 @api
 def cudaMemcpyPeer(dst: int, dstDevice: int, src: int, srcDevice: int, count: int) -> None:
-    ends = _regions.linear_ends(dst, src, count, _regions.DEVICE_TO_DEVICE)
-    _copy_between_devices(ends, (dstDevice, srcDevice), None)
+    _copy_to_peer(dst, dstDevice, src, srcDevice, count, None)
 
 
 @api
 def cudaMemcpyPeerAsync(dst: int, dstDevice: int, src: int, srcDevice: int, count: int, stream: int) -> None:
-    ends = _regions.linear_ends(dst, src, count, _regions.DEVICE_TO_DEVICE)
-    _copy_between_devices(ends, (dstDevice, srcDevice), stream)
+    _copy_to_peer(dst, dstDevice, src, srcDevice, count, stream)
 
 
 @api
 def cudaMemcpy3DPeer(p: Struct) -> None:
-    _copy_between_devices(_regions.box_ends(p, _regions.DEVICE_TO_DEVICE), (p.dstDevice, p.srcDevice), None)
+    _copy_box_to_peer(p, None)
 
 
 @api
 def cudaMemcpy3DPeerAsync(p: Struct, stream: int) -> None:
-    _copy_between_devices(_regions.box_ends(p, _regions.DEVICE_TO_DEVICE), (p.dstDevice, p.srcDevice), stream)
+    _copy_box_to_peer(p, stream)
 
 
 @api
@@ -120,29 +131,40 @@ def cudaMemcpyBatchAsync(
     numAttrs: int,
     stream: int,
 ) -> None:
+    found = _stream_for_batch(stream)
     if not (dsts and srcs and sizes and attrs and attrsIdxs and 0 < numAttrs <= count):
         raise invalid_value("a batch needs at least one copy and one set of attributes, and no array may be null")
-    _check_access_orders(attrs.read(numAttrs))
-    copies = zip(dsts.read(count), srcs.read(count), sizes.read(count), strict=True)
-    _copy_batch([_regions.linear_ends(*copy, _regions.DEFAULT) for copy in copies], stream)
+    settings = attrs.read(numAttrs)
+    for setting in settings:
+        _check_hint(setting.srcLocHint)
+        _check_hint(setting.dstLocHint)
+    spread = batches.spread([(each.srcAccessOrder, each.flags) for each in settings], attrsIdxs.read(numAttrs), count)
+    copies = zip(dsts.read(count), srcs.read(count), sizes.read(count), spread, strict=True)
+    items = [BatchedCopy(rt.Span(dst, size), rt.Span(src, size), *setting) for dst, src, size, setting in copies]
+    batches.copy_batch(found, items)
 
 
 @api
 def cudaMemcpy3DBatchAsync(numOps: int, opList: Pointer, flags: int, stream: int) -> None:
+    found = _stream_for_batch(stream)
     check_flags(flags, 0)
     if not (numOps and opList):
         raise invalid_value("a batch needs at least one copy")
-    _check_access_orders(opList.read(numOps))
-    _copy_batch([_regions.batched_box_ends(copy) for copy in opList.read(numOps)], stream)
+    items = [BatchedCopy(*_regions.batched_box_ends(op), op.srcAccessOrder, op.flags) for op in opList.read(numOps)]
+    batches.copy_batch(found, items)
 
 
-def _check_access_orders(descriptions: list[Struct]) -> None:
-    if not all(description.srcAccessOrder in (1, 2, 3) for description in descriptions):
-        raise invalid_value("srcAccessOrder must be set, to cudaMemcpySrcAccessOrderStream for example")
+def _stream_for_batch(handle: int) -> rt.Stream:
+    stream = find_stream(handle)
+    if stream.capture is not None:  # unlike other calls that cannot be captured, it leaves the capture valid
+        raise ApiError(Status.cudaErrorStreamCaptureUnsupported, "a batch of copies cannot be captured")
+    return stream
 
 
-def _copy_batch(copies: list[Ends], stream: int) -> None:
-    if is_legacy_stream(stream):
-        raise invalid_value("a batch cannot go to the default stream")
-    for ends in copies:
-        copy_later(ends, stream)
+def _check_hint(location: Struct) -> None:
+    check_member(location.type, types.cudaMemLocationType)
+    if (
+        location.type == types.cudaMemLocationType.cudaMemLocationTypeDevice
+        and not 0 <= location.id < rt.device_count()
+    ):
+        raise invalid_value(f"a location hint names device {location.id}, and there is none")

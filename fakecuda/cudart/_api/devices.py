@@ -1,4 +1,4 @@
-"""Choosing, configuring, synchronising and resetting devices; peer access; versions."""
+"""Choosing, configuring, synchronising and resetting devices; versions."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from fakecuda.cudart import _contexts, _host_calls, _images, _pools
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import check_flags, check_member, invalid_value
 from fakecuda.cudart._graphs import capture
+
+_CORE_DUMP_FLAGS = 0x60  # the driver's, which the runtime accepts and drops
 
 
 @api
@@ -23,7 +25,6 @@ def cudaRuntimeGetVersion() -> int:
 
 @api
 def cudaGetDeviceCount() -> int:
-    _contexts.initialize()
     return rt.device_count()
 
 
@@ -41,19 +42,16 @@ def cudaSetDevice(device: int) -> None:
 
 @api
 def cudaSetValidDevices(device_arr: Pointer, length: int) -> None:
-    if length < 0 or (length and not device_arr):
-        raise invalid_value("the list of devices is null, or its length is negative")
-    for ordinal in device_arr.read(length):
-        _contexts.device(ordinal)
-    if length:  # every device can be used, so the first always is
-        _contexts.choose_device(device_arr.read(1)[0])
+    if not 0 <= length <= rt.device_count() or (length and not device_arr):
+        raise invalid_value(f"the list of devices is null, or its length is not from 0 to {rt.device_count()}")
+    ordinals = [_contexts.device(ordinal).ordinal for ordinal in device_arr.read(length)]
+    _contexts.prefer_device(ordinals[0] if ordinals else 0)  # every device can be used, so the first always is
 
 
 @api
 def cudaInitDevice(device: int, deviceFlags: int, flags: int) -> None:
-    check_flags(flags, types.cudaInitDeviceFlagsAreValid)
     context = _contexts.primary_context(_contexts.device(device))
-    if flags:
+    if flags & types.cudaInitDeviceFlagsAreValid:
         _set_flags(context, deviceFlags)
 
 
@@ -66,12 +64,13 @@ def _set_flags(context: rt.Context, flags: int) -> None:
     check_flags(flags, types.cudaDeviceMask)
     if (flags & types.cudaDeviceScheduleMask).bit_count() > 1:
         raise invalid_value(f"{flags:#x} has more than one scheduling flag")
-    context.flags = flags
+    context.flags = flags & ~_CORE_DUMP_FLAGS
 
 
 @api
 def cudaGetDeviceFlags() -> int:
-    return int(_contexts.current_context().flags | types.cudaDeviceMapHost)
+    _host_calls.refuse_in_host_function()
+    return 0 if _contexts.was_reset() else int(_contexts.current_context().flags | types.cudaDeviceMapHost)
 
 
 @api
@@ -83,6 +82,7 @@ def cudaDeviceSynchronize() -> None:
 
 @api
 def cudaDeviceReset() -> None:
+    _contexts.note_reset()
     if (context := rt.active_primary_context(_contexts.current_device())) is not None:
         capture.abandon_all(context)
         _pools.note_reset(context)
@@ -138,29 +138,21 @@ def cudaProfilerStop() -> None:
     _contexts.usable_context()
 
 
-@api
-def cudaDeviceCanAccessPeer(device: int, peerDevice: int) -> int:
-    return _contexts.device(device) is not _contexts.device(peerDevice)
+_notifications: set[tuple[rt.Device, int]] = set()
 
 
 @api
-def cudaDeviceEnablePeerAccess(peerDevice: int, flags: int) -> None:
-    check_flags(flags, 0)
-    _contexts.current_context().enable_peer_access(_contexts.primary_context(_contexts.device(peerDevice)))
+def cudaDeviceRegisterAsyncNotification(device: int, callbackFunc: int, userData: int) -> int:
+    """The only notification is that the device is over its budget of memory, which never happens here."""
+    chosen, handle = _contexts.device(device), rt.new_handle()
+    if not callbackFunc:
+        raise invalid_value("the callback is null")
+    _notifications.add((chosen, handle))
+    return handle
 
 
 @api
-def cudaDeviceDisablePeerAccess(peerDevice: int) -> None:
-    _contexts.current_context().disable_peer_access(_contexts.primary_context(_contexts.device(peerDevice)))
-
-
-@api
-def cudaDeviceGetP2PAttribute(attr: int, srcDevice: int, dstDevice: int) -> int:
-    if not cudaDeviceCanAccessPeer(srcDevice, dstDevice):
-        raise ApiError(Status.cudaErrorInvalidDevice, "a device is not its own peer")
-    attributes = types.cudaDeviceP2PAttr
-    check_member(attr, attributes)
-    return attr not in (
-        attributes.cudaDevP2PAttrPerformanceRank,
-        attributes.cudaDevP2PAttrOnlyPartialNativeAtomicSupported,
-    )
+def cudaDeviceUnregisterAsyncNotification(device: int, callback: int) -> None:
+    if (registration := (_contexts.device(device), callback)) not in _notifications:
+        raise invalid_value(f"{callback:#x} is not a callback that is registered on device {device}")
+    _notifications.remove(registration)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart import _contexts
+from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._errors import ApiError, Status, check_flags
@@ -29,6 +29,7 @@ def cudaEventCreateWithFlags(flags: int) -> int:
 
 @api
 def cudaEventDestroy(event: int) -> None:
+    _host_calls.refuse_in_host_function()
     found = find_event(event)
     _created.discard(found)
     found.context.check()
@@ -42,8 +43,9 @@ def cudaEventRecord(event: int, stream: int) -> None:
 
 @api
 def cudaEventRecordWithFlags(event: int, stream: int, flags: int) -> None:
+    found = find_event(event)
     check_flags(flags, types.cudaEventRecordExternal)
-    found, target = find_event(event), capture.stream_for_work(stream)
+    target = capture.stream_for_work(stream)
     active = capture.captures.get(target)
     if active is not None and not flags:
         active.record(found, target)
@@ -94,7 +96,9 @@ def cudaEventQuery(event: int) -> Any:
 
 @api
 def cudaEventSynchronize(event: int) -> None:
-    _event_to_wait_for(event).synchronize()
+    found = _event_to_wait_for(event)
+    if not (_host_calls.is_in_host_function() and found.query()):  # a host function cannot wait
+        found.synchronize()
 
 
 @api

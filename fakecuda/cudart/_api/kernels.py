@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import bisect
+import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._errors import check_flags, check_member, invalid_value, unsupported
+from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
+from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
 
 # In the order of rt.KernelAttribute.
 _FIELDS = (
@@ -23,6 +23,12 @@ _FIELDS = (
     "cacheModeCA",
     "maxDynamicSharedSizeBytes",
     "preferredShmemCarveout",
+    "clusterDimMustBeSet",
+    "requiredClusterWidth",
+    "requiredClusterHeight",
+    "requiredClusterDepth",
+    "nonPortableClusterSizeAllowed",
+    "clusterSchedulingPolicyPreference",
 )
 
 
@@ -32,12 +38,14 @@ def _kernel(function: int) -> rt.Kernel:
 
 @api
 def cudaGetKernel(entryFuncAddr: int) -> int:
+    if not _images.is_kernel(entryFuncAddr):
+        raise ApiError(Status.cudaErrorInvalidDeviceFunction, f"{entryFuncAddr:#x} is not a __global__ function")
     _kernel(entryFuncAddr)
     return entryFuncAddr
 
 
 @api
-def cudaGetFuncBySymbol(symbolPtr: int) -> int:
+def cudaGetFuncBySymbol(symbolPtr: int) -> OptionalOutput:
     return cudaGetKernel(symbolPtr)
 
 
@@ -47,6 +55,7 @@ def cudaFuncGetName(func: int) -> bytes:
 
 
 @api
+@needs("paramOffset")
 def cudaFuncGetParamInfo(func: int, paramIndex: int) -> tuple[int, int]:
     parameters = _kernel(func).function.parameters
     if paramIndex >= len(parameters):
@@ -60,30 +69,22 @@ def cudaFuncGetAttributes(func: int) -> Any:
     return types.cudaFuncAttributes(**{field: kernel.attribute(number) for number, field in enumerate(_FIELDS)})
 
 
-def _set_attribute(kernel: rt.Kernel, attribute: Any, value: int) -> None:
-    check_member(attribute, types.cudaFuncAttribute)
-    if "Cluster" not in attribute.name:
-        kernel.set_attribute(attribute, value)
-    elif "Required" in attribute.name and value > 1:
-        raise unsupported("clusters of more than one block")
-
-
 @api
 def cudaFuncSetAttribute(func: int, attr: int, value: int) -> None:
-    _set_attribute(_kernel(func), attr, value)
+    _kernel(func).set_attribute(attr, value)
 
 
 @api
 def cudaKernelSetAttributeForDevice(kernel: int, attr: int, value: int, device: int) -> None:
     context = _contexts.context_on(_contexts.device(device))
-    _set_attribute(_images.find_kernel(kernel, context), attr, value)
+    if not kernel:
+        raise ApiError(Status.cudaErrorInvalidResourceHandle, "the kernel is null")
+    _images.find_kernel(kernel, context).set_attribute(attr, value)
 
 
 @api
 def cudaFuncSetCacheConfig(func: int, cacheConfig: int) -> None:
-    """Only a preference, on a GPU too."""
-    _kernel(func)
-    check_member(cacheConfig, types.cudaFuncCache)
+    _kernel(func).set_cache_config(cacheConfig)
 
 
 @api
@@ -94,7 +95,7 @@ def cudaFuncSetSharedMemConfig(func: int, config: int) -> None:
 
 @api
 def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func: int, blockSize: int, dynamicSMemSize: int) -> int:
-    return _kernel(func).occupancy(blockSize, dynamicSMemSize).blocks
+    return _kernel(func).occupancy(blockSize, ctypes.c_int(dynamicSMemSize).value).blocks  # the driver takes an int
 
 
 @api
@@ -107,9 +108,4 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 
 @api
 def cudaOccupancyAvailableDynamicSMemPerBlock(func: int, numBlocks: int, blockSize: int) -> int:
-    kernel = _kernel(func)
-    if not 0 < numBlocks <= kernel.occupancy(blockSize).blocks:
-        raise invalid_value(f"a multiprocessor cannot hold {numBlocks} blocks of {blockSize} threads")
-    sizes = range(kernel.max_dynamic_shared + 1)
-    overlooked = kernel.profile["RESERVED_SHARED_MEMORY_PER_BLOCK"]  # by NVIDIA's runtime too
-    return bisect.bisect(sizes, False, key=lambda n: kernel.occupancy(blockSize, n - overlooked).blocks < numBlocks) - 1
+    return _kernel(func).available_dynamic_shared(numBlocks, blockSize)

@@ -5,14 +5,21 @@ from __future__ import annotations
 import math
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.kernels import NO_CLUSTER
+from fakecuda._runtime.launch_attributes import LaunchAttribute, check_launch_event, check_value
 from fakecuda.cudart import _contexts, _images, _kernel_arguments
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._api.events import cudaEventRecord
+from fakecuda.cudart._api.events import cudaEventRecordWithFlags
 from fakecuda.cudart._errors import ApiError, Status, check_member, invalid_value, unsupported
 from fakecuda.cudart._graphs import capture
+from fakecuda.cudart._handles import find_event, find_stream
 from fakecuda.cudart._kernel_arguments import shape
+from fakecuda.cudart._launch_attributes import read_value
+
+_CLUSTER_SHAPES = (LaunchAttribute.CLUSTER_DIMENSION, LaunchAttribute.PREFERRED_CLUSTER_DIMENSION)
+_EVENTS = (LaunchAttribute.PROGRAMMATIC_EVENT, LaunchAttribute.LAUNCH_COMPLETION_EVENT)
 
 
 def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, handle: int, cooperative: bool) -> None:
@@ -30,7 +37,7 @@ def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, 
         raise
     arguments = _kernel_arguments.pack(kernel, args)
     try:
-        rt.launch(stream, kernel, shape(grid), shape(block), arguments, shared, cooperative)
+        rt.launch(stream, kernel, shape(grid), shape(block), arguments, shared % (1 << 32), cooperative)
     except rt.CudaError:
         if (active := capture.captures.get(stream)) is not None:
             active.is_invalidated = True
@@ -50,15 +57,14 @@ def cudaLaunchCooperativeKernel(
 
 
 def check_launch_attribute(attribute: int, value: Struct) -> None:
-    """All but the cooperative flag and the events are hints, or permit an overlap that a GPU need not make."""
-    names = types.cudaLaunchAttributeID
-    check_member(attribute, names)
-    if attribute == names.cudaLaunchAttributeClusterDimension and math.prod(shape(value.clusterDim)) > 1:
+    """Of a launch or a kernel node, as far as it can be checked without the others."""
+    check_member(attribute, types.cudaLaunchAttributeID)
+    if attribute == LaunchAttribute.SYNCHRONIZATION_POLICY:
+        raise invalid_value("only a stream has a synchronisation policy")
+    check_value(LaunchAttribute(attribute), read_value(attribute, value), _contexts.current_device().profile)
+    if attribute == LaunchAttribute.CLUSTER_DIMENSION and math.prod(shape(value.clusterDim)) > 1:
         raise unsupported("clusters of more than one block")
-    if (
-        attribute == names.cudaLaunchAttributeDeviceUpdatableKernelNode
-        and value.deviceUpdatableKernelNode.deviceUpdatable
-    ):
+    if attribute == LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE and value.deviceUpdatableKernelNode.deviceUpdatable:
         raise unsupported("updating graph nodes from the device")
 
 
@@ -66,14 +72,21 @@ def check_launch_attribute(attribute: int, value: Struct) -> None:
 def cudaLaunchKernelExC(config: Struct, func: int, args: int) -> None:
     if config.numAttrs and not config.attrs:
         raise invalid_value("the array of attributes is null")
-    names = types.cudaLaunchAttributeID
     values = {attribute.id: attribute.val for attribute in config.attrs.read(config.numAttrs)}
+    is_captured = find_stream(config.stream).capture is not None
+    if values.keys() & _CLUSTER_SHAPES:
+        cluster, preferred = (
+            shape(values[each].clusterDim) if each in values else NO_CLUSTER for each in _CLUSTER_SHAPES
+        )
+        _images.find_kernel(func, _contexts.usable_context()).check_cluster(shape(config.gridDim), cluster, preferred)
     for attribute, value in values.items():
         check_launch_attribute(attribute, value)
-    cooperative = bool(getattr(values.get(names.cudaLaunchAttributeCooperative), "cooperative", False))
+    if LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE in values and not is_captured:
+        raise ApiError(Status.cudaErrorNotSupported, "only a captured launch can be updatable from the device")
+    events = [values[each].programmaticEvent for each in _EVENTS if each in values]  # both members start alike
+    for each in events:
+        check_launch_event(find_event(each.event), each.flags, is_captured)
+    cooperative = LaunchAttribute.COOPERATIVE in values and bool(values[LaunchAttribute.COOPERATIVE].cooperative)
     _launch(func, config.gridDim, config.blockDim, args, config.dynamicSmemBytes, config.stream, cooperative)
-    for attribute in values.keys() & {
-        names.cudaLaunchAttributeProgrammaticEvent,
-        names.cudaLaunchAttributeLaunchCompletionEvent,
-    }:
-        cudaEventRecord(values[attribute].programmaticEvent.event, config.stream)  # both members start with the event
+    for each in events:
+        cudaEventRecordWithFlags(each.event, config.stream, each.flags)

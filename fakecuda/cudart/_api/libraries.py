@@ -4,30 +4,47 @@ from __future__ import annotations
 
 import ctypes
 import os
+from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._compile import fatbin
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
-from fakecuda.cudart._abi.functions import api
+from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._errors import ApiError, Status, invalid_value, unsupported
-from fakecuda.cudart._handles import HandleTable
 from fakecuda.cudart._images import Code, LibraryKernel, library_kernels
 
-_libraries: HandleTable[Code] = HandleTable("a library")
+_libraries: dict[int, Code] = {}
+
+
+def _check_options(options: Pointer, values: Pointer, count: int, known: Any) -> None:
+    """They tune an assembler that does not run here. The driver takes numbers that the runtime has no name for."""
+    if count and not (options and values):
+        raise invalid_value("an array of options or of their values is null")
+    for option in options.read(count):
+        if not 0 <= option <= max(known):
+            raise invalid_value(f"{option} is not a {known.__name__}")
 
 
 def _load(data: bytes) -> int:
     images = rt.read_images(data)
     code = Code(lambda: images)
     code.module(_contexts.usable_context())
-    return _libraries.add(code)
+    _libraries[code.handle] = code
+    return code.handle
+
+
+def _code(library: int) -> Code:
+    if library not in _libraries:
+        detail = f"{library:#x} is not a library: it was unloaded, or never loaded"
+        raise ApiError(Status.cudaErrorInvalidResourceHandle, detail)
+    return _libraries[library]
 
 
 def _module(library: int) -> rt.Module:
-    return _libraries[library].module(_contexts.usable_context())
+    return _code(library).module(_contexts.usable_context())
 
 
 @api
@@ -40,7 +57,8 @@ def cudaLibraryLoadData(
     libraryOptionValues: Pointer,
     numLibraryOptions: int,
 ) -> int:
-    """The options tune an assembler that does not run here."""
+    _check_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)
+    _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
     if not code:
         raise invalid_value("code is null")
     if isinstance(code, BufferAddress):
@@ -59,6 +77,8 @@ def cudaLibraryLoadFromFile(
     libraryOptionValues: Pointer,
     numLibraryOptions: int,
 ) -> int:
+    _check_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)
+    _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
     try:
         with open(fileName, "rb") as file:
             return _load(file.read())
@@ -68,7 +88,8 @@ def cudaLibraryLoadFromFile(
 
 @api
 def cudaLibraryUnload(library: int) -> None:
-    code = _libraries.remove(library)
+    code = _code(library)
+    del _libraries[library]
     for handle in code.kernel_handles.values():
         library_kernels.remove(handle)
     code.unload()
@@ -76,7 +97,7 @@ def cudaLibraryUnload(library: int) -> None:
 
 @api
 def cudaLibraryGetKernel(library: int, name: bytes) -> int:
-    code, kernel = _libraries[library], _module(library).kernel(name.decode(errors="replace"))
+    code, kernel = _code(library), _module(library).kernel(name.decode(errors="replace"))
     if kernel.name not in code.kernel_handles:
         code.kernel_handles[kernel.name] = library_kernels.add(LibraryKernel(code, kernel.name))
     return code.kernel_handles[kernel.name]
@@ -93,12 +114,14 @@ def cudaLibraryEnumerateKernels(numKernels: int, lib: int) -> list[int]:
 
 
 @api
+@needs("dptr", "bytes")
 def cudaLibraryGetGlobal(library: int, name: bytes) -> tuple[int, int]:
     variable = _module(library).variable(name.decode(errors="replace"))
     return variable.address, variable.size
 
 
 @api
+@needs("dptr", "bytes")
 def cudaLibraryGetManaged(library: int, name: bytes) -> tuple[int, int]:
     variable = _module(library).variable(name.decode(errors="replace"))
     if variable.kind is not rt.Kind.MANAGED:

@@ -1,78 +1,43 @@
-"""Advice, prefetching and stream attachment for managed memory.
-
-Host and device share the very same bytes here, so nothing moves. The calls are checked, and remembered for queries.
-"""
+"""Advice, prefetching, discarding and stream attachment for managed memory."""
 
 from __future__ import annotations
 
 import ctypes
-import weakref
-from collections import defaultdict
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda._hardware import round_up
+from fakecuda._runtime import batches, managed
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Scattered, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import check_flags, invalid_value
 from fakecuda.cudart._graphs import capture
 
-_PAGE = 4096
-_CPU, _NOWHERE = types.cudaCpuDeviceId, types.cudaInvalidDeviceId
-_ON_DEVICE, _ON_HOST = 1, 2  # cudaMemLocationType
+_WORD = 4
 
 
-class _PageValues:
-    """One property of an allocation's pages, as runs that do not overlap."""
-
-    def __init__(self) -> None:
-        self._runs: list[tuple[int, int, int]] = []
-
-    def set(self, pages: range, value: int | None) -> None:
-        before = [(start, min(end, pages.start), old) for start, end, old in self._runs if start < pages.start]
-        after = [(max(start, pages.stop), end, old) for start, end, old in self._runs if end > pages.stop]
-        self._runs = before + ([] if value is None else [(pages.start, pages.stop, value)]) + after
-
-    def common(self, pages: range) -> int | None:
-        """The value that all of the pages have, if there is one."""
-        inside = [(min(end, pages.stop) - max(start, pages.start), value) for start, end, value in self._runs]
-        values = {value for length, value in inside if length > 0}
-        is_covered = sum(length for length, _ in inside if length > 0) == len(pages)
-        return values.pop() if is_covered and len(values) == 1 else None
-
-
-_properties: weakref.WeakKeyDictionary[rt.Allocation, defaultdict[object, _PageValues]] = weakref.WeakKeyDictionary()
-
-
-def _managed(pointer: int, count: int) -> rt.Allocation:
-    _contexts.usable_context()
-    allocation = rt.require(rt.Span(pointer, count))
-    if allocation.kind is not rt.Kind.MANAGED or not count:
-        raise invalid_value(f"{count} bytes of {allocation} are not a range of managed memory")
-    return allocation
-
-
-def _pages(pointer: int, count: int) -> tuple[defaultdict[object, _PageValues], range]:
-    properties = _properties.setdefault(_managed(pointer, count), defaultdict(_PageValues))
-    return properties, range(pointer // _PAGE, round_up(pointer + count, _PAGE) // _PAGE)
-
-
-def _processor(location: Struct) -> int:
-    check_member(location.type, types.cudaMemLocationType)
-    if not location.type:
-        raise invalid_value("the location has no type")
-    return _contexts.device(location.id).ordinal if location.type == _ON_DEVICE else int(_CPU)
+def _location(location: Struct) -> managed.Location:
+    return managed.Location(location.type, location.id)
 
 
 @api
 def cudaMemPrefetchAsync(devPtr: int, count: int, location: Struct, flags: int, stream: int) -> None:
     check_flags(flags, 0)
     capture.stream_for_work(stream)
-    properties, pages = _pages(devPtr, count)
-    properties["LastPrefetchLocation"].set(pages, _processor(location))
+    managed.prefetch(rt.Span(devPtr, count), _location(location))
+
+
+def _batch(dptrs: Pointer, sizes: Pointer, count: int, flags: int, stream: rt.Stream) -> list[rt.Span]:
+    check_flags(flags, 0)
+    batches.check_batch_stream(stream)
+    if not (dptrs and sizes and count):
+        raise invalid_value("a batch needs at least one range, and no array may be null")
+    spans = list(map(rt.Span, dptrs.read(count), sizes.read(count)))
+    for span in spans:
+        managed.require_managed(span)
+    return spans
 
 
 @api
@@ -86,45 +51,52 @@ def cudaMemPrefetchBatchAsync(
     flags: int,
     stream: int,
 ) -> None:
-    if not (dptrs and sizes and prefetchLocs and prefetchLocIdxs and 0 < numPrefetchLocs <= count):
-        raise invalid_value("a batch needs at least one range and one location, and no array may be null")
-    changes = dict(zip(prefetchLocIdxs.read(numPrefetchLocs), prefetchLocs.read(numPrefetchLocs), strict=True))
-    if 0 not in changes:
-        raise invalid_value("the first location must start at the first range")
-    location = changes[0]
-    for index, (pointer, size) in enumerate(zip(dptrs.read(count), sizes.read(count), strict=True)):
-        location = changes.get(index) or location
-        cudaMemPrefetchAsync(pointer, size, location, flags, stream)
+    spans = _batch(dptrs, sizes, count, flags, capture.stream_for_work(stream))
+    if not (prefetchLocs and prefetchLocIdxs and 0 < numPrefetchLocs <= count):
+        raise invalid_value("a batch needs a location, at most one for each range, and no array may be null")
+    locations = [_location(location).resolved() for location in prefetchLocs.read(numPrefetchLocs)]
+    for span, location in zip(
+        spans, batches.spread(locations, prefetchLocIdxs.read(numPrefetchLocs), count), strict=True
+    ):
+        managed.prefetch(span, location)
 
 
 @api
-def cudaMemAdvise(devPtr: int, count: int, advice: Any, location: Struct) -> None:
-    check_member(advice, types.cudaMemoryAdvise)
-    properties, pages = _pages(devPtr, count)
-    is_set = advice.name.startswith("cudaMemAdviseSet")
-    if advice.name.endswith("ReadMostly"):
-        properties["ReadMostly"].set(pages, 1 if is_set else None)
-    elif advice.name.endswith("PreferredLocation"):
-        properties["PreferredLocation"].set(pages, _processor(location) if is_set else None)
-    else:
-        properties["AccessedBy", _processor(location)].set(pages, 1 if is_set else None)
+def cudaMemDiscardBatchAsync(dptrs: Pointer, sizes: Pointer, count: int, flags: int, stream: int) -> None:
+    found = capture.uncaptured_stream(stream)
+    for span in _batch(dptrs, sizes, count, flags, found):
+        managed.discard(found, span)
 
 
 @api
-def cudaMemRangeGetAttribute(dataSize: int, attribute: Any, devPtr: int, count: int) -> Any:
-    check_member(attribute, types.cudaMemRangeAttribute)
-    properties, pages = _pages(devPtr, count)
-    name = attribute.name.removeprefix("cudaMemRangeAttribute")
-    if not dataSize or dataSize % 4 or (dataSize > 4 and name != "AccessedBy"):
-        raise invalid_value(f"{attribute.name} does not have {dataSize} bytes")
-    if name == "AccessedBy":
-        processors = [each for each in range(_CPU, rt.device_count()) if properties[name, each].common(pages)]
-        room = dataSize // 4
-        return (ctypes.c_int * room)(*(processors + [_NOWHERE] * room)[:room])
-    value = properties[name.removesuffix("Type").removesuffix("Id")].common(pages)
-    if name.endswith("Type"):
-        return ctypes.c_int(0 if value is None else _ON_HOST if value == _CPU else _ON_DEVICE)
-    return ctypes.c_int((0 if name == "ReadMostly" else _NOWHERE) if value is None else value)
+def cudaMemDiscardAndPrefetchBatchAsync(
+    dptrs: Pointer,
+    sizes: Pointer,
+    count: int,
+    prefetchLocs: Pointer,
+    prefetchLocIdxs: Pointer,
+    numPrefetchLocs: int,
+    flags: int,
+    stream: int,
+) -> None:
+    cudaMemPrefetchBatchAsync(dptrs, sizes, count, prefetchLocs, prefetchLocIdxs, numPrefetchLocs, flags, stream)
+    cudaMemDiscardBatchAsync(dptrs, sizes, count, flags, stream)
+
+
+@api
+def cudaMemAdvise(devPtr: int, count: int, advice: int, location: Struct) -> None:
+    _contexts.usable_context()
+    managed.advise(rt.Span(devPtr, count), advice, _location(location))
+
+
+@api
+def cudaMemRangeGetAttribute(dataSize: int, attribute: int, devPtr: int, count: int) -> Any:
+    _contexts.usable_context()
+    if dataSize % _WORD:
+        raise invalid_value(f"an attribute has a multiple of {_WORD} bytes, not {dataSize}")
+    words = managed.range_attribute(rt.Span(devPtr, count), attribute, dataSize // _WORD)
+    is_list = attribute == types.cudaMemRangeAttribute.cudaMemRangeAttributeAccessedBy
+    return (ctypes.c_int * len(words))(*words) if is_list else ctypes.c_int(words[0])
 
 
 @api
@@ -139,11 +111,4 @@ def cudaMemRangeGetAttributes(
 
 @api
 def cudaStreamAttachMemAsync(stream: int, devPtr: int, length: int, flags: int) -> None:
-    found = capture.uncaptured_stream(stream)
-    allocation = _managed(devPtr, length or 1)
-    if devPtr != allocation.address or length not in (0, allocation.size):
-        raise invalid_value(f"only the whole of {allocation} can be attached")
-    if flags not in (types.cudaMemAttachGlobal, types.cudaMemAttachHost, types.cudaMemAttachSingle):
-        raise invalid_value(f"{flags:#x} is not an attachment flag")
-    if flags == types.cudaMemAttachSingle and found.is_default:
-        raise invalid_value("memory cannot be attached to the default stream alone")
+    managed.attach(capture.uncaptured_stream(stream), devPtr, length, flags)

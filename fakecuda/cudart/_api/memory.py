@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart import _contexts, _images, _pools
+from fakecuda.cudart import _contexts, _host_calls, _images, _pools
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
-from fakecuda.cudart._abi.functions import api
+from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
 from fakecuda.cudart._graphs import capture
@@ -34,6 +34,9 @@ def null_on_failure() -> Iterator[None]:
         yield
     except rt.CudaError as error:
         raise ApiError(error.code, error.detail, outputs=(0,)) from None
+    except ApiError as error:
+        error.outputs = (0,)
+        raise
 
 
 def _allocate(size: int, kind: rt.Kind = rt.Kind.DEVICE, flags: int = 0) -> int:
@@ -63,6 +66,8 @@ def cudaMalloc(size: int) -> int:
 
 @api
 def cudaMallocManaged(size: int, flags: int) -> int:
+    if not size:
+        raise invalid_value("managed memory cannot have 0 bytes")
     return _allocate(size, rt.Kind.MANAGED, flags)
 
 
@@ -77,14 +82,22 @@ def cudaHostAlloc(size: int, flags: int) -> int:
 
 
 @api
+@needs("devPtr")
+@needs("pitch")
 def cudaMallocPitch(width: int, height: int) -> tuple[int, int]:
     pitch = rt.pitch_for(width) if height else 0
+    if pitch and not pitch * height % (1 << 64):
+        raise invalid_value(f"{height} rows of {pitch} bytes overflow a size_t")
     return _allocate(pitch * height), pitch
 
 
 @api
 def cudaMalloc3D(extent: Struct) -> Any:
-    pointer, pitch = cudaMallocPitch(extent.width, extent.height * extent.depth)
+    try:
+        pointer, pitch = cudaMallocPitch(extent.width, extent.height * extent.depth)
+    except ApiError as error:
+        error.outputs = (types.cudaPitchedPtr(),)
+        raise
     return types.cudaPitchedPtr(ptr=pointer, pitch=pitch, xsize=extent.width, ysize=extent.height)
 
 
@@ -142,13 +155,14 @@ def _host_allocation(pointer: int, kinds: tuple[rt.Kind, ...] = _ON_HOST) -> rt.
 @api
 def cudaHostGetDevicePointer(pHost: int, flags: int) -> int:
     check_flags(flags, 0)
-    _host_allocation(pHost, (*_ON_HOST, rt.Kind.MANAGED))
+    with null_on_failure():
+        _host_allocation(pHost, (*_ON_HOST, rt.Kind.MANAGED))
     return int(pHost)
 
 
 @api
 def cudaHostGetFlags(pHost: int) -> int:
-    return int(_host_allocation(pHost).flags | types.cudaHostAllocMapped)
+    return int(_host_allocation(pHost).flags & ~types.cudaHostRegisterReadOnly | types.cudaHostAllocMapped)
 
 
 @api
@@ -159,7 +173,7 @@ def cudaMemGetInfo() -> tuple[int, int]:
 
 @api
 def cudaPointerGetAttributes(ptr: int) -> Any:
-    _contexts.initialize()
+    _host_calls.refuse_in_host_function()
     allocation = rt.find(ptr)
     if allocation is None or allocation.freed:
         return types.cudaPointerAttributes(device=types.cudaInvalidDeviceId, hostPointer=int(ptr))

@@ -18,7 +18,11 @@ def _fill_later(span: rt.Span, value: int, stream: int) -> None:
 
 
 def _box(pointer: Struct, extent: Struct) -> rt.Span:
-    if 0 < pointer.ysize < extent.height:
+    if not (extent.width and extent.height and extent.depth):
+        return rt.Span(0, 0)
+    if extent.width > pointer.pitch and extent.height * extent.depth > 1:
+        raise invalid_value(f"rows of {extent.width} bytes do not fit in a pitch of {pointer.pitch}")
+    if extent.height > pointer.ysize and extent.height * extent.depth > 1:
         raise invalid_value(f"{extent.height} rows do not fit in slices of {pointer.ysize}")
     slice_pitch = pointer.pitch * pointer.ysize
     return rt.Span.box(pointer.ptr, extent.width, extent.height, pointer.pitch, extent.depth, slice_pitch)

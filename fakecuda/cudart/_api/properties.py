@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart import _contexts, _formats
+from fakecuda.cudart import _contexts, _formats, _host_calls
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
@@ -56,6 +56,7 @@ _WITHOUT_ATTRIBUTE = ("name", "uuid", "luid", "luidDeviceNodeMask", "totalGlobal
 
 @api
 def cudaDeviceGetAttribute(attr: int, device: int) -> int:
+    _host_calls.refuse_in_host_function()
     return _contexts.device(device).attribute(attr)
 
 
@@ -68,7 +69,7 @@ def cudaGetDeviceProperties(device: int) -> Any:
         return chosen.attribute(numbers[f"cudaDevAttr{name}".lower()])
 
     properties = types.cudaDeviceProp(name=chosen.profile.name.encode(), totalGlobalMem=chosen.total_memory)
-    properties.uuid.bytes = b"fakecuda".ljust(15, b"\0") + bytes([device])
+    properties.uuid.bytes = chosen.uuid
     for field in properties.field_names:
         if field not in _WITHOUT_ATTRIBUTE:
             names = _ATTRIBUTES_OF_FIELD.get(field, field)
@@ -95,11 +96,10 @@ def cudaDeviceGetPCIBusId(length: int, device: int) -> bytes:
 
 @api
 def cudaDeviceGetByPCIBusId(pciBusId: bytes) -> int:
-    _contexts.initialize()
     return rt.device_on_bus(pciBusId.partition(b"\0")[0].decode(errors="replace")).ordinal
 
 
 @api
 def cudaDeviceGetTexture1DLinearMaxWidth(fmtDesc: Struct, device: int) -> int:
-    _formats.texel_format(fmtDesc)
-    return _contexts.device(device).profile["MAXIMUM_TEXTURE1D_LINEAR_WIDTH"]
+    texel = _formats.texel_format(fmtDesc)
+    return _contexts.device(device).profile.linear_texture_width(texel.size)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime import launch_attributes
 from fakecuda.cudart import _contexts, _host_calls
-from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
+from fakecuda.cudart._errors import ApiError, Status, check_flags
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._handles import find_stream
-
-# They tune caches and waiting, so they are only remembered.
-_attributes: weakref.WeakKeyDictionary[rt.Stream, dict[int, Any]] = weakref.WeakKeyDictionary()
+from fakecuda.cudart._launch_attributes import describe_value, read_value
 
 
 @api
@@ -45,8 +42,7 @@ def cudaStreamDestroy(stream: int) -> None:
 
 @api
 def cudaDeviceGetStreamPriorityRange() -> tuple[int, int]:
-    _contexts.usable_context()
-    return rt.PRIORITY_RANGE
+    return _contexts.usable_context().device.profile.priority_range
 
 
 @api
@@ -69,44 +65,19 @@ def cudaStreamGetDevice(hStream: int) -> int:
     return find_stream(hStream).context.device.ordinal
 
 
-def _check_attribute(attribute: int) -> None:
-    names = ("AccessPolicyWindow", "SynchronizationPolicy", "MemSyncDomainMap", "MemSyncDomain", "Priority")
-    if attribute not in (getattr(types, f"cudaStreamAttribute{name}") for name in names):
-        raise invalid_value(f"{getattr(attribute, 'name', attribute)} is not an attribute of streams")
-
-
-def _check_window(window: Struct, device: rt.Device) -> None:
-    most = device.profile["MAX_ACCESS_POLICY_WINDOW_SIZE"]
-    if window.num_bytes > most or not 0 <= window.hitRatio <= 1:
-        raise invalid_value(f"an access policy's window has at most {most} bytes, and a hit ratio from 0 to 1")
-
-
 @api
 def cudaStreamGetAttribute(hStream: int, attr: int) -> Any:
-    stream = find_stream(hStream)
-    _check_attribute(attr)
-    if attr == types.cudaStreamAttributePriority:
-        return types.cudaLaunchAttributeValue(priority=stream.priority)
-    return _attributes.get(stream, {}).get(attr) or types.cudaLaunchAttributeValue()
+    return describe_value(launch_attributes.get_stream_attribute(find_stream(hStream), attr))
 
 
 @api
 def cudaStreamSetAttribute(hStream: int, attr: int, value: Struct) -> None:
-    stream = find_stream(hStream)
-    _check_attribute(attr)
-    if attr == types.cudaStreamAttributeAccessPolicyWindow:
-        _check_window(value.accessPolicyWindow, stream.context.device)
-    if attr == types.cudaStreamAttributePriority:
-        least, greatest = rt.PRIORITY_RANGE
-        stream.priority = max(greatest, min(least, value.priority))
-    else:
-        _attributes.setdefault(stream, {})[attr] = value.copy()
+    launch_attributes.set_stream_attribute(find_stream(hStream), attr, read_value(attr, value))
 
 
 @api
 def cudaStreamCopyAttributes(dst: int, src: int) -> None:
-    destination, source = find_stream(dst), find_stream(src)
-    _attributes[destination], destination.priority = dict(_attributes.get(source, {})), source.priority
+    launch_attributes.copy_stream_attributes(find_stream(dst), find_stream(src))
 
 
 def _stream_to_wait_for(handle: int) -> rt.Stream:

@@ -9,13 +9,13 @@ from typing import Any
 from fakecuda._runtime import CudaError, arrays, textures
 from fakecuda.cudart import _contexts, _formats
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
+from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.arrays import find_mipmapped_array
 from fakecuda.cudart._errors import ApiError, Status, check_member, invalid_value
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._regions import find_array
-from fakecuda.cudart._resource_views import view_of
+from fakecuda.cudart._resource_views import read_view
 
 _ARRAY, _MIPMAPPED_ARRAY, _LINEAR, _PITCH_2D = range(4)  # cudaResourceType
 _SAMPLER_FIELD_OF = {
@@ -69,9 +69,11 @@ def _describe(resource: textures.Resource) -> Any:
 
 def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler:
     check_member(description.filterMode, types.cudaTextureFilterMode)
+    check_member(description.mipmapFilterMode, types.cudaTextureFilterMode)
     values = {}
     for theirs, ours in _SAMPLER_FIELD_OF.items():
         values[ours] = type(textures.Sampler._field_defaults[ours])(getattr(description, theirs))
+    values["normalized_values"] = description.readMode == types.cudaTextureReadMode.cudaReadModeNormalizedFloat
     sampler = textures.Sampler(**values)
     is_integer = texel.kind != arrays.FLOATING
     can_normalize = is_integer and texel.channel_bytes < 4
@@ -83,10 +85,12 @@ def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler
 
 
 @api
-def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct, pResViewDesc: Struct | None) -> int:
+def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct | None, pResViewDesc: Struct | None) -> int:
     capture.refuse_unsafe_call()
     resource = _resource(pResDesc)
-    view = None if pResViewDesc is None else view_of(resource, pResViewDesc)
+    if pTexDesc is None:
+        raise ApiError(Status.cudaErrorInvalidResourceHandle, "pTexDesc is null")
+    view = read_view(resource, pResViewDesc)
     context = _contexts.usable_context()
     texture = textures.Texture(context, resource, _sampler(pTexDesc, (view or resource).format), view)
     if pResViewDesc is not None:
@@ -106,16 +110,16 @@ def cudaGetTextureObjectResourceDesc(texObject: int) -> Any:
 
 
 @api
+@needs("pTexDesc", status=Status.cudaErrorInvalidResourceHandle)
 def cudaGetTextureObjectTextureDesc(texObject: int) -> Any:
     sampler = textures.find_texture(texObject).sampler
     return types.cudaTextureDesc(**{theirs: getattr(sampler, ours) for theirs, ours in _SAMPLER_FIELD_OF.items()})
 
 
 @api
-def cudaGetTextureObjectResourceViewDesc(texObject: int) -> Any:
-    if (description := _view_descriptions.get(textures.find_texture(texObject))) is None:
-        raise invalid_value("the texture was made without a resource view")
-    return description.copy()
+def cudaGetTextureObjectResourceViewDesc(texObject: int) -> OptionalOutput:
+    description = _view_descriptions.get(textures.find_texture(texObject))
+    return types.cudaResourceViewDesc() if description is None else description.copy()
 
 
 @api
@@ -134,5 +138,6 @@ def cudaDestroySurfaceObject(surfObject: int) -> None:
 
 
 @api
+@needs("pResDesc", status=Status.cudaErrorInvalidDevice)
 def cudaGetSurfaceObjectResourceDesc(surfObject: int) -> Any:
     return _describe(textures.find_surface(surfObject).resource)

@@ -29,3 +29,12 @@ inline int fetch(const int *device) {
 
 constexpr auto H2H = cudaMemcpyHostToHost, H2D = cudaMemcpyHostToDevice, D2H = cudaMemcpyDeviceToHost,
                D2D = cudaMemcpyDeviceToDevice, ANY = cudaMemcpyDefault;
+
+// A row of statuses as numbers, for a call that is repeated over a range: ROW("label", for (...) CODE(call))
+#define ROW(label, ...) do { printf("%s:", label); __VA_ARGS__; printf("\n"); } while (0)
+#define CODE(...) code((__VA_ARGS__))
+inline bool code(cudaError_t status) {
+    cudaGetLastError();
+    printf(" %d", status);
+    return status == cudaSuccess;
+}

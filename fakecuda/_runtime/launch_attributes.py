@@ -1,0 +1,115 @@
+"""The attributes of streams and of launches, and the values that each accepts.
+
+Those that tune caches, waiting and scheduling are checked and remembered, and change nothing.
+"""
+
+from __future__ import annotations
+
+import enum
+import weakref
+from typing import NamedTuple
+
+from fakecuda._hardware import Profile
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.streams import EVENT_DISABLE_TIMING, EVENT_INTERPROCESS, Event, Stream, nearest_priority
+
+_PERSISTING = 2  # an access property
+_RECORD_EXTERNAL = 1
+
+
+class LaunchAttribute(enum.IntEnum):
+    IGNORE = 0
+    ACCESS_POLICY_WINDOW = 1
+    COOPERATIVE = 2
+    SYNCHRONIZATION_POLICY = 3
+    CLUSTER_DIMENSION = 4
+    CLUSTER_SCHEDULING_POLICY_PREFERENCE = 5
+    PROGRAMMATIC_STREAM_SERIALIZATION = 6
+    PROGRAMMATIC_EVENT = 7
+    PRIORITY = 8
+    MEM_SYNC_DOMAIN_MAP = 9
+    MEM_SYNC_DOMAIN = 10
+    PREFERRED_CLUSTER_DIMENSION = 11
+    LAUNCH_COMPLETION_EVENT = 12
+    DEVICE_UPDATABLE_KERNEL_NODE = 13
+    PREFERRED_SHARED_MEMORY_CARVEOUT = 14
+    NVLINK_UTIL_CENTRIC_SCHEDULING = 16
+
+
+class AccessPolicyWindow(NamedTuple):
+    address: int = 0
+    size: int = 0
+    hit_ratio: float = 0.0
+    hit_property: int = 0
+    miss_property: int = 0
+
+
+class DomainMap(NamedTuple):
+    default: int
+    remote: int
+
+
+Value = int | AccessPolicyWindow | DomainMap
+
+_RANGES = {
+    LaunchAttribute.SYNCHRONIZATION_POLICY: range(1, 5),
+    LaunchAttribute.CLUSTER_SCHEDULING_POLICY_PREFERENCE: range(3),
+    LaunchAttribute.MEM_SYNC_DOMAIN: range(2),
+    LaunchAttribute.PREFERRED_SHARED_MEMORY_CARVEOUT: range(101),
+    LaunchAttribute.NVLINK_UTIL_CENTRIC_SCHEDULING: range(2),
+}
+_of_streams: weakref.WeakKeyDictionary[Stream, dict[int, Value]] = weakref.WeakKeyDictionary()
+
+
+def check_value(attribute: LaunchAttribute, value: Value, profile: Profile) -> None:
+    if isinstance(value, AccessPolicyWindow):
+        most = profile["MAX_ACCESS_POLICY_WINDOW_SIZE"]
+        if value.size > most or value.hit_ratio < 0 or value.hit_ratio > 1:
+            raise invalid_value(f"an access policy's window has at most {most} bytes, and a hit ratio from 0 to 1")
+        if value.miss_property == _PERSISTING:
+            raise invalid_value("an access policy cannot make its misses persist")
+    elif isinstance(value, DomainMap):
+        if max(value) >= (count := profile["MEM_SYNC_DOMAIN_COUNT"]):
+            raise invalid_value(f"the device's memory synchronisation domains are from 0 to {count - 1}")
+    elif (allowed := _RANGES.get(attribute)) is not None and value not in allowed:
+        raise invalid_value(f"{attribute.name} is from {allowed[0]} to {allowed[-1]}, not {value}")
+
+
+def check_launch_event(event: Event, flags: int, is_captured: bool) -> None:
+    """Of an event that a launch records when it has started or ended."""
+    if flags & ~_RECORD_EXTERNAL:
+        raise invalid_value(f"{flags:#x} is not a set of flags for recording an event")
+    if flags and not is_captured:
+        raise CudaError(Code.ILLEGAL_STATE, "the external flag is for a stream that is being captured")
+    if event.flags & (EVENT_DISABLE_TIMING | EVENT_INTERPROCESS) != EVENT_DISABLE_TIMING:
+        raise CudaError(Code.NOT_SUPPORTED, "a launch's event must have timing disabled, and not be interprocess")
+
+
+def get_stream_attribute(stream: Stream, attribute: int) -> Value:
+    has_domains = stream.context.device.profile["MEM_SYNC_DOMAIN_COUNT"] > 1
+    values: dict[int, Value] = {
+        LaunchAttribute.ACCESS_POLICY_WINDOW: AccessPolicyWindow(),
+        LaunchAttribute.SYNCHRONIZATION_POLICY: -1,
+        LaunchAttribute.PRIORITY: stream.priority,
+        LaunchAttribute.MEM_SYNC_DOMAIN: 0,
+        LaunchAttribute.MEM_SYNC_DOMAIN_MAP: DomainMap(0, int(has_domains)),
+    }
+    if attribute not in values:
+        raise invalid_value(f"{getattr(attribute, 'name', attribute)} is not an attribute of streams")
+    return _of_streams.get(stream, {}).get(attribute, values[attribute])
+
+
+def set_stream_attribute(stream: Stream, attribute: int, value: Value) -> None:
+    get_stream_attribute(stream, attribute)
+    profile = stream.context.device.profile
+    check_value(LaunchAttribute(attribute), value, profile)
+    if attribute == LaunchAttribute.PRIORITY and isinstance(value, int):
+        stream.priority = nearest_priority(value, profile)
+    else:
+        _of_streams.setdefault(stream, {})[attribute] = value
+
+
+def copy_stream_attributes(destination: Stream, source: Stream) -> None:
+    if destination.context is not source.context:
+        raise invalid_value("the streams belong to different contexts")
+    _of_streams[destination], destination.priority = dict(_of_streams.get(source, {})), source.priority

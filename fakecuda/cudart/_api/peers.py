@@ -1,0 +1,68 @@
+"""What one device can do with another's memory, and with the host's."""
+
+from __future__ import annotations
+
+from fakecuda._hardware import PeerLink
+from fakecuda.cudart import _contexts
+from fakecuda.cudart._abi import types
+from fakecuda.cudart._abi.functions import api
+from fakecuda.cudart._abi.kinds import Pointer
+from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
+
+
+@api
+def cudaDeviceCanAccessPeer(device: int, peerDevice: int) -> int:
+    return _contexts.device(device).can_access(_contexts.device(peerDevice))
+
+
+@api
+def cudaDeviceEnablePeerAccess(peerDevice: int, flags: int) -> None:
+    peer = _contexts.device(peerDevice)
+    check_flags(flags, 0)
+    _contexts.current_context().enable_peer_access(_contexts.primary_context(peer))
+
+
+@api
+def cudaDeviceDisablePeerAccess(peerDevice: int) -> None:
+    _contexts.current_context().disable_peer_access(_contexts.primary_context(_contexts.device(peerDevice)))
+
+
+def _link(source: int, destination: int) -> PeerLink:
+    if _contexts.device(source) is _contexts.device(destination):
+        raise ApiError(Status.cudaErrorInvalidDevice, "a device is not its own peer")
+    return _contexts.device(source).profile.peer_link
+
+
+@api
+def cudaDeviceGetP2PAttribute(attr: int, srcDevice: int, dstDevice: int) -> int:
+    link, attributes = _link(srcDevice, dstDevice), types.cudaDeviceP2PAttr
+    check_member(attr, attributes)
+    if attr == attributes.cudaDevP2PAttrNativeAtomicSupported:
+        return link is PeerLink.NVLINK
+    is_about_access = attr in (
+        attributes.cudaDevP2PAttrAccessSupported,
+        attributes.cudaDevP2PAttrCudaArrayAccessSupported,
+    )
+    return is_about_access and link is not PeerLink.NONE
+
+
+def _check_operations(operations: Pointer, count: int) -> None:
+    if not (operations and count):
+        raise invalid_value("at least one operation must be asked about")
+    for operation in operations.read(count):
+        check_member(operation, types.cudaAtomicOperation)
+
+
+@api
+def cudaDeviceGetHostAtomicCapabilities(operations: Pointer, count: int, device: int) -> list[int]:
+    """Every card that fakecuda stands in for reaches its host by PCIe."""
+    _contexts.device(device)
+    _check_operations(operations, count)
+    return [0] * count
+
+
+@api
+def cudaDeviceGetP2PAtomicCapabilities(operations: Pointer, count: int, srcDevice: int, dstDevice: int) -> list[int]:
+    link = _link(srcDevice, dstDevice)
+    _check_operations(operations, count)
+    return [sum(types.cudaAtomicOperationCapability) if link is PeerLink.NVLINK else 0] * count

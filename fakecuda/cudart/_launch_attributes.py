@@ -1,0 +1,29 @@
+"""A cudaLaunchAttributeValue as the runtime's value of an attribute, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fakecuda._runtime.launch_attributes import AccessPolicyWindow, DomainMap, LaunchAttribute, Value
+from fakecuda.cudart._abi import types
+
+_WINDOW_FIELDS = ("base_ptr", "num_bytes", "hitRatio", "hitProp", "missProp")
+
+
+def read_value(attribute: int, union: types.Struct) -> Value:
+    if attribute == LaunchAttribute.ACCESS_POLICY_WINDOW:
+        return AccessPolicyWindow(*(getattr(union.accessPolicyWindow, field) for field in _WINDOW_FIELDS))
+    if attribute == LaunchAttribute.MEM_SYNC_DOMAIN_MAP:
+        return DomainMap(union.memSyncDomainMap.default_, union.memSyncDomainMap.remote)
+    return int(union.priority)  # every member that is a number has these bytes
+
+
+def describe_value(value: Value) -> Any:
+    union = types.cudaLaunchAttributeValue()
+    if isinstance(value, AccessPolicyWindow):
+        union.accessPolicyWindow = types.cudaAccessPolicyWindow(**dict(zip(_WINDOW_FIELDS, value, strict=True)))
+    elif isinstance(value, DomainMap):
+        union.memSyncDomainMap.default_, union.memSyncDomainMap.remote = value
+    else:
+        union.priority = value
+    return union

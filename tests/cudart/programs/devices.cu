@@ -1,0 +1,123 @@
+// Choosing and configuring a device, and the last error.
+#include "show.cuh"
+
+int main() {
+    int number, list[] = {0, 0}, bad[] = {99};
+    unsigned flags;
+    size_t size;
+    char bus[32];
+    void *p;
+    cudaDeviceProp properties = {};
+    cudaChannelFormatDesc real = cudaCreateChannelDesc<float>();
+    SHOW(cudaSetValidDevices(nullptr, 0));
+    SHOW(cudaSetValidDevices(nullptr, 1));
+    SHOW(cudaSetValidDevices(list, -1));
+    SHOW(cudaSetValidDevices(list, 1));
+    SHOW(cudaSetValidDevices(list, 2));
+    SHOW(cudaSetValidDevices(bad, 1));
+    SHOW(cudaInitDevice(0, cudaDeviceScheduleYield, 0));
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+    SHOW(cudaInitDevice(0, cudaDeviceScheduleYield, cudaInitDeviceFlagsAreValid));
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+    SHOW(cudaInitDevice(0, 3, cudaInitDeviceFlagsAreValid));
+    SHOW(cudaInitDevice(0, 3, 0));
+    SHOW(cudaInitDevice(0, 0x100, cudaInitDeviceFlagsAreValid));
+    SHOW(cudaInitDevice(0, 0, 2));
+    SHOW(cudaInitDevice(-1, 0, 0));
+    for (unsigned set : {0, 1, 2, 4, 5, 6, 7, 8, 0x10, 0x20, 0x40, 0x80, 0x9c, 0x200, 0}) {
+        cudaError_t status = cudaSetDeviceFlags(set);
+        cudaGetDeviceFlags(&flags);
+        printf("flags %#x: %s, now %#x\n", set, cudaGetErrorName(status), flags);
+    }
+    cudaGetLastError();
+    SHOW(cudaGetDeviceFlags(nullptr));
+    SHOW(cudaDriverGetVersion(nullptr));
+    SHOW(cudaRuntimeGetVersion(nullptr));
+    SHOW(cudaGetDeviceProperties(nullptr, 0));
+    SHOW(cudaGetDeviceProperties(nullptr, 99));
+    SHOW(cudaGetDeviceProperties(&properties, -1));
+    SHOW(cudaDeviceGetAttribute(nullptr, cudaDevAttrWarpSize, 0));
+    SHOW(cudaDeviceGetAttribute(&number, (cudaDeviceAttr)9999, 99));
+    SHOW(cudaChooseDevice(nullptr, &properties));
+    SHOW(cudaChooseDevice(&number, nullptr));
+    SHOW(properties.major = 99, cudaChooseDevice(&number, &properties));
+    VALUE(number);
+    SHOW(cudaDeviceGetLimit(nullptr, cudaLimitStackSize));
+    SHOW(cudaDeviceGetPCIBusId(nullptr, 32, 0));
+    SHOW(cudaDeviceGetPCIBusId(bus, 0, 0));
+    SHOW(cudaDeviceGetPCIBusId(bus, -1, 0));
+    SHOW(cudaDeviceGetPCIBusId(bus, 32, 99));
+    SHOW(cudaDeviceGetPCIBusId(bus, 12, 0));
+    SHOW(cudaDeviceGetPCIBusId(bus, 13, 0));
+    VALUE(strlen(bus));
+    SHOW(cudaDeviceGetByPCIBusId(&number, bus));
+    SHOW(cudaDeviceGetByPCIBusId(nullptr, bus));
+    SHOW(cudaDeviceGetByPCIBusId(&number, nullptr));
+    SHOW(cudaDeviceGetByPCIBusId(&number, ""));
+    SHOW(bus[10] = 0, cudaDeviceGetByPCIBusId(&number, bus));
+    SHOW(cudaDeviceGetTexture1DLinearMaxWidth(nullptr, &real, 0));
+    SHOW(cudaDeviceGetTexture1DLinearMaxWidth(&size, nullptr, 0));
+    SHOW(cudaDeviceGetTexture1DLinearMaxWidth(&size, &real, 99));
+    cudaFuncCache cache;
+    cudaSharedMemConfig banks;
+    SHOW(cudaDeviceGetCacheConfig(nullptr));
+    ROW("cache configurations", for (int i = -1; i < 5; ++i) {
+        CODE(cudaDeviceSetCacheConfig((cudaFuncCache)i));
+        printf("/%d", (cudaDeviceGetCacheConfig(&cache), cache));
+    });
+    SHOW(cudaDeviceGetSharedMemConfig(nullptr));
+    ROW("bank sizes", for (int i = -1; i < 4; ++i) {
+        CODE(cudaDeviceSetSharedMemConfig((cudaSharedMemConfig)i));
+        printf("/%d", (cudaDeviceGetSharedMemConfig(&banks), banks));
+    });
+    SHOW(cudaDeviceCanAccessPeer(nullptr, 0, 0));
+    SHOW(cudaDeviceCanAccessPeer(&number, -1, 0));
+    SHOW(cudaDeviceEnablePeerAccess(0, 1));
+    SHOW(cudaDeviceEnablePeerAccess(99, 1));
+    SHOW(cudaDeviceGetP2PAttribute(nullptr, cudaDevP2PAttrAccessSupported, 0, 0));
+    SHOW(cudaDeviceGetP2PAttribute(&number, cudaDevP2PAttrAccessSupported, 0, 99));
+    SHOW(cudaDeviceGetP2PAttribute(&number, (cudaDeviceP2PAttr)99, 0, 0));
+    unsigned capabilities[16] = {};
+    cudaAtomicOperation operations[16];
+    for (int i = 0; i < 16; ++i) operations[i] = (cudaAtomicOperation)i;
+    SHOW(cudaDeviceGetHostAtomicCapabilities(capabilities, operations, 13, 0));
+    ROW("host atomics", for (int i = 0; i < 13; ++i) printf(" %u", capabilities[i]));
+    SHOW(cudaDeviceGetHostAtomicCapabilities(capabilities, operations, 14, 0));
+    SHOW(cudaDeviceGetHostAtomicCapabilities(capabilities, operations, 0, 0));
+    SHOW(cudaDeviceGetHostAtomicCapabilities(nullptr, operations, 1, 0));
+    SHOW(cudaDeviceGetHostAtomicCapabilities(capabilities, nullptr, 1, 0));
+    SHOW(cudaDeviceGetHostAtomicCapabilities(capabilities, operations, 1, 99));
+    SHOW(cudaDeviceGetP2PAtomicCapabilities(capabilities, operations, 1, 0, 0));
+    SHOW(cudaCtxResetPersistingL2Cache());
+
+    puts("the last error");
+    cudaSetDevice(99), cudaMalloc(&p, ~0ul);
+    VALUE(cudaPeekAtLastError());
+    VALUE(cudaDeviceSynchronize(), cudaPeekAtLastError());
+    std::thread([] { VALUE(cudaPeekAtLastError()); cudaSetDevice(99); }).join();
+    VALUE(cudaGetLastError());
+    VALUE(cudaGetLastError());
+
+    puts("a reset");
+    cudaMemPool_t pool;
+    void *pooled;
+    cudaPointerAttributes attributes;
+    cudaMallocAsync(&pooled, 64, 0), cudaMemsetAsync(pooled, 1, 64, 0), cudaDeviceSynchronize();
+    cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), cudaDeviceSetLimit(cudaLimitStackSize, 4096);
+    SHOW(cudaDeviceReset());
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+    SHOW(cudaFree(nullptr));
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+    VALUE(cudaDeviceGetCacheConfig(&cache), cache);
+    VALUE(cudaDeviceGetLimit(&size, cudaLimitStackSize), size);
+    VALUE(cudaPointerGetAttributes(&attributes, pooled), attributes.type);
+    VALUE(fetch((int *)pooled));
+    SHOW(cudaFree(pooled));
+    SHOW(cudaDeviceReset());
+    SHOW(cudaSetDeviceFlags(cudaDeviceScheduleYield));
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+    SHOW(cudaDeviceReset());
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+    SHOW(cudaSetDevice(0));
+    VALUE(cudaGetDeviceFlags(&flags), flags);
+}
