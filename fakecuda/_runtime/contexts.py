@@ -103,8 +103,10 @@ class Context:
         return owner.stream
 
     def tails(self) -> list[Work]:
-        tails = scheduler.tails()
-        return tails and [work for work in tails if work.stream.context is self]
+        if not scheduler.busy:
+            return []
+        with scheduler.lock:
+            return [stream.queue[-1] for stream in scheduler.busy if stream.context is self]
 
     def synchronize(self) -> None:
         if scheduler.busy:

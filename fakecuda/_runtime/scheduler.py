@@ -93,10 +93,10 @@ class Scheduler(Queues):
             self._background.watch_host_function(work)
         elif self.host_shares_memory():
             self._background.wake()
-        if len(work.stream.queue) > _QUEUE_LENGTH:
+        if len(queue := work.stream.queue) > _QUEUE_LENGTH:
             with self.lock:
-                oldest = list(itertools.islice(work.stream.queue, 1))
-            self.settle(oldest)
+                oldest = queue[0] if queue else work
+            self._run_needed((oldest,))
 
     def settle(self, goals: Sequence[Work]) -> None:
         """Run as much of what the goals need as can be run without waiting for another thread."""
@@ -107,12 +107,12 @@ class Scheduler(Queues):
             raise
 
     def wait(self, goals: Sequence[Work]) -> None:
-        if goals and self.caller_is_running_work:
+        if self.running and goals and self.caller_is_running_work:
             raise CudaError(Code.NOT_PERMITTED, "a host function or finaliser cannot wait for the work it interrupts")
         try:
             while True:
                 self._run_needed(goals)
-                if not (goals := [goal for goal in goals if not goal.done]):
+                if not self.busy or not (goals := [goal for goal in goals if not goal.done]):
                     return
                 with self.lock:
                     self._sleep_unless_needed(goals)
@@ -121,7 +121,10 @@ class Scheduler(Queues):
             raise
 
     def _run_needed(self, goals: Sequence[Work]) -> None:
-        needed, is_random = self.needed_by(goals), settings.schedule.name == "random"
+        is_random = settings.schedule.name == "random"
+        if len(goals) == 1 and not is_random and self._run_within_stream(goals[0]):
+            return
+        needed = self.needed_by(goals)
         while True:
             while is_random and self.dice().random() < 0.75 and not all(goal.done for goal in goals[:1]):
                 if (other := self._claim_any()) is None:
@@ -136,6 +139,21 @@ class Scheduler(Queues):
                     return
             self._background.note_wait()
             self._advance(work)
+
+    def _run_within_stream(self, goal: Work) -> bool:
+        """The usual case, at less cost. It gives up at work that waits for another stream or thread."""
+        while True:
+            with self.lock:
+                if goal.done:
+                    return True
+                work = goal.stream.queue[0]
+                if work.waits or work.claimed_by or work.in_background:
+                    return False
+                self.claim(work)
+            self._background.note_wait()
+            self._advance(work)
+            if work is goal:
+                return goal.done
 
     def _abandon(self, goals: Sequence[Work], interrupt: BaseException) -> None:
         """After Ctrl-C or a test's time limit, drop the contexts' work: what follows would compute on half a result."""
