@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
+import shutil
 import signal
 import struct
 import tempfile
@@ -16,6 +18,7 @@ from fakecuda._native.errors import NativeError
 from fakecuda._native.processes import cleaning_up_on_signals, run_as_group
 
 _FATBIN_MAGIC = bytes.fromhex("50ed55ba")
+_ENDING = re.compile(rb"[^\\]\n")  # of a last line, which is not continued
 
 
 class _Failure(Exception):
@@ -27,15 +30,17 @@ def build(arguments: list[str], log: IO[bytes] | None = None) -> int:
     with cleaning_up_on_signals(), contextlib.ExitStack() as stack:
         command, environment = nvcc.invocation(arguments)
         environment["TMPDIR"] = stack.enter_context(scratch_folder())
-        outputs = nvcc.outputs(command[1:])
+        rules = nvcc.dependency_files(command[1:])
+        outputs = [*nvcc.outputs(command[1:]), *rules]
         try:
             with contextlib.ExitStack() as drafts:
                 for output in outputs:
                     drafts.enter_context(_restored_on_failure(output))
                 if status := run_as_group(command, environment, log):
+                    _check_room([environment["TMPDIR"], *(os.path.dirname(output) or "." for output in outputs)])
                     raise _Failure(status)
                 for output in outputs:
-                    _check_whole(output)
+                    _check_whole(output, is_text=output in rules or output.endswith(".ptx"))
         except _Failure as failure:
             status = failure.args[0]
     if status < 0:
@@ -69,8 +74,15 @@ def _restored_on_failure(path: str) -> Iterator[None]:
             os.unlink(earlier) if os.path.exists(path) else os.rename(earlier, path)
 
 
-def _check_whole(path: str) -> None:
-    """NVIDIA's ptxas and fatbinary do not notice a write that fails."""
+def _check_room(folders: list[str]) -> None:
+    """After a failure, since cicc just crashes on a full disk."""
+    for folder in filter(os.path.isdir, folders):
+        if (usage := shutil.disk_usage(folder)).total and not usage.free:
+            raise NativeError(f"nvcc failed, and the disk that holds {os.path.abspath(folder)} is full")
+
+
+def _check_whole(path: str, is_text: bool) -> None:
+    """nvcc itself and some of its steps do not notice a write that fails."""
     if not os.path.isfile(path):
         return
     with open(path, "rb") as file:
@@ -81,5 +93,5 @@ def _check_whole(path: str) -> None:
     elif head.startswith(b"\x7fELF\x02"):
         segments, sections, _, _, *sizes = struct.unpack_from("<QQI5H", head, 32)
         needed = max(segments + sizes[0] * sizes[1], sections + sizes[2] * sizes[3])
-    if os.path.getsize(path) < needed:
+    if os.path.getsize(path) < needed or (is_text and not _ENDING.search(Path(path).read_bytes()[-2:])):
         raise NativeError(f"nvcc could not write all of {path}; is the disk full?")

@@ -44,6 +44,10 @@ _LONG_NAMES = {
     "--dependency-output": "-MF",
     "--dependency-target-name": "-MT",
     "--run-args": "-run-args",
+    "--generate-dependencies": "-M",
+    "--generate-nonsystem-dependencies": "-MM",
+    "--generate-dependencies-with-compile": "-MD",
+    "--generate-nonsystem-dependencies-with-compile": "-MMD",
 }
 _INPUT = ""  # in place of an option's name
 # By how nvcc quotes their values for the shell. It does not quote the others.
@@ -102,9 +106,7 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
 
 def outputs(arguments: list[str]) -> list[str]:
     """The objects, libraries or programs that nvcc will write for these arguments."""
-    values: dict[str, list[str]] = {}
-    for name, value, _ in _options(arguments):
-        values.setdefault(name, []).append(value)
+    values = _values(arguments)
     phases, inputs = _phases(values), values.get(_INPUT, [])
     if phases & {*_TEXT_ONLY, "dryrun", "clean", "clean-targets"}:
         return []
@@ -118,6 +120,24 @@ def outputs(arguments: list[str]) -> list[str]:
         names = ["a.out"]
     paths = (os.path.join(values.get("-odir", [""])[-1], name) for name in names if name != "-")
     return [path for path in paths if os.path.realpath(path) not in map(os.path.realpath, inputs)]
+
+
+def dependency_files(arguments: list[str]) -> list[str]:
+    """The rules for make that nvcc will write for these arguments."""
+    values = _values(arguments)
+    phases = _phases(values)
+    if "dryrun" in phases or phases.isdisjoint({"M", "MM", "MD", "MMD"}):
+        return []
+    if "-MF" in values or phases & {"M", "MM"}:
+        return [name for name in values.get("-MF", values.get("-o", []))[-1:] if name != "-"]
+    return [os.path.splitext(output)[0] + ".d" for output in outputs(arguments)]
+
+
+def _values(arguments: list[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for name, value, _ in _options(arguments):
+        values.setdefault(name, []).append(value)
+    return values
 
 
 def _phases(names: Iterable[str]) -> set[str]:

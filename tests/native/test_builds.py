@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fakecuda._native import nvcc
+from fakecuda._native import builds, nvcc, processes
 from fakecuda._native.errors import NativeError
 
 SOURCE = "__global__ void k() {} int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n"
@@ -70,6 +70,26 @@ def test_a_build_that_runs_out_of_room_keeps_the_earlier_file(tmp_path, run_fake
     done = run_fakecuda("nvcc", "-c", "a.cu", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
     assert done.returncode > 0 and "Traceback" not in done.stderr
     assert (sorted(os.listdir(tmp_path)), (tmp_path / "a.o").read_text()) == (["a.cu", "a.o"], "earlier")
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [("-ptx", "a.ptx"), ("-cubin", "a.cubin"), ("-fatbin", "a.fatbin"), ("-M -o a.d", "a.d"), ("-ptx -MD", "a.d")],
+)
+def test_a_file_that_nvcc_cut_short_fails_the_build(options, name, tmp_path, monkeypatch):
+    def run_and_cut(*arguments):
+        status = processes.run_as_group(*arguments)
+        os.truncate(name, len(whole[:200].rstrip(b"\n")))
+        return status
+
+    monkeypatch.chdir(tmp_path)
+    Path("a.cu").write_text(SOURCE)
+    assert builds.build(["a.cu", *options.split()]) == 0
+    whole = Path(name).read_bytes()
+    monkeypatch.setattr(builds, "run_as_group", run_and_cut)
+    with pytest.raises(NativeError, match=f"could not write all of {name}"):
+        builds.build(["a.cu", *options.split()])
+    assert Path(name).read_bytes() == whole
 
 
 def is_running(process):
