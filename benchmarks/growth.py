@@ -25,7 +25,12 @@ from fakecuda import driver as cuda
 from fakecuda.compiler import SourceModule
 from fakecuda.tools import DeviceMemoryPool
 
-SOURCE = "__global__ void k(int *out) { out[threadIdx.x] = threadIdx.x; }"
+SOURCE = """
+__global__ void fill(int *out) { out[threadIdx.x] = threadIdx.x; }
+__global__ void share(int *out) {
+    if (threadIdx.x == out[2]) out[0] = 1;
+    atomicAdd(out + 1, 1);
+}"""
 BYTES = 128  # that a launch writes
 MODES: dict[str, Callable[[], Any]] = {
     "plain": contextlib.nullcontext,
@@ -33,7 +38,7 @@ MODES: dict[str, Callable[[], Any]] = {
     "profiled": fakecuda.profile,
 }
 
-Fill = Callable[..., None]  # launches the kernel on an address, in a stream
+Fill = Callable[..., None]  # launches a kernel on an address, in a stream
 
 
 def launches(fill: Fill, count: int) -> None:
@@ -64,6 +69,27 @@ def streams_that_copy(fill: Fill, count: int) -> None:
     cuda.Context.synchronize()
 
 
+def streams_that_share(fill: Fill, count: int) -> None:
+    data = cuda.to_device(np.zeros(3, np.int32))
+    for stream in [cuda.Stream() for _ in range(count)]:
+        fill(data, stream, "share")
+    cuda.Context.synchronize()
+
+
+def streams_that_race(fill: Fill, count: int) -> None:
+    data = cuda.mem_alloc(BYTES)
+    for stream in [cuda.Stream() for _ in range(count)]:
+        fill(data, stream)
+    cuda.Context.synchronize()
+
+
+def destroyed_streams(fill: Fill, count: int) -> None:
+    data = cuda.mem_alloc(BYTES * count)
+    for index in range(count):
+        fill(int(data) + BYTES * index, cuda.Stream())
+    cuda.Context.synchronize()
+
+
 def chain_of_events(fill: Fill, count: int) -> None:
     data, each = cuda.mem_alloc(BYTES), [cuda.Stream() for _ in range(count)]
     for earlier, stream in itertools.pairwise(each):
@@ -89,6 +115,14 @@ def live_allocations(fill: Fill, count: int) -> None:
     cuda.Context.synchronize()
 
 
+def allocations_between_launches(fill: Fill, count: int) -> None:
+    kept = []
+    for _ in range(count):
+        kept.append(cuda.mem_alloc(BYTES))
+        fill(kept[-1])
+        cuda.Context.synchronize()
+
+
 def pool_requests(fill: Fill, count: int) -> None:
     pool = DeviceMemoryPool()
     for _ in range(2):
@@ -112,9 +146,13 @@ CASES = {
         streams,
         streams_awaited_in_turn,
         streams_that_copy,
+        streams_that_share,
+        streams_that_race,
+        destroyed_streams,
         chain_of_events,
         forks_and_joins,
         live_allocations,
+        allocations_between_launches,
         pool_requests,
         stream_ordered_requests,
     )
@@ -124,17 +162,18 @@ CASES = {
 def measure(case: str, mode: str, count: int) -> float:
     import fakecuda.autoprimaryctx  # noqa: F401
 
-    kernel = SourceModule(SOURCE).get_function("k").prepare("P")
+    module = SourceModule(SOURCE)
+    kernels = {name: module.get_function(name).prepare("P") for name in ("fill", "share")}
 
-    def fill(address: Any, stream: Any = None) -> None:
-        kernel.prepared_async_call((1, 1), (32, 1, 1), stream, int(address))
+    def fill(address: Any, stream: Any = None, kernel: str = "fill") -> None:
+        kernels[kernel].prepared_async_call((1, 1), (32, 1, 1), stream, int(address))
 
     for size in (10, count):  # the first decodes the kernel
         gc.collect()
         start = time.process_time()
         with MODES[mode]() as findings:
             CASES[case](fill, size)
-        assert mode != "checked" or not findings, findings[0]
+        assert mode != "checked" or bool(findings) == (CASES[case] is streams_that_race), findings
     return time.process_time() - start
 
 
@@ -152,4 +191,4 @@ if __name__ == "__main__":
     for case, mode in itertools.product(asked.cases, asked.modes):
         times = [seconds(case, mode, count) for count in asked.sizes]
         ratios = "".join(f"{later / earlier:7.1f}" for earlier, later in itertools.pairwise(times))
-        print(f"  {case:24} {mode:9}{ratios}   ({times[-1]:.2f} s for {asked.sizes[-1]})", flush=True)
+        print(f"  {case:28} {mode:9}{ratios}   ({times[-1]:.2f} s for {asked.sizes[-1]})", flush=True)

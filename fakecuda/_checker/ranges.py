@@ -6,42 +6,54 @@ from collections.abc import Hashable, Iterator
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item", bound=Hashable)
+_Range = tuple[int, int]
 
 
 class Ranges(Generic[Item]):
-    """An item lies in a grid whose cells are a little longer than its range, in the cell where it starts."""
+    """A range lies in a grid whose cells are a little longer than it is, in the cell where it starts."""
 
     def __init__(self) -> None:
-        self._places: dict[Item, tuple[int, int]] = {}
-        self._grids: dict[int, dict[int, dict[Item, tuple[int, int]]]] = {}  # by the cells' length, as a shift
+        self._ranges: dict[Item, _Range] = {}
+        self._items: dict[_Range, dict[Item, None]] = {}
+        self._grids: dict[int, dict[int, set[_Range]]] = {}  # by the cells' length, as a shift
 
     def __bool__(self) -> bool:
-        return bool(self._places)
+        return bool(self._ranges)
 
     def __contains__(self, item: Item) -> bool:
-        return item in self._places
+        return item in self._ranges
 
     def add(self, item: Item, start: int, end: int) -> None:
-        shift = (end - start - 1).bit_length()
-        self._places[item] = shift, start >> shift
-        self._grids.setdefault(shift, {}).setdefault(start >> shift, {})[item] = start, end
+        shift = _shift(start, end)
+        self._ranges[item] = start, end
+        self._items.setdefault((start, end), {})[item] = None
+        self._grids.setdefault(shift, {}).setdefault(start >> shift, set()).add((start, end))
 
     def discard(self, item: Item) -> None:
-        if item in self._places:
-            shift, cell = self._places.pop(item)
-            grid = self._grids[shift]
-            del grid[cell][item]
-            if not grid[cell]:
-                del grid[cell]
-            if not grid:
-                del self._grids[shift]
+        if (bounds := self._ranges.pop(item, None)) is None:
+            return
+        del self._items[bounds][item]
+        if self._items[bounds]:
+            return
+        del self._items[bounds]
+        shift = _shift(*bounds)
+        grid, cell = self._grids[shift], bounds[0] >> shift
+        grid[cell].remove(bounds)
+        if not grid[cell]:
+            del grid[cell]
+        if not grid:
+            del self._grids[shift]
 
     def overlapping(self, start: int, end: int) -> list[Item]:
-        return [item for cell in self._near(start, end) for item, (low, high) in cell if low < end and start < high]
+        found = ((low, high) for low, high in self._near(start, end) if low < end and start < high)
+        return [item for bounds in found for item in self._items[bounds]]
 
-    def _near(self, start: int, end: int) -> Iterator[list[tuple[Item, tuple[int, int]]]]:
+    def _near(self, start: int, end: int) -> Iterator[_Range]:
         for shift, grid in self._grids.items():
             cells = range((start >> shift) - 1, (end >> shift) + 1)
-            yield from (
-                list(grid[cell].items()) for cell in (cells if len(cells) < len(grid) else grid) if cell in grid
-            )
+            for cell in cells if len(cells) < len(grid) else grid:
+                yield from grid.get(cell, ())
+
+
+def _shift(start: int, end: int) -> int:
+    return (end - start - 1).bit_length()

@@ -25,8 +25,11 @@ _ADVICE = "record an event after the first, and make the other stream wait for i
 class _Kind(NamedTuple):
     writes: bool
     is_atomic: bool  # all its accesses are strong, and it waits for no flag
+    flag: tuple[int, int] | None  # the size and the value, if all that it does is set one flag to a constant
 
     def matters_to(self, other: _Kind) -> bool:
+        if self.flag is not None and self.flag == other.flag:
+            return False
         return (self.writes or other.writes) and not (self.is_atomic and other.is_atomic)
 
 
@@ -35,7 +38,8 @@ class _Use:
         self.operation, self.touch = operation, touch
         self.start, self.end = int(touch.runs[0, 0]), int(touch.runs[-1, 1])
         marks = touch.runs[:, 2]
-        self.kind = _Kind(touch.writes, bool(marks.min() >= STRONG_MARK) and not operation.polls)
+        flag = touch.flags().get(self.start) if len(marks) == 1 and not operation.polls else None
+        self.kind = _Kind(touch.writes, bool(marks.min() >= STRONG_MARK) and not operation.polls, flag)
         self._is_plain_write = touch.writes and marks.max() < STRONG_MARK and not operation.polls
 
     def supersedes(self, earlier: _Use) -> bool:
@@ -48,6 +52,10 @@ class _Use:
             and (len(own) == 1 or np.array_equal(own[:, :2], runs[:, :2]))
             and self.touch.flags().items() <= earlier.touch.flags().items()
         )
+
+    def repeats(self, earlier: _Use) -> bool:
+        own, other = self.operation, earlier.operation
+        return (own.name, own.call) == (other.name, other.call) and self.supersedes(earlier)
 
     def describe(self) -> str:
         stream = "the default stream" if self.operation.is_in_default_stream else "another stream"
@@ -97,7 +105,9 @@ class _Uses:
             del self._by_stream[stream]
 
     def _drop_first(self, uses: deque[_Use]) -> None:
-        use = uses.popleft()
+        self.discard(uses.popleft())
+
+    def discard(self, use: _Use) -> None:
         self._by_kind[use.kind].discard(use)
 
 
@@ -114,7 +124,7 @@ class StreamRaceCheck(rt.Observer):
         operation = self._timeline.operations.get(work)
         if operation is None:
             return
-        uses = [_Use(operation, touch) for touch in operation.touches if len(touch.runs)]
+        uses = [_Use(operation, touch) for whole in operation.touches for touch in _parts(whole)]
         if not uses:
             return
         history = self._timeline.history()
@@ -129,6 +139,9 @@ class StreamRaceCheck(rt.Observer):
         for earlier, use in pairs:
             if earlier.operation.stream not in partners and (overlap := _conflict(earlier.touch, use.touch)):
                 self._report(earlier, use, overlap)
+                if use.repeats(earlier):  # or each turn of a loop over streams would be compared with all the others
+                    with self._lock:
+                        self._uses[use.touch.memory.address].discard(earlier)
 
     def _report(self, earlier: _Use, later: _Use, overlap: Overlap) -> None:
         memory = later.touch.memory
@@ -140,6 +153,12 @@ class StreamRaceCheck(rt.Observer):
         lines = later.lines(overlap.other_mark) + earlier.lines(overlap.mark)
         kernel = later.operation.kernel or earlier.operation.kernel
         self._collector.add(Finding("stream-race", message, lines, memory.birthplace(), _ADVICE, kernel), lines)
+
+
+def _parts(touch: Touch) -> list[Touch]:
+    """Apart, so that streams which share only counters and flags need not be compared."""
+    parts = (touch.only(strong=is_strong) for is_strong in (False, True) if len(touch.runs))
+    return [touch._replace(runs=runs) for runs in parts if len(runs)]
 
 
 def _waits_for(waiter: _Use, writer: _Use) -> bool:

@@ -162,3 +162,11 @@ def test_a_destroyed_stream_still_races_with_the_default_one(is_default_first, w
         if not is_default_first:
             write(data, np.int32(1), **ONE_WARP)
     assert [finding.kind for finding in findings] == ["stream-race"]
+
+
+def test_a_race_among_many_streams_is_counted_once_for_each(write):
+    with fakecuda.check() as findings:
+        data = cuda.to_device(zeros())
+        for stream in [cuda.Stream() for _ in range(50)]:
+            write(data, np.int32(1), **ONE_WARP, stream=stream)
+    assert [(finding.kind, finding.count) for finding in findings] == [("stream-race", 49)]
