@@ -12,6 +12,7 @@ from fakecuda._ptx.errors import PtxError
 from fakecuda._ptx.ir import Kernel
 from fakecuda._ptx.lowering import lower_kernel
 from fakecuda._ptx.module import Module
+from fakecuda._ptx.passes.constants import fold_literals
 from fakecuda._ptx.passes.contraction import contract
 from fakecuda._ptx.passes.frames import build_frames
 from fakecuda._ptx.passes.layout import lay_out
@@ -58,6 +59,7 @@ def decode(
         probes.before_layout(kernel)
     for routine in kernel.routines:
         lay_out(routine)
+        fold_literals(routine)
         contract(routine)
     mark_polling_loops(kernel)
     if probes:

@@ -15,7 +15,8 @@ from fakecuda._ptx.syntax import Function, Unit, Variable
 # A function's address only has to be distinct and far from data: calls compare it, and nothing reads through it.
 _FIRST_FUNCTION_ADDRESS = 0x9100_0000_0000
 _MOVED_OPERANDS = re.compile(r"\b(?:mov|selp)\.[usb](?:32|64)\s([^;]*)")
-_WITHOUT_CONTRACTION = re.compile(r"(?<!\S)(--?fmad[= ]false|(-O|--opt-level)[= ]?0|-g|--device-debug)(?!\S)")
+_WITHOUT_CONTRACTION = re.compile(r"(?<!\S)--?fmad[= ]false(?!\S)")
+_UNOPTIMISED = re.compile(r"(?<!\S)((-O|--opt-level)[= ]?0|-g|--device-debug)(?!\S)")
 _NEVER_CALLED = {"__cxa_pure_virtual", "__cxa_deleted_virtual"}  # they fill gaps in virtual tables
 _CALL = re.compile(r"\bcall\b[^;]*")
 _SYMBOL = re.compile(r"(?<![\w$%.])[A-Za-z_$%][\w$]*")
@@ -102,8 +103,9 @@ class Module:
 
 def parse(text: str, assembler_options: Sequence[str] = ()) -> Module:
     unit = parse_unit(text)
-    if _WITHOUT_CONTRACTION.search(" ".join(assembler_options)):
-        unit.contracts = False
+    options = " ".join(assembler_options)
+    unit.is_optimised &= not _UNOPTIMISED.search(options)
+    unit.contracts = unit.is_optimised and not _WITHOUT_CONTRACTION.search(options)
     return Module([unit])
 
 

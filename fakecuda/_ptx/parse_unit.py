@@ -103,7 +103,7 @@ class _UnitParser:
             self._unit.version = int(found["major"]), int(found["minor"])
         elif found["target"]:
             self._unit.target, self._unit.target_suffix = int(found["target"]), found["suffix"]
-            self._unit.contracts = "debug" not in found[0]
+            self._unit.is_optimised = self._unit.contracts = "debug" not in found[0]
         elif found["address_size"] and integer_literal(found["address_size"]) != 64:
             raise UnsupportedPtxError("only 64-bit addresses are supported")
         elif found["path"]:

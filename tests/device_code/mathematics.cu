@@ -1,4 +1,3 @@
-// The functions that use rsqrt.approx.f32 are left out in single precision.
 #include "kernel.cuh"
 
 template <class T> __device__ void elementary(Output put, T a, T b) {
@@ -15,6 +14,12 @@ KERNEL(elementary_floats) { elementary<float>(put, real(x), fabsf(real(y))); }
 KERNEL(special_floats) { special<float>(put, real(x)); }
 KERNEL(elementary_doubles) { elementary<double>(put, real(x) / 1.01, fabs(real(y) / 1.01)); }
 KERNEL(special_doubles) { special<double>(put, real(x) / 1.01); }
+
+KERNEL(floats_with_roots) {
+    float a = real(x) / 8.01f, b = fabsf(real(y) * 5.01f);
+    put(asinf(a), acosf(a), asinhf(b), acoshf(b), rsqrtf(b), rhypotf(a, b), norm3df(a, b, 2), erfinvf(a));
+    put(normcdfinvf(a), j0f(b), j1f(b), jnf(3, b), y0f(b), y1f(b), ynf(3, b), cyl_bessel_i0f(b), cyl_bessel_i1f(b));
+}
 
 KERNEL(doubles_with_roots) {
     double a = real(x) / 8.01, b = fabs(real(y) * 5.01);

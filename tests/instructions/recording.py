@@ -9,34 +9,43 @@ from pathlib import Path
 import numpy as np
 from support import real_gpu
 
+from . import all_constant, folded_forms, forms
 from .assembler import existing
-from .forms import FAMILIES
 from .kernels import BLOCK, evaluate
 from .operands import COUNT
 
 PATH = Path(__file__).with_name("recorded.npz")
+FAMILIES = forms.FAMILIES + folded_forms.FAMILIES
 
 
 def _key(form):
     return zlib.crc32(" ".join([form.text, form.result, *form.sources]).encode())
 
 
-def recorded(family):
-    """The checksum of each form's results."""
+def recorded(family, prefix=""):
+    """The checksum of each form's results. With the prefix "constant_", of those on constants alone."""
     with np.load(PATH) as file:
-        checksums = dict(file[family.__name__].tolist())
-    forms = {form: checksums[_key(form)] for form in family() if _key(form) in checksums}
-    assert len(forms) == len(checksums), f"{family.__name__} has changed since it was recorded"
-    return forms
+        checksums = dict(file[prefix + family.__name__].tolist())
+    found = {form: checksums[_key(form)] for form in family() if _key(form) in checksums}
+    assert len(found) == len(checksums), f"{family.__name__} has changed since it was recorded"
+    return found
 
 
-def _record(family):
-    def launch(text, results, operands):
-        real_gpu.launch(text.encode(), "apply", [results, operands], COUNT // BLOCK, BLOCK)
+def _launch(text, results, operands):
+    real_gpu.launch(text.encode(), "apply", [results, operands], COUNT // BLOCK, BLOCK)
 
-    results = evaluate(existing(family()), launch)
+
+def _launch_one_thread(text, results):
+    real_gpu.launch(text.encode(), "apply", [results], 1, 1)
+
+
+def _rows(results):
     return np.array([(_key(form), zlib.crc32(bits)) for form, bits in results.items()], np.uint32)
 
 
 if __name__ == "__main__":
-    np.savez_compressed(PATH, **{family.__name__: _record(family) for family in FAMILIES})
+    tables = {family.__name__: _rows(evaluate(existing(family()), _launch)) for family in FAMILIES}
+    for family in all_constant.FAMILIES:
+        plain = list(filter(all_constant.is_plain, existing(family())))
+        tables[f"constant_{family.__name__}"] = _rows(all_constant.evaluate(plain, _launch_one_thread))
+    np.savez_compressed(PATH, **tables)

@@ -9,20 +9,54 @@ import zlib
 import numpy as np
 import pycuda.driver as cuda
 import pytest
+from support import bare
 
 from fakecuda import _executor
 
-from . import forms
+from . import all_constant, forms
 from .kernels import BLOCK, evaluate
 from .operands import COUNT
-from .recording import recorded
+from .recording import FAMILIES, recorded
 
 X86_GLIBC = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
 MXCSR = 7  # its place among the words of glibc's fenv_t
 ROUND_UP_AND_FLUSH = 0xC040
 STATUS_FLAGS = 0x3F
-# docs/instructions.md has these.
-KNOWN_DIFFERENCES = re.compile(r"rsqrt\.approx(\.ftz)?\.f32|tanh|mul\.f\d\d %r, %a, 1\.0|bfe\.s32 %r, %a, [67]0")
+# docs/compatibility.md lists these.
+KNOWN_DIFFERENCES = {
+    "the bits of rsqrt.approx and tanh.approx": r"rsqrt\.approx(\.ftz)?\.f32|tanh",
+    "fused once ptxas has unrolled the loop": r".* bra L$",
+    "the sign and payload of a NaN beside a constant": r"mov.b64 %t, 0x7ff80+; (sub.f64|(add|mul|min|max)\S* %r, %t)"
+    r"|mov.b64 %t, 0x8?0+; fma.rn.f64 %r, %a, %t, %b",
+    "ptxas contradicts the manual": r"bfi.b32 %r, %a, %d, 31, (32|64)$|shr.[bu]16 %r, %a, 0x180000001",
+}
+KNOWN_ON_CONSTANTS = {
+    "the bits of tanh.approx": r"tanh.approx.f32",
+    "the sign and payload of a NaN from constants": r"(abs|neg)(\.ftz)?\.f32|(abs|neg)\.(f64|f16x2)"
+    r"|(sub|mul)(\.r.)?\.f64|(fma\.r[nz]|mad\.rn)\.f64"
+    r"|cvt\.(rn\.b?f16\.f64|(rn\.)?f(32|64)\.bf16|ftz\.f32\.f32|f64\.f16)",
+    "an approximate division of subnormal constants": r"div\.(approx|full).*%b",
+    "ptxas contradicts the manual": r"cvt\.r[mp]i(\.sat)?\.u32\.f64|slct\.s32\.s32",
+}
+
+
+def reason_to_differ(form, known):
+    return next((reason for reason, pattern in known.items() if re.match(pattern, form.text)), None)
+
+
+def expected_failures(known, families, prefix=""):
+    return [
+        pytest.param(
+            form, checksum, id=form.text, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
+        )
+        for family in families
+        for form, checksum in recorded(family, prefix).items()
+        if (reason := reason_to_differ(form, known))
+    ]
+
+
+def on_constants(chosen):
+    return all_constant.evaluate(chosen, lambda text, results: bare.run(text, results, name="apply"))
 
 
 @contextlib.contextmanager
@@ -39,15 +73,34 @@ def differing(results, expected):
     return [form.text for form in expected if not np.array_equal(results[form], expected[form])]
 
 
-@pytest.mark.parametrize("family", forms.FAMILIES)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_every_cpu_level_gives_the_bits_of_a_gpu(run_forms, family):
     checksums, results = recorded(family), {}
     for level in _executor.cpu_levels():
         with cpu_level(level):
             results[level] = run_forms(list(checksums))
         assert differing(results[level], next(iter(results.values()))) == [], level
-    wrong = [form.text for form, bits in results["baseline"].items() if zlib.crc32(bits) != checksums[form]]
-    assert [text for text in wrong if not KNOWN_DIFFERENCES.match(text)] == []
+    wrong = [form for form, bits in results["baseline"].items() if zlib.crc32(bits) != checksums[form]]
+    assert [form.text for form in wrong if not reason_to_differ(form, KNOWN_DIFFERENCES)] == []
+
+
+@pytest.mark.parametrize(("form", "checksum"), expected_failures(KNOWN_DIFFERENCES, FAMILIES))
+def test_known_differences(run_forms, form, checksum):
+    assert zlib.crc32(run_forms([form])[form]) == checksum
+
+
+@pytest.mark.parametrize("family", all_constant.FAMILIES)
+def test_constants_give_what_ptxas_works_out(family):
+    checksums = recorded(family, "constant_")
+    results = on_constants([form for form in checksums if not reason_to_differ(form, KNOWN_ON_CONSTANTS)])
+    assert [form.text for form, bits in results.items() if zlib.crc32(bits) != checksums[form]] == []
+
+
+@pytest.mark.parametrize(
+    ("form", "checksum"), expected_failures(KNOWN_ON_CONSTANTS, all_constant.FAMILIES, "constant_")
+)
+def test_known_differences_on_constants(form, checksum):
+    assert zlib.crc32(on_constants([form])[form]) == checksum
 
 
 def launch_with_a_warp_for_each_column(text, results, operands):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from fakecuda._ptx.errors import PtxError
+from fakecuda._ptx.expressions import literal_bits
 from fakecuda._ptx.ir import Register
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.emitter import lane_bits
 from fakecuda._ptx.lowering.registry import lowers
-from fakecuda._ptx.syntax import TYPE_BITS, Operand, Vector
+from fakecuda._ptx.syntax import TYPE_BITS, FloatBits, Operand, Vector
 
 
 @lowers("mov")
@@ -49,7 +50,9 @@ def _read(builder: Builder, operand: Operand, ptx_type: str) -> Register:
     if not isinstance(operand, Vector):
         return builder.source(operand, ptx_type)
     bits, width = _part_bits(operand, ptx_type), lane_bits(ptx_type)
-    parts = [builder.source(item, f"b{bits}") for item in operand.items]
+    # ptxas cuts a floating-point literal's bits short here, and does not convert it.
+    items = [literal_bits(item, "b64") if isinstance(item, float | FloatBits) else item for item in operand.items]
+    parts = [builder.source(item, f"b{bits}") for item in items]
     if len(parts) == 2 and bits >= 16:
         return builder.compute(f"pack.b{2 * bits}", *parts)
     packed = builder.resize(parts[0], width)

@@ -1,59 +1,96 @@
-"""What NVIDIA's assembler takes for a constant, where that changes how it rounds."""
+"""What NVIDIA's assembler takes for a constant, where that changes a result or how it is rounded."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
+from functools import cache
 
 from fakecuda._ptx.ir import Op, Preset, Register, Routine
-from fakecuda._ptx.passes.copies import is_move
+from fakecuda._ptx.passes.copies import count_writes, is_move
+from fakecuda._ptx.passes.literal_results import APPROXIMATIONS, literal_result
 from fakecuda._ptx.table import move
 
 _SIGN, _LEAST_NORMAL, _LARGEST_DIVISOR = 0x8000_0000, 0x0080_0000, 0x7E80_0000  # as the bits of an f32
+_ONES = {"mul.f16": 0x3C00, "mul.bf16": 0x3F80, "mul.f32": 0x3F80_0000, "mul.f64": 0x3FF0 << 48}
+
+
+def fold_literals(routine: Routine) -> None:
+    """Work out what the assembler does, where its answer is not the instruction's."""
+    if not routine.function.unit.is_optimised or not any(_may_differ(_name(op)) for op in routine.ops()):
+        return
+    writes = count_writes(routine)
+    literals: dict[Register, int] = {}  # of the registers that are written once
+    for block in routine.blocks:
+        in_block: dict[Register, int] = {}
+        for index, op in enumerate(block.ops):
+            known = [each.value if _is_number(each) else literals.get(each, in_block.get(each)) for each in op.sources]
+            for result in op.results:
+                in_block.pop(result, None)
+            if op.kind != "lanes" or known.count(None) == len(known):
+                continue
+            result, bits = op.results[0], known[0]
+            if not is_move(op):
+                if (source := _folded(op, known)) is None:
+                    continue
+                block.ops[index] = move(result, source, op.statement)
+                bits = source.value if _is_number(source) else known[op.sources.index(source)]
+            if bits is not None and not result.is_linkage:
+                (literals if writes[result] == 1 else in_block)[result] = bits
+
+
+def _name(op: Op) -> str:
+    return op.entry.name if op.entry and op.kind == "lanes" else ""
+
+
+@cache
+def _may_differ(name: str) -> bool:
+    return name in _ONES or name == "bfe.s32" or bool(re.match(rf"({'|'.join(APPROXIMATIONS)})\.approx", name))
+
+
+def _is_number(register: Register) -> bool:
+    """A constant with a name is an address or a size, which gets its value later."""
+    return register.preset is Preset.CONSTANT and not register.name
+
+
+def _folded(op: Op, known: list[int | None]) -> Register | None:
+    """What holds the operation's result already."""
+    name, first, last = _name(op), known[0], known[-1]
+    if name.startswith("scale.") and last is not None and _LEAST_NORMAL <= last & ~_SIGN <= _LARGEST_DIVISOR:
+        return op.sources[0]
+    if name in _ONES and _ONES[name] in known:  # a NaN keeps its bits
+        return op.sources[1 - known.index(_ONES[name])]
+    if name == "bfe.s32" and first is None and last and 32 <= (known[1] or 0) < 256:  # the manual says the sign bit
+        return Register(32, "", Preset.CONSTANT, 0xFFFF_FFFF)
+    bits = None if None in known else literal_result(name, [each or 0 for each in known])
+    return None if bits is None else Register(32, "", Preset.CONSTANT, bits)
 
 
 class Constants:
-    """Finds the literals, kernel parameters and reads of constant memory at a fixed address.
-
-    The assembler computes the approximate reciprocal of a literal itself, exactly, and so does this.
-    """
+    """Finds the literals, kernel parameters and reads of constant memory at a fixed address."""
 
     def __init__(self, routine: Routine, writes: Counter[Register]) -> None:
-        self._literals: dict[Register, Register] = {}
+        self._literals: set[Register] = set()
         self._operands: set[Register] = set()  # what an instruction can read straight from constant memory
         for block in routine.blocks:
-            for index, op in enumerate(block.ops):
+            for op in block.ops:
                 if op.sources and all(writes[result] == 1 for result in op.results):
-                    block.ops[index] = self._visit(op)
+                    self._visit(op)
 
     def is_literal(self, register: Register) -> bool:
-        return self._literals.get(register, register).preset is Preset.CONSTANT
+        return register.preset is Preset.CONSTANT or register in self._literals
 
     def is_constant(self, register: Register) -> bool:
         return self.is_literal(register) or register.preset is Preset.PARAMETER or register in self._operands
 
-    def _visit(self, op: Op) -> Op:
-        name = op.entry.name if op.entry and op.kind == "lanes" else ""
-        if name.startswith("scale.") and self._ordinary_divisor(op.sources[1]):
-            op = move(op.results[0], op.sources[0], op.statement)
-        elif name == "rcp.approx.ftz.f32" and (divisor := self._ordinary_divisor(op.sources[0])):
-            op = move(op.results[0], Register(32, "", Preset.CONSTANT, _reciprocal(divisor)), op.statement)
+    def _visit(self, op: Op) -> None:
         source = op.sources[0]
         if is_move(op) and self.is_literal(source):
-            self._literals[op.results[0]] = self._literals.get(source, source)
-        elif self.is_constant(source) and (is_move(op) or name.startswith(("neg.", "abs.")) or _reads_constant(op)):
+            self._literals.add(op.results[0])
+        elif self.is_constant(source) and (
+            is_move(op) or _name(op).startswith(("neg.", "abs.")) or _reads_constant(op)
+        ):
             self._operands.update(op.results)
-        return op
-
-    def _ordinary_divisor(self, register: Register) -> int | None:
-        bits = self._literals.get(register, register).value
-        return bits if self.is_literal(register) and _LEAST_NORMAL <= bits & ~_SIGN <= _LARGEST_DIVISOR else None
-
-
-def _reciprocal(bits: int) -> int:
-    """In integers, so that the host's rounding mode does not matter."""
-    exponent, fraction = divmod(bits & ~_SIGN, _LEAST_NORMAL)
-    significand = ((1 << 48) // (_LEAST_NORMAL + fraction) + 1) // 2
-    return (bits & _SIGN) + (252 - exponent) * _LEAST_NORMAL + significand
 
 
 def _reads_constant(op: Op) -> bool:
