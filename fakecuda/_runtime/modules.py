@@ -19,10 +19,11 @@ from fakecuda._runtime.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
 
 
-def read_images(data: bytes) -> list[_compile.Image]:
+def read_images(data: bytes, jit_options: Iterable[tuple[int, int]] = ()) -> list[_compile.Image]:
     """The code in whatever a user loads: PTX, one of our images or a fat binary."""
+    options = dict(jit_options)
     try:
-        return _compile.read_images(data)
+        return [ptx_checks.with_jit_options(image, options) for image in _compile.read_images(data)]
     except _compile.MachineCodeError as error:
         raise CudaError(Code.NO_BINARY_FOR_GPU, str(error)) from None
     except _compile.ImageError as error:

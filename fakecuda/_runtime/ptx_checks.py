@@ -14,7 +14,21 @@ from fakecuda._runtime.errors import Code, CudaError
 _OLDEST_TARGET = 75  # the compiler makes nothing older, so the profiles of older cards accept it
 _LAST_MINOR_VERSIONS = {1: 5, 2: 3, 3: 2, 4: 3, 5: 1, 6: 5, 7: 8, 8: 8, 9: 0}
 _MOST_PTX_ASSEMBLED_AT_ONCE = 64 << 10  # checking alone is far quicker, and few of a large module's kernels are used
-_REGISTER_LIMIT = re.compile(r"-maxrregcount[= ](\d{1,3})\b")
+_MOST_KERNELS_ASSEMBLED_SINGLY = 8  # ptxas reads the whole text for each
+# What changes the count of registers. An image is data, so no other option of its own reaches ptxas.
+_TUNING = re.compile(r"(?<!\S)--?(maxrregcount|maxntid|minnctapersm)[= ](\d{1,4})(?!\S)")
+_JIT_LIMITS = {0: "maxrregcount", 1: "maxntid", 31: "minnctapersm", 32: "maxntid"}  # by CUjit_option
+_JIT_OPTIMIZATION_LEVEL, _JIT_GENERATE_DEBUG_INFO = 7, 11
+
+
+def with_jit_options(image: _compile.Image, options: Mapping[int, int]) -> _compile.Image:
+    """`options` has a value for each CUjit_option. They do nothing to code that is assembled already."""
+    if image.kernels:
+        return image
+    words = [f"--{name}={options[key]}" for key, name in _JIT_LIMITS.items() if options.get(key)]
+    if options.get(_JIT_OPTIMIZATION_LEVEL) == 0 or options.get(_JIT_GENERATE_DEBUG_INFO):
+        words.append("-O0")
+    return image._replace(assembler_options=(*image.assembler_options, *words))
 
 
 def checked(image: _compile.Image, parsed: _ptx.Module, profile: Profile) -> _compile.Image:
@@ -39,18 +53,24 @@ class _Resources(Mapping[str, _compile.KernelResources]):
 
     def __init__(self, image: _compile.Image, parsed: _ptx.Module, architecture: str) -> None:
         self._ptx, self._names, self._architecture = image.ptx, parsed.kernels.keys(), architecture
-        self._options = [f"--maxrregcount={n}" for n in _REGISTER_LIMIT.findall(" ".join(image.assembler_options))[-1:]]
+        tuning = dict(_TUNING.findall(" ".join(image.assembler_options)))
+        self._options = [f"--{name}={value}" for name, value in tuning.items()]
+        if not parsed.units[0].is_optimised:
+            self._options.append("-O0")
         if parsed.undefined_names(parsed.units[0]):
             self._options.append("--compile-only")
         self._known: dict[str, _compile.KernelResources] = {}
-        if len(image.ptx) <= _MOST_PTX_ASSEMBLED_AT_ONCE:
-            try:
-                self._assemble("sm")
-                return
-            except CudaError as error:
-                if "too much shared data" not in error.detail:  # a driver loads the module's other kernels
-                    raise
-        self._assemble("compute")
+        if len(image.ptx) > _MOST_PTX_ASSEMBLED_AT_ONCE or not self._assemble_all():
+            self._assemble("compute")
+
+    def _assemble_all(self) -> bool:
+        try:
+            self._assemble("sm")
+        except CudaError as error:
+            if "too much shared data" not in error.detail:  # a driver loads the module's other kernels
+                raise
+            return False
+        return True
 
     def _assemble(self, kind: str, *options: str) -> None:
         architecture = f"{kind}_{self._architecture}"
@@ -62,6 +82,8 @@ class _Resources(Mapping[str, _compile.KernelResources]):
             raise CudaError(Code.UNKNOWN, f"ptxas could not check the PTX: {error}") from None
 
     def __getitem__(self, name: str) -> _compile.KernelResources:
+        if name not in self._known and len(self._known) == _MOST_KERNELS_ASSEMBLED_SINGLY:
+            self._assemble_all()
         if name in self._names and name not in self._known:
             self._assemble("sm", f"--entry={name}")
         return self._known[name]

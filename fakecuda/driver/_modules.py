@@ -73,7 +73,6 @@ def _read_file(filename: str) -> bytes:
 
 
 def _check_options(options: Options) -> None:
-    """They tune the assembler, and so change no result."""
     for key, value in options:
         instance(key, jit_option, TypeError)
         instance(value, int, TypeError)
@@ -96,16 +95,16 @@ def _is_text(data: bytes) -> bool:
     return b".version" in data.partition(b"\0")[0]
 
 
-def _load(data: bytes) -> Module:
-    return Module(_runtime.Module(current_context(), _runtime.read_images(data)))
+def _load(data: bytes, options: Options = ()) -> Module:
+    return Module(_runtime.Module(current_context(), _runtime.read_images(data, options)))
 
 
 def module_from_buffer(buffer: Any, options: Options = (), message_handler: MessageHandler | None = None) -> Module:
     """Load PTX, a fat binary that holds PTX, or what `compiler.compile` returned."""
-    data = _contents(buffer)
+    data, options = _contents(buffer), list(options)
     _check_options(options)
     with _logged_as("cuModuleLoadDataEx", message_handler):
-        module = _load(data)
+        module = _load(data, options)
     if message_handler is not None:
         message_handler(True, "", "")
     return module
@@ -124,7 +123,8 @@ class Linker:
         log_verbose: bool = False,
         /,  # PyCUDA's manual names them, but they are no keywords there
     ) -> None:
-        _check_options(options or ())
+        self._options = list(options or ())
+        _check_options(self._options)
         self._message_handler = message_handler
         self._images: list[_compile.Image] | None = []
         with _logged_as("cuLinkCreate", message_handler):
@@ -138,7 +138,7 @@ class Linker:
     def _add(self, data: bytes, input_type: int) -> None:
         if input_type == jit_input_type.CUBIN and _is_text(data):
             raise CudaError(Code.INVALID_IMAGE, "the data is PTX, not a cubin")
-        images = [*self._unlinked(), *_runtime.read_images(data)]
+        images = [*self._unlinked(), *_runtime.read_images(data, self._options)]
         _runtime.check_linkable(images)
         self._images = images
 

@@ -4,9 +4,10 @@ import numpy as np
 import pycuda.driver as cuda
 import pytest
 from support.bare import HEADER, handwritten
+from support.runtime_api import ok
 
-from fakecuda import _runtime
-from fakecuda._compile import Image, wheels
+from fakecuda import _runtime, cudart
+from fakecuda._compile import Image, ptxas, wheels
 
 pytestmark = pytest.mark.usefixtures("fresh_context")
 MISTAKE = handwritten("ld.global.wb.u32 %r1, [%out];")
@@ -61,8 +62,44 @@ def test_a_launch_needs_the_registers_that_ptxas_counts(either_ptxas, arrive, pa
         kernel(out, block=(kernel.max_threads_per_block + 1, 1, 1))
 
 
+def test_ptxas_does_not_read_a_long_text_again_for_each_kernel(monkeypatch):
+    runs, assemble = [], ptxas.assemble
+    monkeypatch.setattr(ptxas, "assemble", lambda *arguments: runs.append(1) or assemble(*arguments))
+    module = load(HEADER + "".join(f".entry k{number}() {{ ret; }}" for number in range(100)) + PADDING)
+    assert all(module.get_function(f"k{number}").num_regs for number in range(100))
+    assert len(runs) <= 10
+
+
 def test_a_bound_on_the_block_bounds_the_registers():
     assert load(hungry(".maxntid 1024")).get_function("k").num_regs <= 64
+
+
+@pytest.mark.parametrize(
+    ("option", "most"), [((cuda.jit_option.MAX_REGISTERS, 40), 40), ((cuda.jit_option.THREADS_PER_BLOCK, 1024), 64)]
+)
+def test_jit_options_bound_the_registers(option, most):
+    linker = cuda.Linker(None, [option])
+    linker.add_data(hungry().encode(), cuda.jit_input_type.PTX)
+    for module in (cuda.module_from_buffer(hungry().encode(), [option]), linker.link_module()):
+        assert module.get_function("k").num_regs <= most
+
+
+def test_jit_options_reach_a_library():
+    library = ok(
+        cudart.cudaLibraryLoadData(
+            hungry().encode(), [cudart.cudaJitOption.cudaJitMaxRegisters], [40], 1, None, None, 0
+        )
+    )
+    assert ok(cudart.cudaFuncGetAttributes(ok(cudart.cudaLibraryGetKernel(library, b"k")))).numRegs <= 40
+
+
+@pytest.mark.parametrize(("level", "residue"), [(0, 0), (1, 2**-40)])
+def test_nothing_is_fused_without_optimisation(level, residue):
+    body = "ld.v2.f32 {%f1, %f2}, [%out]; mul.f32 %f1, %f1, %f1; sub.f32 %f1, %f1, %f2; st.f32 [%out], %f1;"
+    module = cuda.module_from_buffer(handwritten(body).encode(), [(cuda.jit_option.OPTIMIZATION_LEVEL, level)])
+    x = np.array([1 + 2**-20, 1 + 2**-19], np.float32)
+    module.get_function("k")(cuda.InOut(x), block=(1, 1, 1))
+    assert x[0] == residue
 
 
 @pytest.mark.parametrize("version", ["9.1", "10.0", "8.9"])

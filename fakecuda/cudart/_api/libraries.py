@@ -20,7 +20,7 @@ _libraries: dict[int, Code] = {}
 
 
 def _check_options(options: Pointer, values: Pointer, count: int, known: Any) -> None:
-    """They tune an assembler that does not run here. The driver takes numbers that the runtime has no name for."""
+    """The driver takes numbers that the runtime has no name for."""
     if count and not (options and values):
         raise invalid_value("an array of options or of their values is null")
     for option in options.read(count):
@@ -28,8 +28,13 @@ def _check_options(options: Pointer, values: Pointer, count: int, known: Any) ->
             raise invalid_value(f"{option} is not a {known.__name__}")
 
 
-def _load(data: bytes) -> int:
-    images = rt.read_images(data)
+def _jit_options(keys: Pointer, values: Pointer, count: int) -> list[tuple[int, int]]:
+    """A value that is a number stands in the place of its pointer."""
+    return [(key, value & 0xFFFF_FFFF) for key, value in zip(keys.read(count), values.read(count), strict=True)]
+
+
+def _load(data: bytes, jit_options: list[tuple[int, int]]) -> int:
+    images = rt.read_images(data, jit_options)
     code = Code(lambda: images)
     code.module(_contexts.usable_context())
     _libraries[code.handle] = code
@@ -59,12 +64,13 @@ def cudaLibraryLoadData(
 ) -> int:
     _check_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
+    options = _jit_options(jitOptions, jitOptionsValues, numJitOptions)
     if not code:
         raise invalid_value("code is null")
     if isinstance(code, BufferAddress):
-        return _load(ctypes.string_at(code, code.size))
+        return _load(ctypes.string_at(code, code.size), options)
     text = ctypes.string_at(code)
-    return _load(_images.container_at(code) if text.startswith(fatbin.MAGIC) else text)
+    return _load(_images.container_at(code) if text.startswith(fatbin.MAGIC) else text, options)
 
 
 @api
@@ -81,7 +87,7 @@ def cudaLibraryLoadFromFile(
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
     try:
         with open(fileName, "rb") as file:
-            return _load(file.read())
+            return _load(file.read(), _jit_options(jitOptions, jitOptionsValues, numJitOptions))
     except OSError as error:
         raise ApiError(Status.cudaErrorFileNotFound, f"{os.fsdecode(fileName)}: {error.strerror}") from None
 

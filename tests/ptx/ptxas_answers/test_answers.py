@@ -13,6 +13,8 @@ from .recording import PATH
 DECLARATIONS, PROGRAMS = json.loads(PATH.read_text()).values()
 REFUSED = [cases.declaration_text(case) for case, answer in DECLARATIONS.items() if answer is None]
 REFUSED += [cases.program_text(case) for case, answer in PROGRAMS.items() if answer is None]
+PREDICATE_PARAMETER = next(text for text in REFUSED if "f(.reg .pred x)" in text)
+PADDING = " " * 70_000
 
 
 def test_every_case_is_recorded():
@@ -32,11 +34,24 @@ def test_what_ptxas_accepts_runs(fresh_context, case):
     assert out[0] == 7
 
 
-def test_what_ptxas_refuses_does_not_load(fresh_context):
-    def loads(text):
-        try:
-            return bool(cuda.module_from_buffer(text.encode()))
-        except cuda.Error:
-            return False
+def loads(text):
+    try:
+        return bool(cuda.module_from_buffer(text.encode()))
+    except cuda.Error:
+        return False
 
-    assert [text.removeprefix(cases.HEADER) for text in REFUSED if loads(text)] == []
+
+@pytest.mark.parametrize("padding", ["", PADDING], ids=["short", "long"])
+def test_what_ptxas_refuses_does_not_load(fresh_context, padding):
+    texts = [text for text in REFUSED if not (padding and text == PREDICATE_PARAMETER)]
+    assert [text.removeprefix(cases.HEADER) for text in texts if loads(text + padding)] == []
+
+
+def test_in_long_text_a_kernel_that_ptxas_makes_no_code_for_is_refused(fresh_context):
+    with pytest.raises(cuda.Error, match="JIT compilation failed"):
+        cuda.module_from_buffer((PREDICATE_PARAMETER + PADDING).encode()).get_function("k")
+
+
+@pytest.mark.xfail(reason="its code is made only in get_function", raises=AssertionError, strict=True)
+def test_in_long_text_that_kernel_is_refused_at_load(fresh_context):
+    assert not loads(PREDICATE_PARAMETER + PADDING)
