@@ -18,7 +18,7 @@ def test_settings_last_for_one_test_and_lists_multiply_it(run_pytest):
             assert str(settings.schedule) in request.node.name
 
     def test_afterwards():
-        assert (str(settings.schedule), pycuda.autoinit.device.compute_capability()) == ("eager", (9, 0))
+        assert (str(settings.schedule), pycuda.autoinit.device.compute_capability()) == ("late", (9, 0))
     """
     outcomes = run_pytest(tests, "--fakecuda", "--strict-markers").outcomes
     assert list(outcomes.values()) == ["FAILED", "PASSED", "PASSED", "PASSED", "PASSED"]

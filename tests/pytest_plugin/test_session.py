@@ -53,7 +53,7 @@ def test_a_bad_value_is_a_usage_error(arguments, ini, message, run_pytest):
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler to build a mock driver")
-@pytest.mark.parametrize(("devices", "header"), [(0, "schedule eager"), (1, "not used, since this machine has a GPU")])
+@pytest.mark.parametrize(("devices", "header"), [(0, "schedule late"), (1, "not used, since this machine has a GPU")])
 def test_auto_asks_the_driver(devices, header, run_pytest, tmp_path):
     mock = f"int cuInit(int f) {{ return 0; }} int cuDeviceGetCount(int *n) {{ *n = {devices}; return 0; }}"
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"], input=mock.encode(), check=True)
