@@ -28,11 +28,14 @@ class Operation:
         self.call, self.clock, self.host_clock = call, clock, host_clock
         self.serial = serial  # in the order of submission
         self.touches: list[Touch] = []  # known once it has ended
+        self.parent: Operation | None = None  # the conditional node whose body it is in
         self.polls = False
         self.needs_footprint = False
 
     def follows(self, other: Operation) -> bool:
-        return self.clock.includes(other.clock) or self.host_clock.includes(other.clock)
+        if self.clock.includes(other.clock) or self.host_clock.includes(other.clock):
+            return True
+        return other.parent is not None and self.follows(other.parent)
 
 
 class Timeline(rt.Observer):
@@ -60,6 +63,8 @@ class Timeline(rt.Observer):
             clock = self._clocks.get(stream, START)
             clock = self._clocks[stream] = clock.after_step(self._party(clock))
             operation = Operation(work, call, clock, self._host, next(self.serials))
+            if stream.parent is not None and (parent := self.operations.get(stream.parent)) is not None:
+                operation.parent, operation.call = parent, parent.call
             self.operations[work] = self._unfinished[work] = operation
             self._unawaited_streams.add(stream.handle)
             if len(self._unawaited_streams) > 1:

@@ -20,6 +20,8 @@ MOST_STEPS = 2000  # on the timeline, which could not show more; launches are al
 
 
 class Recorder(rt.Observer):
+    needs_work_in_order = True
+
     def __init__(self) -> None:
         self._lock = threading.RLock()  # a finaliser may submit work at any moment
         self._launches: list[Launch | None] = []  # in the order of submission; None until it has run

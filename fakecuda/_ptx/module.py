@@ -70,6 +70,16 @@ class Module:
         meanings = {name: self.resolve(unit, name) for name in unit.symbols}
         return {name for name, each in meanings.items() if each and not is_defined(each) and not is_system_call(name)}
 
+    def functions_named_by(self, function: Function) -> list[Function]:
+        """Itself, and all that its body names, directly or through other functions."""
+        found, seen = [function], {function}
+        for caller in found:
+            for name in _SYMBOL.finditer(caller.body or ""):
+                if isinstance(callee := self.resolve(caller.unit, name[0]), Function) and callee not in seen:
+                    seen.add(callee)
+                    found.append(callee)
+        return found
+
     def address_of(self, symbol: Function | Variable, addresses: Mapping[str, int]) -> int:
         if isinstance(symbol, Function) and symbol in self._function_numbers:
             return _FIRST_FUNCTION_ADDRESS + 16 * self._function_numbers[symbol]

@@ -34,6 +34,7 @@ class Allocation:
     layout: Layout | None = None
     pages: object = None  # keeps the bytes mapped in the process, even after the allocation is freed
     freed = False
+    cost = 0  # what it takes from the device's free memory
 
     def __init__(self, context: Context, kind: Kind, address: int, size: int, flags: int, label: str | None) -> None:
         self.context = context

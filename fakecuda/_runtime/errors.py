@@ -54,6 +54,20 @@ class Code(enum.IntEnum):
     COOPERATIVE_LAUNCH_TOO_LARGE = 720, "too many blocks in cooperative launch"
     NOT_PERMITTED = 800, "operation not permitted"
     NOT_SUPPORTED = 801, "operation not supported"
+    STREAM_CAPTURE_UNSUPPORTED = 900, "operation not permitted when stream is capturing"
+    STREAM_CAPTURE_INVALIDATED = 901, "operation failed due to a previous error during capture"
+    STREAM_CAPTURE_MERGE = 902, "operation would result in a merge of separate capture sequences"
+    STREAM_CAPTURE_UNMATCHED = 903, "capture was not ended in the same stream as it began"
+    STREAM_CAPTURE_UNJOINED = 904, "capturing stream has unjoined work"
+    STREAM_CAPTURE_ISOLATION = 905, "dependency created on uncaptured work in another stream"
+    STREAM_CAPTURE_IMPLICIT = 906, "operation would make the legacy stream depend on a capturing blocking stream"
+    CAPTURED_EVENT = 907, "operation not permitted on an event last recorded in a capturing stream"
+    STREAM_CAPTURE_WRONG_THREAD = 908, "attempt to terminate a thread-local capture sequence from another thread"
+    GRAPH_EXEC_UPDATE_FAILURE = (
+        910,
+        "the graph update was not performed because it included changes which violated constraints specific to "
+        "instantiated graph update",
+    )
     INVALID_CLUSTER_SIZE = 912, "a kernel launch error has occurred due to cluster misconfiguration"
     UNKNOWN = 999, "unknown error"
 

@@ -40,8 +40,12 @@ def allocate(
     *,
     zeroed: bool = False,
     arena: Arena | None = None,
+    is_backed: bool = True,
 ) -> Allocation:
-    """`arena` is for memory that other contexts see than those which see the context's own."""
+    """`arena` is for memory that other contexts see than those which see the context's own.
+
+    Unless it `is_backed`, it is only addresses, and the caller answers for the device's memory.
+    """
     context.check()
     if size <= 0:
         raise invalid_value(f"an allocation cannot have {size} bytes")
@@ -52,7 +56,7 @@ def allocate(
         raise invalid_value(f"{flags:#x} is not a flag for {kind.value} memory{hint}")
     if kind is Kind.PINNED and size > host_memory():
         raise CudaError(Code.OUT_OF_MEMORY, f"{size} bytes cannot be page-locked: the host has {host_memory()}")
-    device, cost = context.device, _device_bytes(kind, size)
+    device, cost = context.device, round_up(size, ALIGNMENT) if kind is Kind.DEVICE and is_backed else 0
     if cost > device.free_memory:
         _release_when_idle()
         scheduler.settle(scheduler.tails())  # frees may be among the queued work
@@ -63,7 +67,7 @@ def allocate(
         layout = (arena or (context.arena if kind is Kind.DEVICE else host_arena)).layout
         address, pages = layout.place(size, zeroed)
         allocation = Allocation(context, kind, address, size, flags, label)
-        allocation.layout, allocation.pages = layout, pages
+        allocation.layout, allocation.pages, allocation.cost = layout, pages, cost
         device.used_memory += cost
         registry.add(allocation)
     for observer in observers:
@@ -117,7 +121,7 @@ def _hide_registered(address: int) -> None:
 
 def free(allocation: Allocation) -> None:
     """Free or unregister. Like the driver, it first waits for the context, and then raises its sticky error if any."""
-    _mark_freed(allocation, collected=False)
+    mark_freed(allocation, collected=False)
     if scheduler.is_locked_by_caller or scheduler.caller_is_running_work:  # from a finaliser of the user's
         _release_when_idle(allocation)
         return
@@ -130,7 +134,7 @@ def free(allocation: Allocation) -> None:
 def free_async(allocation: Allocation, stream: Stream) -> None:
     """Free in stream order."""
     stream.context.check()
-    _mark_freed(allocation, collected=False)
+    mark_freed(allocation, collected=False)
     stream.submit(_Release(allocation))
 
 
@@ -140,7 +144,7 @@ def collect(allocation: Allocation) -> None:
         return
     # Python ignores what a finaliser raises, but the program must learn that its queued work was dropped.
     try:
-        _mark_freed(allocation, collected=True)
+        mark_freed(allocation, collected=True)
         _release_when_idle(allocation)
     except KeyboardInterrupt:
         import signal
@@ -169,16 +173,12 @@ def _release_when_idle(*allocations: Allocation) -> None:
             release(allocation)
 
 
-def _mark_freed(allocation: Allocation, collected: bool) -> None:
+def mark_freed(allocation: Allocation, collected: bool) -> None:
     if allocation.freed:
         raise invalid_value(f"{allocation} was already freed")
     allocation.freed = True
     for observer in observers:
         observer.freeing(allocation, collected)
-
-
-def _device_bytes(kind: Kind, size: int) -> int:
-    return round_up(size, ALIGNMENT) if kind is Kind.DEVICE else 0
 
 
 def release(allocation: Allocation) -> None:
@@ -188,7 +188,7 @@ def release(allocation: Allocation) -> None:
             return
         allocation.freed = True
         registry.remove(allocation)
-        allocation.context.device.used_memory -= _device_bytes(allocation.kind, allocation.size)
+        allocation.context.device.used_memory -= allocation.cost
         if allocation.layout is None:
             registrations[allocation.address].end()
         else:

@@ -21,6 +21,8 @@ class Observer:
     API, in program order, so the user's frame is on the stack.
     """
 
+    needs_work_in_order = False  # if so, the host waits for a conditional node, which submits its body as it runs
+
     def allocated(self, allocation: Allocation) -> None:
         pass
 

@@ -42,6 +42,7 @@ def nearest_priority(priority: int, profile: Profile) -> int:
 class Stream:
     # On a GPU the registers that point at the barrier of a cooperative launch keep their value for later launches.
     has_grid_barrier = False
+    parent: Work | None = None  # the running work that submits to it, and that lasts until this has ended
     serial = 0  # the scheduler's number for its latest work
     idle_since = 0.0  # when its latest work ended
 
@@ -63,7 +64,8 @@ class Stream:
         """Whether new work here waits for the other's: the default stream's implicit synchronisation."""
         return self.is_default != other.is_default and self.context is other.context and not self.flags | other.flags
 
-    def submit(self, work: Work) -> None:
+    def submit(self, work: Work, may_block: bool = True) -> None:
+        """`may_block` is false for a graph's nodes, since CUDA_LAUNCH_BLOCKING waits for a graph as a whole."""
         if self.context.error is not None:
             self.context.check()
         if self.capture is not None:
@@ -77,8 +79,8 @@ class Stream:
                 observer.submitted(work)
         scheduler.submit(self, work)
         if sequel is not None:
-            self.submit(sequel)
-        elif driver.blocks_launches and work.is_kernel:
+            self.submit(sequel, may_block)
+        elif driver.blocks_launches and work.is_kernel and may_block:
             self.synchronize()
 
     def _announce_implicit_order(self) -> None:

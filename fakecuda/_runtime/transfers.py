@@ -104,6 +104,13 @@ def _is_on_device(allocation: Allocation | None) -> bool:
     return allocation is not None and allocation.kind is Kind.DEVICE
 
 
+def _refuse_freed(stream: Stream, *ends: Allocation | None) -> None:
+    """Memory stays in the registry while its free is queued, and a graph's while the graph has its addresses."""
+    for end in ends:
+        if end is not None and end.freed and stream.capture is None:
+            raise invalid_value(f"{end} has been freed, or belongs to a graph that has not run")
+
+
 def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool = False, owner: object = None) -> None:
     """Copy between spans of one shape. Whatever is in no allocation is taken for the host's pageable memory."""
     if not source.size:
@@ -111,6 +118,7 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
         return
     work = Copy(destination, source, owner)
     target, origin = work.destination_allocation, work.source_allocation
+    _refuse_freed(stream, target, origin)
     if stream.capture is not None:
         waits = False
     elif asynchronous:
@@ -138,6 +146,7 @@ def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, async
         stream.context.check()
         return
     work = Fill(span, value, element_size)
+    _refuse_freed(stream, work.allocation)
     stream.submit(work)
     returns_early = _is_on_device(work.allocation) and not stream.context.flags & SYNC_MEMOPS
     if not (asynchronous or returns_early or stream.capture):

@@ -42,9 +42,14 @@ def _guarded(function: int, call: Callable[[], object]) -> Callable[[], None]:
     return run
 
 
+def guarded_call(function: int, argument: int) -> Callable[[], None]:
+    """Of a cudaHostFn_t, which may not call CUDA."""
+    return _guarded(function, lambda: types.HOST_FUNCTION(function)(argument))
+
+
 class HostCall(rt.HostFunction):
     def __init__(self, function: int, argument: int) -> None:
-        super().__init__(_guarded(function, lambda: types.HOST_FUNCTION(function)(argument)))
+        super().__init__(guarded_call(function, argument))
         self.function = function
         self.argument = argument
 

@@ -59,12 +59,12 @@ class Code:
             self._modules.popitem()[1].unload()
 
 
-def destroy_context(context: rt.Context) -> None:
+def destroy_context(context: rt.Context, spared: set[rt.Allocation]) -> None:
     """Managed variables keep their addresses, because the host's code asks for those only once."""
     with _loading:
         codes = list(_loaded)
-        spared = [variable for code in codes for variable in code.managed_variables()]
-    context.destroy(spared)
+        managed = {variable for code in codes for variable in code.managed_variables()}
+    context.destroy(spared | managed)
     with _loading:
         for code in codes:
             code.restart_if_unused(context.device)

@@ -2,28 +2,89 @@
 
 from __future__ import annotations
 
+import enum
 import weakref
+from collections.abc import Collection
 
 from fakecuda import _runtime as rt
 from fakecuda._hardware import round_up
 from fakecuda._runtime.allocations import Arena
+from fakecuda._runtime.contexts import live_contexts
 from fakecuda._runtime.features import Feature, require_feature
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda.cudart._handles import HandleTable
 
-_CHUNK = 32 << 20  # what a GPU's pool reserves at a time
+CHUNK = 32 << 20  # what a GPU reserves at a time
+_ADDRESS_SPACE = 1 << 47
+
+
+class SharedArena(Arena):
+    """Memory of a device and not of a context: peer access does not extend to it, and a reset leaves it alone."""
+
+    def __init__(self, device: rt.Device, peers: Collection[rt.Device] = ()) -> None:
+        super().__init__()
+        self.device = device
+        self.peers = set(peers)
+        self.allocations: set[rt.Allocation] = set()
+        _arenas.add(self)
+
+    def allocate(self, context: rt.Context, size: int, is_backed: bool = True) -> rt.Allocation:
+        allocation = rt.allocate(context, size, arena=self, is_backed=is_backed)
+        self.allocations.add(allocation)
+        return allocation
+
+    def show(self) -> None:
+        """To the contexts of its device and of its peers, and to no others."""
+        with scheduler.lock:
+            for context in live_contexts:
+                if context.device is not self.device and context.device not in self.peers:
+                    self.visibility.hide(context)
+                elif not self.visibility.is_shown_to(context):
+                    self.visibility.show(context, context.space)
+
+
+_arenas: weakref.WeakSet[SharedArena] = weakref.WeakSet()
+
+
+class Survivors:
+    """What outlives the reset of a context."""
+
+    def __init__(self, context: rt.Context) -> None:
+        arenas = list(_arenas)
+        self.allocations = {each for arena in arenas for each in list(arena.allocations) if each.context is context}
+        self._visible = [arena for arena in arenas if arena.visibility.is_shown_to(context)]
+        self.need_a_context = bool(self.allocations) or any(context.device in arena.peers for arena in arenas)
+
+    def move_to(self, context: rt.Context) -> None:
+        for allocation in self.allocations:
+            allocation.context = context
+        for arena in self._visible:
+            arena.show()
+
+
+class Reuse(enum.IntEnum):
+    """What a pool may take freed memory from. Here only its own stream's is ever taken before the free has run."""
+
+    FOLLOW_EVENT_DEPENDENCIES = 1
+    ALLOW_OPPORTUNISTIC = 2
+    ALLOW_INTERNAL_DEPENDENCIES = 3
 
 
 class Pool:
     def __init__(self, device: rt.Device, limit: int = 0) -> None:
+        if limit > _ADDRESS_SPACE:
+            raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"there are no addresses for a pool of {limit} bytes")
         self.handle = rt.new_handle()
         self.device = device
         self.limit = limit
-        self.options = {1: 1, 2: 1, 3: 1, 4: 0}  # by cudaMemPoolAttr: three kinds of reuse, and the release threshold
-        self.access: dict[int, int] = {}  # by a peer's ordinal
+        self.reuse = dict.fromkeys(Reuse, True)
+        self.release_threshold = 0
         self.used = self.most_used = self.most_reserved = 0
+        self.arena = SharedArena(device)
         self._reserved = 0
-        self._arena = Arena()  # its own, since peer access does not extend to a pool
+        self._held = 0  # by the program
+        self._occupied = 0  # the same, and what queued frees have yet to release
+        self._queued: dict[tuple[rt.Stream, int], dict[_Free, None]] = {}  # by stream and size
         self._last_free: tuple[rt.Context, int] | None = None  # and the context's count of waits at that time
         pools.add(self)
 
@@ -31,42 +92,131 @@ class Pool:
     def reserved(self) -> int:
         """A GPU gives back what is over the release threshold when the host next waits."""
         if self._last_free is not None and self._last_free[0].waits != self._last_free[1]:
-            self._last_free = None
-            self.trim(self.options[4])
+            if not self._queued:
+                self._last_free = None
+            self._trim_to_threshold()
         return self._reserved
 
+    @property
+    def unused(self) -> int:
+        """What it keeps from the device's free memory beyond its allocations."""
+        return max(0, self.reserved - self._occupied)
+
     def trim(self, keep: int) -> None:
-        self._reserved = min(self._reserved, round_up(max(self.used, keep), _CHUNK))
+        self._reserved = min(self._reserved, round_up(max(self._occupied, keep), CHUNK))
 
-    def show_to(self, context: rt.Context, is_visible: bool = True) -> None:
-        visibility = self._arena.visibility
-        with scheduler.lock:
-            if not is_visible:
-                visibility.hide(context)
-            elif not visibility.is_shown_to(context):
-                visibility.show(context, context.space)
+    def _trim_to_threshold(self) -> None:
+        self.trim(self.release_threshold // CHUNK * CHUNK)
 
-    def allocate(self, context: rt.Context, size: int) -> int:
-        if self.limit and self.used + size > round_up(self.limit, _CHUNK):
+    def set_release_threshold(self, threshold: int) -> None:
+        self._reserved, self.release_threshold = self.reserved, threshold
+
+    def set_access(self, peer: rt.Device, has_access: bool) -> None:
+        if peer is self.device:
+            if not has_access:
+                raise rt.CudaError(rt.Code.INVALID_DEVICE, "a pool's own device cannot lose its access")
+        elif has_access:
+            self.arena.peers.add(peer)
+        elif peer in self.arena.peers:
+            scheduler.settle([work for work in scheduler.tails() if work.stream.context.device is peer])
+            self.arena.peers.remove(peer)
+        self.arena.show()
+
+    def allocate(self, context: rt.Context, size: int, stream: rt.Stream) -> int:
+        if self.limit and self._held + size > round_up(self.limit, CHUNK):
             raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"the pool is limited to {self.limit} bytes")
-        self.show_to(context)
-        allocation = rt.allocate(context, size, arena=self._arena)
-        _pool_of[allocation] = self
-        self.used += size
-        self._reserved = max(self.reserved, round_up(self.used, _CHUNK))
-        self.most_used, self.most_reserved = max(self.most_used, self.used), max(self.most_reserved, self._reserved)
+        if not self.arena.visibility.is_shown_to(context):
+            self.arena.show()
+        reserved, reused = self.reserved, self._take_back(stream, size)
+        allocation = reused or self.arena.allocate(context, size)
+        with scheduler.lock:
+            _pool_of[allocation] = self
+            self.used += size
+            self._held += size
+            self._occupied += 0 if reused else size
+            self._reserved = max(reserved, round_up(self._held, CHUNK))
+            self.most_used, self.most_reserved = max(self.most_used, self.used), max(self.most_reserved, self._reserved)
         return allocation.address
 
-    def note_freed(self, allocation: rt.Allocation) -> None:
-        self._reserved = self.reserved
-        self._last_free = allocation.context, allocation.context.waits
-        self.used -= allocation.size
+    def _take_back(self, stream: rt.Stream, size: int) -> rt.Allocation | None:
+        """Memory that is freed earlier in the same stream. The checker tells allocations apart by their addresses."""
+        with scheduler.lock:
+            if rt.observers or not (queued := self._queued.get((stream, size))):
+                return None
+            free = next(reversed(queued))
+            self._dequeue(free)
+            free.allocation.freed = False
+            return free.allocation
+
+    def _dequeue(self, free: _Free) -> bool:
+        """Whether it was still to run."""
+        with scheduler.lock:
+            key = free.stream, free.allocation.size
+            if free not in self._queued.get(key, ()):
+                return False
+            del self._queued[key][free]
+            if not self._queued[key]:
+                del self._queued[key]
+            return True
+
+    def free_async(self, allocation: rt.Allocation, stream: rt.Stream) -> None:
+        self._give_up(allocation)
+        free = _Free(self, allocation, stream)
+        with scheduler.lock:
+            self._reserved = self.reserved
+            self.used -= allocation.size
+            self._last_free = stream.context, stream.context.waits
+            self._queued.setdefault((stream, allocation.size), {})[free] = None
+        stream.submit(free)
+
+    def free(self, allocation: rt.Allocation) -> None:
+        """At once, with no wait for the work that may use it. A GPU goes on counting such memory as used."""
+        self._give_up(allocation)
+        self._release(allocation)
+        self._trim_to_threshold()
+
+    def _give_up(self, allocation: rt.Allocation) -> None:
+        rt.memory.mark_freed(allocation, collected=False)
+        with scheduler.lock:
+            self._held -= allocation.size
+
+    def finish_free(self, free: _Free) -> None:
+        if self._dequeue(free):
+            self._release(free.allocation)
+
+    def _release(self, allocation: rt.Allocation) -> None:
+        with scheduler.lock:
+            self._occupied -= allocation.size
+            self.arena.allocations.discard(allocation)
+            del _pool_of[allocation]
+        rt.memory.release(allocation)
+
+    def destroy(self) -> None:
+        """Its allocations stay until they are freed."""
+        if self is default_pool(self.device):
+            raise rt.invalid_value("a device's default pool cannot be destroyed")
+        if current_pool(self.device) is self:
+            del _chosen_pools[self.device]
+        pools.remove(self.handle)
+
+
+class _Free(rt.Work):
+    name = "free"
+    always_runs = True
+    is_kernel = False
+
+    def __init__(self, pool: Pool, allocation: rt.Allocation, stream: rt.Stream) -> None:
+        self._pool, self.allocation, self.stream = pool, allocation, stream
+
+    def run(self, seconds: float) -> rt.Progress:
+        self._pool.finish_free(self)
+        return rt.Progress.DONE
 
 
 pools: HandleTable[Pool] = HandleTable("a memory pool")
-chosen_pools: dict[rt.Device, Pool] = {}
+_chosen_pools: dict[rt.Device, Pool] = {}
 _default_pools: dict[rt.Device, Pool] = {}
-_pool_of: weakref.WeakKeyDictionary[rt.Allocation, Pool] = weakref.WeakKeyDictionary()
+_pool_of: dict[rt.Allocation, Pool] = {}
 
 
 def default_pool(device: rt.Device) -> Pool:
@@ -75,15 +225,23 @@ def default_pool(device: rt.Device) -> Pool:
 
 
 def current_pool(device: rt.Device) -> Pool:
-    return chosen_pools.get(device) or default_pool(device)
+    return _chosen_pools.get(device) or default_pool(device)
 
 
-def note_freed(allocation: rt.Allocation) -> None:
-    if (pool := _pool_of.pop(allocation, None)) is not None:
-        pool.note_freed(allocation)
+def choose_pool(device: rt.Device, pool: Pool) -> None:
+    if pool.device is not device:
+        raise rt.invalid_value("the pool belongs to another device")
+    _chosen_pools[device] = pool
 
 
-def note_reset(context: rt.Context) -> None:
-    for allocation in list(_pool_of):
-        if allocation.context is context:
-            note_freed(allocation)
+def pool_of(allocation: rt.Allocation) -> Pool | None:
+    return _pool_of.get(allocation)
+
+
+def free_memory(device: rt.Device, kept_for_graphs: int) -> int:
+    """Pools give up what they keep once other allocations need it."""
+    own = [pool for pool in pools if pool.device is device]
+    if sum(pool.unused for pool in own) > device.free_memory:
+        for pool in own:
+            pool.trim(0)
+    return max(0, device.free_memory - kept_for_graphs - sum(pool.unused for pool in own))

@@ -36,14 +36,6 @@ def checked(destination: rt.Span, source: rt.Span, kind: int) -> Ends:
     return destination, source
 
 
-def kind_of_copy(destination: rt.Span, source: rt.Span) -> int:
-    def is_on_device(span: rt.Span) -> bool:
-        allocation = rt.find(span.address)
-        return allocation is not None and allocation.kind in (rt.Kind.DEVICE, rt.Kind.MANAGED)
-
-    return 2 * is_on_device(source) + is_on_device(destination)
-
-
 def _within_buffer(pointer: int, span: rt.Span, is_written: bool) -> rt.Span:
     if isinstance(pointer, BufferAddress) and span.size:
         if span.extent > pointer.size:

@@ -30,7 +30,8 @@ def test_layouts_and_values_are_the_c_compilers(tmp_path):
 def test_every_implementation_fits_its_prototype():
     for name, implementation in functions.implementations.items():
         function = functions.Function(name)
-        assert [parameter.name for parameter in function.inputs] == list(inspect.signature(implementation).parameters)
+        taken = [parameter.name for parameter in function.inputs] + ["wanted"] * function.takes_wanted
+        assert taken == list(inspect.signature(implementation).parameters)
         for text, parameter in zip(types.HEADER.functions[name].parameters, function.parameters, strict=True):
             assert parameter.annotation or parse_declaration(text).pointers, f"{name} ignores {parameter.name}"
 

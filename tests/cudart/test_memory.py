@@ -122,14 +122,6 @@ def test_a_launch_into_another_devices_stream_names_both(two_devices, stream, to
     assert "the stream is on device 0, and the current device is 1" in capsys.readouterr().err
 
 
-def test_a_pools_accounts_follow_a_reset(two_devices):
-    ok(cudart.cudaSetDevice(1))
-    pool = ok(cudart.cudaDeviceGetDefaultMemPool(1))
-    ok(cudart.cudaMallocAsync(4, 0))
-    ok(cudart.cudaDeviceReset())
-    assert ok(cudart.cudaMemPoolGetAttribute(pool, cudart.cudaMemPoolAttr.cudaMemPoolAttrUsedMemCurrent)) == 0
-
-
 def test_devices_share_managed_variables_and_no_others(two_devices):
     library = load("__managed__ int shared = 1; __device__ int own = 2;")
     addresses = []

@@ -26,8 +26,9 @@ def ok(result):
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
-def load(source):
-    return ok(cudart.cudaLibraryLoadData(compile(source, no_extern_c=True, arch="sm_75"), None, None, 0, None, None, 0))
+def load(source, options=None):
+    image = compile(source, options=options, no_extern_c=True, arch="sm_75")
+    return ok(cudart.cudaLibraryLoadData(image, None, None, 0, None, None, 0))
 
 
 @functools.cache

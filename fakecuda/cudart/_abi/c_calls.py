@@ -40,6 +40,8 @@ class CFunction(Function):
             if parameter.annotation == "Capacity" and not destinations[0]:
                 value = None
             arguments.append(value)
+        if self.takes_wanted:
+            arguments.append({output.name for output, place in zip(self.outputs, destinations, strict=True) if place})
         return arguments
 
 

@@ -9,6 +9,7 @@ Annotations say what C cannot:
     InOut           an integer that is passed by pointer, and is an output too
     Capacity        as InOut: the room in the output arrays, which are returned as lists; None if there are no arrays
     Variant         the address of an integer whose width depends on another argument; Python passes the integer
+    Wanted          a last parameter, `wanted`, that C lacks: the names of the outputs that have somewhere to go
 
 A function's only output must have somewhere to go, unless the result is annotated `OptionalOutput`; `@needs` says
 which of several must. A `Scattered` result goes to the addresses in an array of the caller's.
@@ -16,7 +17,7 @@ which of several must. A `Scattered` result goes to the addresses in an array of
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
 from fakecuda.cudart import _contexts
@@ -28,6 +29,7 @@ InOut = int
 Variant = int
 OptionalOutput = Any
 Capacity = int | None
+Wanted = Collection[str]
 
 _PYTHON_NAMES = {"from": "from_", "len": "length", "type": "typename"}
 _WITHOUT_A_DEVICE = {
@@ -100,6 +102,7 @@ class Function:
                 self.result = types.kind_of(parse_declaration(f"{prototype.result} result"))
         self.inputs = [parameter for parameter in self.parameters if parameter.annotation]
         self.outputs = [parameter for parameter in self.parameters if not parameter.annotation or parameter.is_in_out]
+        self.takes_wanted = annotations.get("wanted") == "Wanted"
         self.needs: list[Need] = getattr(self._implementation, "needs", [])
         if not self.needs:
             is_only = len(self.outputs) == 1 and annotations.get("return") != "OptionalOutput"

@@ -51,7 +51,8 @@ def _call(function: Function, given: tuple[Any, ...]) -> tuple[Any, ...]:
             values.append(_as_from_c(parameter, value, keep))
         except (TypeError, ValueError, OverflowError) as error:
             raise type(error)(f"{function.name}, argument {parameter.name}: {error}") from None
-    status, results = function.call(lambda: list(map(Parameter.dereference, function.inputs, values)))
+    wanted = [{output.name for output in function.outputs}] if function.takes_wanted else []
+    status, results = function.call(lambda: [*map(Parameter.dereference, function.inputs, values), *wanted])
     if function.result:
         return (status, *results)
     if status:

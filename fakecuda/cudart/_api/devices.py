@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from fakecuda import _runtime as rt
 from fakecuda.cudart import _contexts, _host_calls, _images, _pools
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._errors import check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import ApiError, check_flags, check_member, invalid_value
 from fakecuda.cudart._graphs import capture
 
 _CORE_DUMP_FLAGS = 0x60  # the driver's, which the runtime accepts and drops
@@ -85,8 +87,11 @@ def cudaDeviceReset() -> None:
     _contexts.note_reset()
     if (context := rt.active_primary_context(_contexts.current_device())) is not None:
         capture.abandon_all(context)
-        _pools.note_reset(context)
-        _images.destroy_context(context)
+        survivors = _pools.Survivors(context)
+        _images.destroy_context(context, survivors.allocations)
+        if survivors.need_a_context:
+            with contextlib.suppress(ApiError):  # after a kernel's fault there can be none
+                survivors.move_to(_contexts.primary_context(context.device))
 
 
 @api

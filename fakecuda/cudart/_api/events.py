@@ -64,7 +64,7 @@ def cudaStreamWaitEvent(stream: int, event: int, flags: int) -> None:
     check_flags(flags, types.cudaEventWaitExternal)
     found, target = find_event(event), find_stream(stream)
     active = capture.captures.get(target)
-    source, dependencies = capture.captured_events.get(found, (None, []))
+    source, dependencies = capture.captured_events.get(found, (None, {}))
     if flags:
         if active is None:
             raise _only_during_capture()
@@ -74,6 +74,8 @@ def cudaStreamWaitEvent(stream: int, event: int, flags: int) -> None:
     elif active is None:
         capture.refuse_captured_event(found)
         capture.stream_for_work(stream).wait_event(found)
+    elif source is not None:
+        raise active.spoil(Status.cudaErrorInvalidValue, "the event was last recorded in a capture that has ended")
     elif found.marker is not None:
         raise active.spoil(Status.cudaErrorStreamCaptureIsolation, "the event was recorded outside the capture")
 

@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
+from fakecuda.cudart._abi.functions import OptionalOutput, api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._api.graph_nodes import operation_described
-from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value, unsupported
-from fakecuda.cudart._graphs import capture, operations, parameters
-from fakecuda.cudart._graphs.executable import Executable, Mismatch, executables
-from fakecuda.cudart._graphs.graph import Node, Operation, graphs, nodes
-from fakecuda.cudart._handles import find_event
+from fakecuda.cudart._api import graph_parameters as parameters
+from fakecuda.cudart._errors import ApiError, check_flags, invalid_value, unsupported
+from fakecuda.cudart._graphs import capture, operations
+from fakecuda.cudart._graphs.executable import Executable, executables
+from fakecuda.cudart._graphs.graph import InvalidGraph, Operation, graphs, nodes
+from fakecuda.cudart._graphs.updates import Mismatch
 
-_UPLOAD = types.cudaGraphInstantiateFlags.cudaGraphInstantiateFlagUpload  # it needs a stream, in a struct of parameters
+_AUTO_FREE, _UPLOAD, _DEVICE_LAUNCH, _USE_NODE_PRIORITY = 1, 2, 4, 8  # cudaGraphInstantiateFlags
 
 
 @api
 def cudaGraphInstantiate(graph: int, flags: int) -> int:
-    check_flags(flags, sum(types.cudaGraphInstantiateFlags) & ~_UPLOAD)
-    if flags & types.cudaGraphInstantiateFlags.cudaGraphInstantiateFlagDeviceLaunch:
+    check_flags(flags, _AUTO_FREE | _DEVICE_LAUNCH | _USE_NODE_PRIORITY)  # an upload needs a struct with a stream
+    if flags & _DEVICE_LAUNCH and flags & _AUTO_FREE:
+        raise invalid_value("a graph that is launched from the device cannot free its memory on launch")
+    if flags & _DEVICE_LAUNCH:
         raise unsupported("launching graphs from the device")
     _contexts.usable_context()
     capture.refuse_unsafe_call()
-    source = graphs[graph]
-    is_exclusive = operations.AllocationOperation | operations.ConditionalOperation
-    if any(isinstance(node.operation, is_exclusive) for node in source.walk()) and any(
-        other.source_handle == graph for other in executables
-    ):
-        raise ApiError(Status.cudaErrorNotSupported, "a graph with memory or conditional nodes can have one executable")
-    return executables.add(Executable(source, flags))
+    return executables.add(Executable(graphs[graph], bool(flags & _AUTO_FREE), bool(flags & _USE_NODE_PRIORITY)))
 
 
 @api
@@ -43,14 +37,21 @@ def cudaGraphInstantiateWithFlags(graph: int, flags: int) -> int:
 def cudaGraphInstantiateWithParams(graph: int, instantiateParams: Struct) -> int:
     results = types.cudaGraphInstantiateResult
     instantiateParams.errNode_out, instantiateParams.result_out = 0, results.cudaGraphInstantiateError
-    handle = cudaGraphInstantiate(graph, instantiateParams.flags & ~_UPLOAD)
+    try:
+        handle = cudaGraphInstantiate(graph, instantiateParams.flags & ~_UPLOAD)
+    except InvalidGraph as error:
+        instantiateParams.errNode_out, instantiateParams.result_out = error.node, error.reason
+        raise
+    if instantiateParams.flags & _UPLOAD:
+        cudaGraphUpload(handle, instantiateParams.uploadStream)
     instantiateParams.result_out = results.cudaGraphInstantiateSuccess
     return handle
 
 
 @api
 def cudaGraphExecGetFlags(graphExec: int) -> int:
-    return executables[graphExec].flags
+    """A GPU reports neither the upload nor the use of priorities."""
+    return _AUTO_FREE if executables[graphExec].frees_on_launch else 0
 
 
 @api
@@ -61,9 +62,9 @@ def cudaGraphExecDestroy(graphExec: int) -> None:
 
 @api
 def cudaGraphUpload(graphExec: int, stream: int) -> None:
-    """There is nowhere to upload to."""
-    executables[graphExec]
+    executable = executables[graphExec]
     capture.uncaptured_stream(stream)
+    executable.footprint.upload()
 
 
 @api
@@ -72,35 +73,25 @@ def cudaGraphLaunch(graphExec: int, stream: int) -> None:
 
 
 @api
-def cudaGraphExecUpdate(hGraphExec: int, hGraph: int) -> Any:
+def cudaGraphExecUpdate(hGraphExec: int, hGraph: int) -> OptionalOutput:
     try:
         executables[hGraphExec].update(graphs[hGraph])
     except Mismatch as mismatch:
         result = types.cudaGraphExecUpdateResultInfo(
-            result=types.cudaGraphExecUpdateResult[f"cudaGraphExecUpdate{mismatch.reason}"],
-            errorNode=mismatch.node,
-            errorFromNode=mismatch.dependency,
+            result=mismatch.reason, errorNode=mismatch.node, errorFromNode=mismatch.dependency
         )
-        # No explanation: programs try an update and instantiate again if it fails.
-        raise ApiError(Status.cudaErrorGraphExecUpdateFailure, outputs=(result,)) from None
+        raise ApiError(mismatch.code, outputs=(result,)) from None
     return types.cudaGraphExecUpdateResultInfo()
-
-
-def _switchable(executable: int, node: int) -> Node:
-    twin = executables[executable].twin_of(nodes[node])
-    if twin.operation.node_type not in ("Kernel", "Memcpy", "Memset"):
-        raise invalid_value("only kernel, copy and memset nodes can be disabled")
-    return twin
 
 
 @api
 def cudaGraphNodeGetEnabled(hGraphExec: int, hNode: int) -> int:
-    return _switchable(hGraphExec, hNode).enabled
+    return executables[hGraphExec].is_enabled(nodes[hNode])
 
 
 @api
 def cudaGraphNodeSetEnabled(hGraphExec: int, hNode: int, isEnabled: int) -> None:
-    _switchable(hGraphExec, hNode).enabled = bool(isEnabled)
+    executables[hGraphExec].set_enabled(nodes[hNode], bool(isEnabled))
 
 
 def _set(executable: int, node: int, operation: Operation) -> None:
@@ -109,7 +100,7 @@ def _set(executable: int, node: int, operation: Operation) -> None:
 
 @api
 def cudaGraphExecNodeSetParams(graphExec: int, node: int, nodeParams: Struct) -> None:
-    _set(graphExec, node, operation_described(nodeParams))
+    _set(graphExec, node, parameters.operation_described(nodeParams))
 
 
 @api
@@ -124,21 +115,21 @@ def cudaGraphExecMemcpyNodeSetParams(hGraphExec: int, node: int, pNodeParams: St
 
 @api
 def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec: int, node: int, dst: int, src: int, count: int, kind: int) -> None:
-    _set(hGraphExec, node, parameters.copy(_regions.linear_ends(dst, src, count, kind)))
+    _set(hGraphExec, node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind), kind))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParamsToSymbol(
     hGraphExec: int, node: int, symbol: int, src: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(hGraphExec, node, parameters.copy(_regions.ends_to_symbol(symbol, src, count, offset, kind)))
+    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind), kind))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParamsFromSymbol(
     hGraphExec: int, node: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(hGraphExec, node, parameters.copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind)))
+    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind), kind))
 
 
 @api
@@ -158,9 +149,9 @@ def cudaGraphExecChildGraphNodeSetParams(hGraphExec: int, node: int, childGraph:
 
 @api
 def cudaGraphExecEventRecordNodeSetEvent(hGraphExec: int, hNode: int, event: int) -> None:
-    _set(hGraphExec, hNode, operations.RecordOperation(find_event(event)))
+    _set(hGraphExec, hNode, parameters.record(event))
 
 
 @api
 def cudaGraphExecEventWaitNodeSetEvent(hGraphExec: int, hNode: int, event: int) -> None:
-    _set(hGraphExec, hNode, operations.WaitOperation(find_event(event)))
+    _set(hGraphExec, hNode, parameters.wait(event))

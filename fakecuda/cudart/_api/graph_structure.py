@@ -2,43 +2,83 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import Capacity, api
+from fakecuda.cudart._abi.functions import Capacity, Wanted, api
 from fakecuda.cudart._abi.kinds import Pointer
+from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
-from fakecuda.cudart._graphs.graph import PLAIN_EDGE, Graph, Node, give_to_program, graphs, nodes, programs_graphs
-from fakecuda.cudart._graphs.operations import AllocationOperation, ConditionalOperation
+from fakecuda.cudart._graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Port, give_to_program, graphs, nodes
 
 
-def read_nodes(handles: Pointer, count: int) -> list[Node]:
+def _read_nodes(handles: Pointer, count: int) -> list[Node]:
     if count and not handles:
         raise invalid_value(f"the array of {count} nodes is null")
     return [nodes[handle] for handle in handles.read(count)]
 
 
-def read_edge_data(data: Pointer, count: int) -> list[bytes]:
-    return [bytes(edge) for edge in data.read(count)] if data else [PLAIN_EDGE] * count
+def _edge_data(edge: Struct) -> EdgeData:
+    if edge.to_port or any(edge.reserved) or edge.from_port > max(Port) or edge.type > 1:
+        raise invalid_value(f"{edge} is not a kind of edge, or its reserved bytes are not zero")
+    return EdgeData(Port(edge.from_port), bool(edge.type))
 
 
-def clone_for_program(graph: Graph) -> Graph:
-    if any(isinstance(node.operation, AllocationOperation | ConditionalOperation) for node in graph.walk()):
-        raise ApiError(Status.cudaErrorNotSupported, "CUDA cannot copy a graph that has memory or conditional nodes")
-    return graph.clone()
+def edge_struct(data: EdgeData) -> Any:
+    return types.cudaGraphEdgeData(from_port=data.port, type=data.is_programmatic)
 
 
-def _listing(capacity: Capacity, node_lists: list[list[Node]], edges: list[bytes] | None = None) -> tuple[Any, ...]:
+def _read_edge_data(data: Pointer | None, count: int) -> list[EdgeData]:
+    return [_edge_data(edge) for edge in data.read(count)] if data else [PLAIN_EDGE] * count
+
+
+def read_dependencies(handles: Pointer, data: Pointer | None, count: int) -> dict[Node, EdgeData]:
+    dependencies = dict(zip(_read_nodes(handles, count), _read_edge_data(data, count), strict=True))
+    if len(dependencies) < count:
+        raise invalid_value("a dependency is listed twice")
+    return dependencies
+
+
+def check_lossless(edges: Iterable[EdgeData]) -> None:
+    if any(edge != PLAIN_EDGE for edge in edges):
+        raise ApiError(Status.cudaErrorLossyQuery, "an edge is not a plain one, and there is no array for its data")
+
+
+def _listing(capacity: Capacity, *node_lists: Collection[Node]) -> tuple[Any, ...]:
     """The lists, cut or padded to fill the caller's arrays, then their length; with no arrays, just the length."""
     if capacity == 0:
         raise invalid_value("arrays were given, with no room in them")
     room, count = capacity or 0, len(node_lists[0])
-    arrays: list[list[Any]] = [([node.handle for node in found] + [0] * room)[:room] for found in node_lists]
-    if edges is not None:
-        arrays.append([types.cudaGraphEdgeData.from_buffer_copy(edge) for edge in (edges + [PLAIN_EDGE] * room)[:room]])
+    arrays = [[node.handle for node in itertools.islice(each, room)] + [0] * (room - count) for each in node_lists]
     return *arrays, min(room, count) if room else count
+
+
+def _edge_listing(
+    capacity: Capacity, wants_data: bool, edges: Collection[EdgeData], *node_lists: Collection[Node]
+) -> tuple[Any, ...]:
+    *arrays, count = _listing(capacity, *node_lists)
+    if capacity is None:
+        return *arrays, [], count
+    listed = list(itertools.islice(edges, count))
+    if not wants_data:
+        check_lossless(listed)
+        return *arrays, [], count
+    return *arrays, [edge_struct(edge) for edge in listed + [PLAIN_EDGE] * (capacity - count)], count
+
+
+def _check_arrays(wanted: Wanted, *names: str) -> None:
+    """Edge data needs the arrays of nodes, which need each other."""
+    if any(name in wanted for name in (*names, "edgeData")) and not all(name in wanted for name in names):
+        raise invalid_value(f"{' or '.join(names)} is null")
+
+
+def _neighbours(capacity: Capacity, wanted: Wanted, name: str, edges: Mapping[Node, EdgeData]) -> tuple[Any, ...]:
+    _check_arrays(wanted, name)
+    return _edge_listing(capacity, "edgeData" in wanted, edges.values(), edges)
 
 
 @api
@@ -49,13 +89,12 @@ def cudaGraphCreate(flags: int) -> int:
 
 @api
 def cudaGraphClone(originalGraph: int) -> int:
-    return give_to_program(clone_for_program(graphs[originalGraph]))
+    graphs[originalGraph].check_clonable()
+    return give_to_program(graphs[originalGraph].clone())
 
 
 @api
 def cudaGraphDestroy(graph: int) -> None:
-    if graphs[graph] not in programs_graphs:
-        raise invalid_value("the graph belongs to a node or to a capture")
     graphs[graph].destroy()
 
 
@@ -66,59 +105,64 @@ def cudaGraphDestroyNode(node: int) -> None:
 
 @api
 def cudaGraphNodeFindInClone(originalNode: int, clonedGraph: int) -> int:
-    for node in graphs[clonedGraph].nodes:
-        if node.original == originalNode:
-            return node.handle
-    raise invalid_value("the graph has no clone of that node")
+    if (node := graphs[clonedGraph].clones.get(originalNode)) is None:
+        raise invalid_value("the graph has no clone of that node")
+    return node.handle
 
 
 @api
 def cudaGraphNodeGetType(node: int) -> int:
-    return int(types.cudaGraphNodeType[f"cudaGraphNodeType{nodes[node].operation.node_type}"])
+    return nodes[node].type.value
 
 
 @api
 def cudaGraphGetNodes(graph: int, numNodes: Capacity) -> tuple[Any, ...]:
-    return _listing(numNodes, [graphs[graph].nodes])
+    return _listing(numNodes, graphs[graph].nodes)
 
 
 @api
 def cudaGraphGetRootNodes(graph: int, pNumRootNodes: Capacity) -> tuple[Any, ...]:
-    return _listing(pNumRootNodes, [[node for node in graphs[graph].nodes if not node.dependencies]])
+    return _listing(pNumRootNodes, list(reversed(graphs[graph].roots)))
 
 
 @api
-def cudaGraphGetEdges(graph: int, numEdges: Capacity) -> tuple[Any, ...]:
-    edges = graphs[graph].edges()
-    return _listing(numEdges, [[edge[0] for edge in edges], [edge[1] for edge in edges]], [edge[2] for edge in edges])
+def cudaGraphGetEdges(graph: int, numEdges: Capacity, wanted: Wanted) -> tuple[Any, ...]:
+    _check_arrays(wanted, "from_", "to")
+    edges = [(source, *edge) for source in graphs[graph].nodes for edge in source.dependents.items()]
+    sources, targets, data = zip(*edges, strict=True) if edges else ((), (), ())
+    return _edge_listing(numEdges, "edgeData" in wanted, data, sources, targets)
 
 
 @api
-def cudaGraphNodeGetDependencies(node: int, pNumDependencies: Capacity) -> tuple[Any, ...]:
-    dependencies = nodes[node].dependencies
-    return _listing(pNumDependencies, [list(dependencies)], list(dependencies.values()))
+def cudaGraphNodeGetDependencies(node: int, pNumDependencies: Capacity, wanted: Wanted) -> tuple[Any, ...]:
+    return _neighbours(pNumDependencies, wanted, "pDependencies", nodes[node].dependencies)
 
 
 @api
-def cudaGraphNodeGetDependentNodes(node: int, pNumDependentNodes: Capacity) -> tuple[Any, ...]:
-    edges = [edge for edge in nodes[node].graph.edges() if edge[0].handle == node]
-    return _listing(pNumDependentNodes, [[edge[1] for edge in edges]], [edge[2] for edge in edges])
+def cudaGraphNodeGetDependentNodes(node: int, pNumDependentNodes: Capacity, wanted: Wanted) -> tuple[Any, ...]:
+    return _neighbours(pNumDependentNodes, wanted, "pDependentNodes", nodes[node].dependents)
 
 
-def _read_edges(sources: Pointer, targets: Pointer, data: Pointer, count: int) -> list[tuple[Node, Node, bytes]]:
-    return list(zip(read_nodes(sources, count), read_nodes(targets, count), read_edge_data(data, count), strict=True))
+def _read_edges(sources: Pointer, targets: Pointer, data: Pointer, count: int) -> Iterator[tuple[Node, Node, EdgeData]]:
+    return zip(_read_nodes(sources, count), _read_nodes(targets, count), _read_edge_data(data, count), strict=True)
 
 
 @api
 def cudaGraphAddDependencies(graph: int, from_: Pointer, to: Pointer, edgeData: Pointer, numDependencies: int) -> None:
-    graphs[graph].connect(_read_edges(from_, to, edgeData, numDependencies))
+    """As on a GPU, the edges before a bad one stay."""
+    found = graphs[graph]
+    for edge in _read_edges(from_, to, edgeData, numDependencies):
+        found.connect(*edge)
 
 
 @api
 def cudaGraphRemoveDependencies(
     graph: int, from_: Pointer, to: Pointer, edgeData: Pointer, numDependencies: int
 ) -> None:
-    graphs[graph].disconnect(_read_edges(from_, to, edgeData, numDependencies))
+    """A GPU does not compare the edges' data."""
+    found = graphs[graph]
+    for source, target, _ in _read_edges(from_, to, edgeData, numDependencies):
+        found.disconnect(source, target)
 
 
 @api

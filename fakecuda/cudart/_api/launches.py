@@ -88,5 +88,11 @@ def cudaLaunchKernelExC(config: Struct, func: int, args: int) -> None:
         check_launch_event(find_event(each.event), each.flags, is_captured)
     cooperative = LaunchAttribute.COOPERATIVE in values and bool(values[LaunchAttribute.COOPERATIVE].cooperative)
     _launch(func, config.gridDim, config.blockDim, args, config.dynamicSmemBytes, config.stream, cooperative)
+    if is_captured:
+        priority = getattr(values.get(LaunchAttribute.PRIORITY), "priority", None)
+        overlap = values.get(LaunchAttribute.PROGRAMMATIC_STREAM_SERIALIZATION)
+        may_overlap = bool(overlap and overlap.programmaticStreamSerializationAllowed)
+        stream, hints = find_stream(config.stream), {name: bytes(value) for name, value in values.items()}
+        capture.captures[stream].amend_launch(stream, priority, hints, may_overlap)
     for each in events:
         cudaEventRecordWithFlags(each.event, config.stream, each.flags)

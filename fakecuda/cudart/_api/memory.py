@@ -14,7 +14,7 @@ from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
 from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._graphs.allocations import graph_allocations
+from fakecuda.cudart._graphs.allocations import find_graph_allocation, graph_memory
 
 ON_DEVICE = (rt.Kind.DEVICE, rt.Kind.MANAGED)
 _ON_HOST = (rt.Kind.PINNED, rt.Kind.REGISTERED)
@@ -103,17 +103,18 @@ def cudaMalloc3D(extent: Struct) -> Any:
 
 @api
 def cudaFree(devPtr: int) -> None:
-    context = _contexts.usable_context()
+    _contexts.usable_context()
     capture.refuse_unsafe_call()
     if not devPtr:
         return
-    if (owned_by_graph := graph_allocations.get(devPtr)) is not None:
-        context.synchronize()
+    if (owned_by_graph := find_graph_allocation(devPtr)) is not None:
         owned_by_graph.free()
         return
     allocation = allocation_to_free(devPtr, ON_DEVICE)
-    _pools.note_freed(allocation)
-    rt.free(allocation)
+    if (pool := _pools.pool_of(allocation)) is not None:
+        pool.free(allocation)
+    else:
+        rt.free(allocation)
 
 
 @api
@@ -168,7 +169,7 @@ def cudaHostGetFlags(pHost: int) -> int:
 @api
 def cudaMemGetInfo() -> tuple[int, int]:
     device = _contexts.usable_context().device
-    return device.free_memory, device.total_memory
+    return _pools.free_memory(device, graph_memory[device].unused), device.total_memory
 
 
 @api

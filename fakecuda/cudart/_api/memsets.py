@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.allocations import StraySpan
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import invalid_value
 from fakecuda.cudart._graphs import capture
+from fakecuda.cudart._graphs.operations import StrayFillOperation
 
 
 def _fill_now(span: rt.Span, value: int) -> None:
@@ -14,7 +16,13 @@ def _fill_now(span: rt.Span, value: int) -> None:
 
 
 def _fill_later(span: rt.Span, value: int, stream: int) -> None:
-    rt.fill(capture.stream_for_work(stream), span, value & 0xFF, asynchronous=True)
+    target = capture.stream_for_work(stream)
+    try:
+        rt.fill(target, span, value & 0xFF, asynchronous=True)
+    except StraySpan as error:
+        if target not in capture.captures:
+            raise
+        capture.captures[target].add(target, StrayFillOperation(error.detail))
 
 
 def _box(pointer: Struct, extent: Struct) -> rt.Span:

@@ -13,11 +13,12 @@ from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.memory import ON_DEVICE, allocation_to_free, null_on_failure
 from fakecuda.cudart._errors import check_member, invalid_value, unsupported
-from fakecuda.cudart._graphs import allocations, capture, operations
-from fakecuda.cudart._pools import Pool, pools
+from fakecuda.cudart._graphs import allocations, capture
+from fakecuda.cudart._graphs.graph import not_supported
+from fakecuda.cudart._pools import Pool, Reuse, pools
 
 _RELEASE_THRESHOLD, _RESERVED, _MOST_RESERVED, _USED, _MOST_USED = range(4, 9)  # cudaMemPoolAttr
-_READ_WRITE = 3  # cudaMemAccessFlags
+_READ, _READ_WRITE = 1, 3  # cudaMemAccessFlags
 
 
 def _allocate(size: int, pool: Pool | None, handle: int) -> int:
@@ -29,10 +30,10 @@ def _allocate(size: int, pool: Pool | None, handle: int) -> int:
     if (active := capture.captures.get(stream)) is None:
         capture.refuse_unsafe_call()
         with null_on_failure():
-            return pool.allocate(context, size)
-    allocation = allocations.GraphAllocation(context, size)
-    active.add(stream, operations.AllocateOperation(allocation))
-    return allocation.handle
+            return pool.allocate(context, size, stream)
+    allocation = allocations.GraphAllocation(context, size, pool.arena.peers)
+    active.add(stream, allocations.AllocateOperation(allocation))
+    return allocation.address
 
 
 @api
@@ -53,24 +54,51 @@ def cudaFreeAsync(devPtr: int, hStream: int) -> None:
     if not devPtr:
         return
     if active is not None:
-        active.add(stream, operations.FreeOperation(allocations.graph_allocations[devPtr]))
-    elif (owned_by_graph := allocations.graph_allocations.get(devPtr)) is not None:
+        active.add(stream, allocations.FreeOperation(devPtr))
+    elif (owned_by_graph := allocations.find_graph_allocation(devPtr)) is not None:
         owned_by_graph.free()
+    elif (pool := _pools.pool_of(allocation := allocation_to_free(devPtr, ON_DEVICE))) is not None:
+        pool.free_async(allocation, stream)
     else:
-        allocation = allocation_to_free(devPtr, ON_DEVICE)
         rt.free_async(allocation, stream)
-        _pools.note_freed(allocation)
 
 
-def _device_at(location: Struct) -> rt.Device:
+def _device(ordinal: int) -> rt.Device:
+    """Most of these functions call a bad ordinal an invalid value, and not an invalid device."""
     _contexts.initialize()
-    if location.type == types.cudaMemLocationType.cudaMemLocationTypeDevice:
-        if location.id not in range(rt.device_count()):
-            raise invalid_value(f"there is no device {location.id}")
-        return _contexts.device(location.id)
-    if location.type and isinstance(location.type, types.cudaMemLocationType):
+    if ordinal not in range(rt.device_count()):
+        raise invalid_value(f"there is no device {ordinal}")
+    return _contexts.device(ordinal)
+
+
+def _is_device(location: Struct) -> bool:
+    return bool(location.type == types.cudaMemLocationType.cudaMemLocationTypeDevice)
+
+
+def _is_host(location: Struct) -> bool:
+    kinds = types.cudaMemLocationType
+    return location.type in (kinds.cudaMemLocationTypeHost, kinds.cudaMemLocationTypeHostNuma)
+
+
+def device_at(location: Struct) -> rt.Device:
+    if _is_host(location):
         raise unsupported("pools of host memory")
-    raise invalid_value(f"{location.type} is not a type of location")
+    if not _is_device(location):
+        raise invalid_value(f"memory cannot be allocated at a location of type {location.type}")
+    return _device(location.id)
+
+
+def accessible_devices(descriptions: list[Struct]) -> dict[rt.Device, bool]:
+    """Whether each device that the cudaMemAccessDescs name may reach the memory."""
+    access = {}
+    for description in descriptions:
+        check_member(description.flags, types.cudaMemAccessFlags)
+        if description.flags == _READ or not _is_device(description.location):
+            raise not_supported("only devices can be given access, and only to both read and write")
+        peer = _contexts.device(description.location.id)
+        _contexts.context_on(peer)  # memory is shown to the contexts that exist
+        access[peer] = bool(description.flags)
+    return access
 
 
 def _check_allocation_type(allocation_type: int) -> None:
@@ -82,18 +110,20 @@ def _check_allocation_type(allocation_type: int) -> None:
 
 @api
 def cudaMemPoolCreate(poolProps: Struct) -> int:
+    capture.refuse_unsafe_call()
     _check_allocation_type(poolProps.allocType)
-    return Pool(_device_at(poolProps.location), poolProps.maxSize).handle
+    device, handles = device_at(poolProps.location), types.cudaMemAllocationHandleType
+    if poolProps.handleTypes == handles.cudaMemHandleTypeFabric:
+        raise unsupported("fabric handles")
+    if poolProps.handleTypes & ~handles.cudaMemHandleTypePosixFileDescriptor or any(poolProps.reserved):
+        raise invalid_value("the type of handle is not one of Linux, or the reserved bytes are not zero")
+    return Pool(device, poolProps.maxSize).handle
 
 
 @api
 def cudaMemPoolDestroy(memPool: int) -> None:
-    pool = pools[memPool]
-    if pool is _pools.default_pool(pool.device):
-        raise invalid_value("a device's default pool cannot be destroyed")
-    if _pools.current_pool(pool.device) is pool:
-        del _pools.chosen_pools[pool.device]
-    pools.remove(memPool)
+    capture.refuse_unsafe_call()
+    pools[memPool].destroy()
 
 
 @api
@@ -103,36 +133,36 @@ def cudaDeviceGetDefaultMemPool(device: int) -> int:
 
 @api
 def cudaDeviceGetMemPool(device: int) -> int:
-    return _pools.current_pool(_contexts.device(device)).handle
+    return _pools.current_pool(_device(device)).handle
 
 
 @api
 def cudaDeviceSetMemPool(device: int, memPool: int) -> None:
-    if pools[memPool].device is not _contexts.device(device):
-        raise invalid_value("the pool belongs to another device")
-    _pools.chosen_pools[pools[memPool].device] = pools[memPool]
+    capture.refuse_unsafe_call()
+    _pools.choose_pool(_device(device), pools[memPool])
 
 
 @api
 def cudaMemGetDefaultMemPool(location: Struct, typename: int) -> int:
     _check_allocation_type(typename)
-    return _pools.default_pool(_device_at(location)).handle
+    return _pools.default_pool(device_at(location)).handle
 
 
 @api
 def cudaMemGetMemPool(location: Struct, typename: int) -> int:
     _check_allocation_type(typename)
-    return _pools.current_pool(_device_at(location)).handle
+    return _pools.current_pool(device_at(location)).handle
 
 
 @api
 def cudaMemSetMemPool(location: Struct, typename: int, memPool: int) -> None:
     _check_allocation_type(typename)
-    cudaDeviceSetMemPool(_device_at(location).ordinal, memPool)
+    cudaDeviceSetMemPool(device_at(location).ordinal, memPool)
 
 
 @api
 def cudaMemPoolTrimTo(memPool: int, minBytesToKeep: int) -> None:
+    capture.refuse_unsafe_call()
     pools[memPool].trim(minBytesToKeep)
 
 
@@ -143,21 +173,27 @@ def _type_of_attribute(attribute: int) -> Any:
 
 @api
 def cudaMemPoolGetAttribute(memPool: int, attr: int) -> Any:
+    capture.refuse_unsafe_call()
     pool = pools[memPool]
-    counts = {
+    values: dict[Any, int] = {
+        **pool.reuse,
+        _RELEASE_THRESHOLD: pool.release_threshold,
         _RESERVED: pool.reserved,
         _MOST_RESERVED: pool.most_reserved,
         _USED: pool.used,
         _MOST_USED: pool.most_used,
     }
-    return _type_of_attribute(attr)((pool.options | counts)[attr])
+    return _type_of_attribute(attr)(values[attr])
 
 
 @api
 def cudaMemPoolSetAttribute(memPool: int, attr: int, value: Variant) -> None:
+    capture.refuse_unsafe_call()
     pool, number = pools[memPool], _read(value, _type_of_attribute(attr))
-    if attr in pool.options:
-        pool.options[attr] = number
+    if attr in pool.reuse:
+        pool.reuse[Reuse(attr)] = bool(number)
+    elif attr == _RELEASE_THRESHOLD:
+        pool.set_release_threshold(number)
     elif attr == _MOST_RESERVED and not number:
         pool.most_reserved = pool.reserved
     elif attr == _MOST_USED and not number:
@@ -174,40 +210,45 @@ def _read(address: int, ctype: Any) -> int:
 
 @api
 def cudaMemPoolSetAccess(memPool: int, descList: Pointer, count: int) -> None:
+    capture.refuse_unsafe_call()
     pool = pools[memPool]
     if count and not descList:
         raise invalid_value("descList is null")
-    for description in descList.read(count):
-        peer = _device_at(description.location)
-        check_member(description.flags, types.cudaMemAccessFlags)
-        pool.access[peer.ordinal] = description.flags
-        if peer is not pool.device:
-            pool.show_to(_contexts.context_on(peer), bool(description.flags))
+    for peer, has_access in accessible_devices(descList.read(count)).items():
+        pool.set_access(peer, has_access)
 
 
 @api
 def cudaMemPoolGetAccess(memPool: int, location: Struct) -> int:
-    pool, device = pools[memPool], _device_at(location)
-    return _READ_WRITE if device is pool.device else pool.access.get(device.ordinal, 0)
+    capture.refuse_unsafe_call()
+    pool = pools[memPool]
+    if _is_host(location):
+        return 0
+    return _READ_WRITE if device_at(location) in (pool.device, *pool.arena.peers) else 0
+
+
+def _mark_named(attribute: Any) -> str | None:
+    """The high-water mark of GraphMemory that the attribute stands for."""
+    names = types.cudaGraphMemAttributeType
+    check_member(attribute, names)
+    marks = {names.cudaGraphMemAttrUsedMemHigh: "most_used", names.cudaGraphMemAttrReservedMemHigh: "most_reserved"}
+    return marks.get(attribute)
 
 
 @api
 def cudaDeviceGetGraphMemAttribute(device: int, attr: Any) -> Any:
-    check_member(attr, types.cudaGraphMemAttributeType)
-    chosen = _contexts.device(device)
-    return ctypes.c_uint64(allocations.most_used[chosen] if attr.name.endswith("High") else allocations.used(chosen))
+    memory = allocations.graph_memory[_contexts.device(device)]
+    return ctypes.c_uint64(getattr(memory, _mark_named(attr) or "reserved"))
 
 
 @api
 def cudaDeviceSetGraphMemAttribute(device: int, attr: Any, value: Variant) -> None:
-    check_member(attr, types.cudaGraphMemAttributeType)
-    if not attr.name.endswith("High") or _read(value, ctypes.c_uint64):
+    memory = allocations.graph_memory[_contexts.device(device)]
+    if (mark := _mark_named(attr)) is None or _read(value, ctypes.c_uint64):
         raise invalid_value("only the high-water marks can be set, and only to 0")
-    chosen = _contexts.device(device)
-    allocations.most_used[chosen] = allocations.used(chosen)
+    setattr(memory, mark, memory.reserved)
 
 
 @api
 def cudaDeviceGraphMemTrim(device: int) -> None:
-    """Nothing is reserved beyond what graphs use."""
-    _contexts.device(device)
+    allocations.graph_memory[_contexts.device(device)].trim()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fakecuda.cudart import _host_calls
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._errors import check_flags, invalid_value
@@ -13,7 +14,7 @@ from fakecuda.cudart._graphs.user_objects import UserObject, user_objects
 def cudaUserObjectCreate(ptr: int, destroy: int, initialRefcount: int, flags: int) -> int:
     if not destroy or flags != types.cudaUserObjectFlags.cudaUserObjectNoDestructorSync:
         raise invalid_value("a user object needs a destructor and the flag cudaUserObjectNoDestructorSync")
-    return user_objects.add(UserObject(ptr, destroy).retain(initialRefcount))
+    return user_objects.add(UserObject(_host_calls.guarded_call(destroy, ptr), initialRefcount))
 
 
 @api
@@ -29,15 +30,9 @@ def cudaUserObjectRelease(object: int, count: int) -> None:
 @api
 def cudaGraphRetainUserObject(graph: int, object: int, count: int, flags: int) -> None:
     check_flags(flags, types.cudaUserObjectRetainFlags.cudaGraphUserObjectMove)
-    held = graphs[graph].user_objects
-    held += [user_objects[object] if flags else user_objects[object].retain(count)] * count
+    graphs[graph].retain(user_objects[object], count, takes_over=bool(flags))
 
 
 @api
 def cudaGraphReleaseUserObject(graph: int, object: int, count: int) -> None:
-    held, user_object = graphs[graph].user_objects, user_objects[object]
-    if held.count(user_object) < count:
-        raise invalid_value(f"the graph holds {held.count(user_object)} references to the object")
-    for _ in range(count):
-        held.remove(user_object)
-    user_object.release(count)
+    graphs[graph].release(user_objects[object], count)

@@ -1,40 +1,231 @@
-"""Memory that a graph allocates when it runs."""
+"""Memory that a graph allocates. A node takes addresses when it is added, and the device's memory at launch."""
 
 from __future__ import annotations
 
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart._errors import invalid_value
-from fakecuda.cudart._handles import HandleTable
+from fakecuda._hardware import round_up
+from fakecuda._runtime.features import Feature, require_feature
+from fakecuda._runtime.layout import ALIGNMENT
+from fakecuda._runtime.scheduler import scheduler
+from fakecuda.cudart._graphs.graph import Node, NodeType, Operation, Ownership, not_supported
+from fakecuda.cudart._pools import CHUNK, SharedArena
+
+
+class _Addresses:
+    """Allocations share these if each is freed before the next is made. While none is live, they count as freed."""
+
+    def __init__(self, arena: SharedArena, context: rt.Context, size: int) -> None:
+        self.arena = arena
+        self.memory = arena.allocate(context, size, is_backed=False)
+        self.memory.freed = True
+        weakref.finalize(self, _give_back, arena, self.memory).atexit = False
+
+
+def _give_back(arena: SharedArena, memory: rt.Allocation) -> None:
+    arena.allocations.discard(memory)
+    memory.freed = memory.context.destroyed
+    rt.collect(memory)
+
+
+class FreedRange:
+    """What a free node leaves to the allocations after it."""
+
+    def __init__(self, allocation: GraphAllocation, earlier: Sequence[FreedRange]) -> None:
+        self.addresses: _Addresses | None = allocation.addresses
+        self.device = allocation.device
+        self.unused_bytes = allocation.cost
+        self.earlier = earlier
 
 
 class GraphAllocation:
-    """Its address is fixed when the node is made, so the memory stays for as long as a graph or the program uses it."""
+    addresses: _Addresses
 
-    def __init__(self, context: rt.Context, size: int) -> None:
-        allocation = rt.allocate(context, size)
-        weakref.finalize(self, rt.collect, allocation).atexit = False
-        self.handle = allocation.address
-        self.device = context.device
-        self.size = size
-        graph_allocations.add(self)
+    def __init__(self, context: rt.Context, size: int, peers: Collection[rt.Device]) -> None:
+        require_feature(context.device.profile, Feature.MEMORY_POOLS_SUPPORTED)
+        self.context, self.device = context, context.device
+        self.size, self.cost = size, round_up(size, ALIGNMENT)
+        self.peers = frozenset(peers) - {self.device}
+        self.new_bytes = self.cost  # what the allocations that are freed before it do not provide
+        self.graph_handle = 0
+        self.freeing_graphs: set[int] = set()
 
-    def allocate(self) -> None:
-        live_allocations.add(self)
-        most_used[self.device] = max(most_used[self.device], used(self.device))
+    @property
+    def address(self) -> int:
+        return self.addresses.memory.address
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.graph_handle in self.freeing_graphs
+
+    def place(self, node: Node) -> None:
+        arenas, viewers = node.graph.arenas, (self.device, self.peers)
+        arena = arenas.get(viewers) or arenas.setdefault(viewers, SharedArena(*viewers))
+        donors, node.freed_before = self._donors(node.freed_before)
+        # The checker tells allocations apart by their addresses.
+        fitting = [] if arena.layout.keeps_addresses else [freed for freed in donors if self._fits(freed, arena)]
+        if fitting and fitting[0].addresses:
+            self.addresses, fitting[0].addresses = fitting[0].addresses, None
+        else:
+            self.addresses = _Addresses(arena, self.context, self.size)
+        for freed in donors:
+            taken = min(self.new_bytes, freed.unused_bytes)
+            self.new_bytes -= taken
+            freed.unused_bytes -= taken
+        self.graph_handle = node.graph.handle
+        _latest[self.address] = self
+
+    def _donors(self, ranges: Sequence[FreedRange]) -> tuple[list[FreedRange], Sequence[FreedRange]]:
+        """The latest ranges that together cover it, and those that later nodes should search."""
+        pending, seen, donors, foreign, missing = list(ranges), set(), [], [], self.cost
+        while pending and missing > 0:
+            if (freed := pending.pop()) in seen:
+                continue
+            seen.add(freed)
+            if freed.unused_bytes and freed.device is not self.device:
+                foreign.append(freed)
+            elif freed.unused_bytes:
+                donors.append(freed)
+                missing -= freed.unused_bytes
+            pending += freed.earlier
+        return donors, tuple(dict.fromkeys([*pending, *foreign, *(donors[-1:] if missing < 0 else ())]))
+
+    def _fits(self, freed: FreedRange, arena: SharedArena) -> bool:
+        addresses = freed.addresses
+        return addresses is not None and addresses.arena is arena and addresses.memory.size >= self.size
+
+    def make_live(self) -> None:
+        with scheduler.lock:
+            if self not in _live:
+                _live.add(self)
+                self.addresses.memory.freed = False
+                graph_memory[self.device].live += self.cost
+                self.device.used_memory += self.cost
+
+    def check_live(self) -> None:
+        if self not in _live:
+            raise rt.invalid_value(f"the graph allocation at {self.address:#x} was freed, or its graph has not run")
 
     def free(self) -> None:
-        if self not in live_allocations:
-            raise invalid_value(f"the graph allocation at {self.handle:#x} was freed, or its graph has not run")
-        live_allocations.remove(self)
+        with scheduler.lock:
+            self.check_live()
+            _live.remove(self)
+            self.addresses.memory.freed = True
+            graph_memory[self.device].live -= self.cost
+            self.device.used_memory -= self.cost
 
 
-graph_allocations: HandleTable[GraphAllocation] = HandleTable("a graph's allocation", weakref.WeakValueDictionary())
-live_allocations: set[GraphAllocation] = set()
-most_used: Counter[rt.Device] = Counter()
+_latest: weakref.WeakValueDictionary[int, GraphAllocation] = weakref.WeakValueDictionary()  # by address
+_live: set[GraphAllocation] = set()  # those that outlast a launch
 
 
-def used(device: rt.Device) -> int:
-    return sum(allocation.size for allocation in list(live_allocations) if allocation.device is device)
+def find_graph_allocation(address: int) -> GraphAllocation | None:
+    return _latest.get(address)
+
+
+class AllocateOperation(Operation):
+    node_type = NodeType.MEM_ALLOC
+
+    def __init__(self, allocation: GraphAllocation) -> None:
+        self.allocation = allocation
+
+    def attach(self, node: Node) -> None:
+        _check_not_a_child(node)
+        self.allocation.place(node)
+        node.graph.has_memory_nodes = True
+
+
+class FreeOperation(Operation):
+    node_type = NodeType.MEM_FREE
+
+    def __init__(self, address: int) -> None:
+        if (allocation := find_graph_allocation(address)) is None:
+            raise rt.invalid_value(f"{address:#x} is not a graph's allocation, and a graph can free no other")
+        self.allocation = allocation
+
+    def attach(self, node: Node) -> None:
+        _check_not_a_child(node)
+        allocation, graph = self.allocation, node.graph
+        is_own = graph.handle == allocation.graph_handle
+        if (
+            allocation.is_temporary
+            or graph.handle in allocation.freeing_graphs
+            or (is_own and allocation.freeing_graphs)
+        ):
+            raise rt.invalid_value(f"the graph allocation at {allocation.address:#x} already has a free node")
+        allocation.freeing_graphs.add(graph.handle)
+        graph.has_memory_nodes = True
+        if is_own:
+            node.freed_before = (FreedRange(allocation, node.freed_before),)
+
+
+def _check_not_a_child(node: Node) -> None:
+    if node.graph.ownership in (Ownership.CLONED_CHILD, Ownership.MOVED_CHILD):
+        raise not_supported("CUDA cannot add a memory node to a child graph")
+
+
+class GraphMemory:
+    """What a device has set aside for graphs. It grows when one is launched, and only trimming shrinks it."""
+
+    def __init__(self) -> None:
+        self.live = self.reserved = 0
+        self.most_used = self.most_reserved = 0  # a GPU counts all that it has reserved as used
+
+    @property
+    def unused(self) -> int:
+        return self.reserved - self.live
+
+    def grow(self, size: int) -> None:
+        self.reserved = max(self.reserved, round_up(self.live + size, CHUNK))
+        self.most_used, self.most_reserved = max(self.most_used, self.reserved), max(self.most_reserved, self.reserved)
+
+    def trim(self) -> None:
+        self.reserved = round_up(self.live, CHUNK)
+
+
+graph_memory: defaultdict[rt.Device, GraphMemory] = defaultdict(GraphMemory)
+
+
+class Footprint:
+    """The memory of one executable's nodes."""
+
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        self._allocations = [each.allocation for each in operations if isinstance(each, AllocateOperation)]
+        freed = dict.fromkeys(each.allocation for each in operations if isinstance(each, FreeOperation))
+        self._lasting = [allocation for allocation in self._allocations if allocation not in freed]
+        own = set(self._allocations)
+        self._freed_for_others = [allocation for allocation in freed if allocation not in own]
+        own_memory = {allocation.addresses.memory for allocation in own}
+        self._users = {memory: each for each in operations for memory in each.memory if memory not in own_memory}
+
+    def upload(self) -> None:
+        needed: Counter[rt.Device] = Counter()
+        for allocation in self._allocations:
+            needed[allocation.device] += allocation.new_bytes - allocation.cost * (allocation in _live)
+        for device, size in needed.items():
+            if size > device.free_memory:
+                scheduler.settle(scheduler.tails())  # frees may be among the queued work
+            if size > device.free_memory:
+                detail = f"the graph needs {size} bytes, and {device.free_memory} are free (see the `memory` setting)"
+                raise rt.CudaError(rt.Code.OUT_OF_MEMORY, detail)
+            graph_memory[device].grow(size)
+        for arena in {allocation.addresses.arena for allocation in self._allocations}:
+            arena.show()
+
+    def launch(self, frees_first: bool) -> None:
+        """Changes nothing if it fails."""
+        if not frees_first and not _live.isdisjoint(self._lasting):
+            raise rt.invalid_value("memory that the graph's last launch allocated has not been freed")
+        for memory, user in self._users.items():
+            if memory.freed:
+                raise rt.invalid_value(f"the graph has a {user} that uses {memory}, which has been freed")
+        for allocation in self._freed_for_others:
+            allocation.check_live()
+        self.upload()
+        for allocation in self._freed_for_others:
+            allocation.free()
+        for allocation in self._lasting:
+            allocation.make_live()

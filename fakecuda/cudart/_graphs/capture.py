@@ -5,15 +5,14 @@ from __future__ import annotations
 import functools
 import threading
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart._errors import ApiError, Status
-from fakecuda.cudart._graphs.graph import Graph, Node, Operation
-from fakecuda.cudart._graphs.operations import operation_of
+from fakecuda.cudart._graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Operation, Port
+from fakecuda.cudart._graphs.operations import KernelOperation, operation_of
 from fakecuda.cudart._handles import find_stream
 
-GLOBAL, THREAD_LOCAL, RELAXED = range(3)  # cudaStreamCaptureMode
+GLOBAL, THREAD_LOCAL, RELAXED = range(3)  # the modes of a capture
 
 
 class _ThreadMode(threading.local):
@@ -24,86 +23,119 @@ thread_mode = _ThreadMode()
 
 
 class Capture:
-    def __init__(self, origin: rt.Stream, graph: Graph | None, dependencies: Sequence[Node], mode: int) -> None:
+    def __init__(
+        self, origin: rt.Stream, graph: Graph | None, dependencies: Mapping[Node, EdgeData], mode: int
+    ) -> None:
+        if origin.is_default:
+            raise rt.CudaError(rt.Code.STREAM_CAPTURE_UNSUPPORTED, "the default stream cannot be captured")
+        if origin in captures or (graph is not None and graph.is_being_captured):
+            raise rt.CudaError(rt.Code.ILLEGAL_STATE, "the stream or the graph is already in a capture")
         self.handle = rt.new_handle()
         self.origin = origin
         self.graph = graph or Graph()
+        self.graph.check_owns(dependencies)
+        self.graph.is_being_captured = True
         self.owns_graph = graph is None
         self.mode = mode
         self.thread = threading.get_ident()
         self.is_invalidated = False
-        self.frontiers: dict[rt.Stream, list[Node]] = {}  # what each stream's next node will depend on
+        self.frontiers: dict[rt.Stream, dict[Node, EdgeData]] = {}  # what each stream's next node will depend on
         self.reported: dict[rt.Stream, object] = {}  # the arrays that cudaStreamGetCaptureInfo last pointed at
-        self._earlier_nodes = set(self.graph.nodes)
         self._join(origin, dependencies)
 
-    def _join(self, stream: rt.Stream, dependencies: Iterable[Node]) -> None:
-        self.frontiers[stream] = list(dict.fromkeys([*self.frontiers.get(stream, ()), *dependencies]))
+    def _join(self, stream: rt.Stream, dependencies: Mapping[Node, EdgeData]) -> None:
+        self.frontiers.setdefault(stream, {}).update(dependencies)
         captures[stream] = self
         stream.capture = functools.partial(self._add_work, stream)
 
     def _add_work(self, stream: rt.Stream, work: rt.Work) -> None:
-        self.add(stream, operation_of(work))
+        self.add(stream, operation_of(work, stream))
 
     def check(self) -> None:
         if self.is_invalidated:
-            raise ApiError(Status.cudaErrorStreamCaptureInvalidated, "an earlier call has spoilt the capture")
+            raise rt.CudaError(rt.Code.STREAM_CAPTURE_INVALIDATED, "an earlier call has invalidated the capture")
 
-    def spoil(self, status: int, detail: str) -> ApiError:
+    def spoil(self, status: int, detail: str) -> rt.CudaError:
         self.is_invalidated = True
-        return ApiError(status, detail)
+        return rt.CudaError(rt.Code(status), detail)
 
     def add(self, stream: rt.Stream, operation: Operation) -> None:
         self.check()
-        self.frontiers[stream] = [self.graph.add(operation, self.frontiers[stream])]
+        edges = {
+            source: data if data.fits(source.type, operation.node_type) else PLAIN_EDGE
+            for source, data in self.frontiers[stream].items()
+        }
+        self.frontiers[stream] = {self.graph.add(operation, edges): PLAIN_EDGE}
+
+    def amend_launch(self, stream: rt.Stream, priority: int | None, hints: dict[int, bytes], may_overlap: bool) -> None:
+        """Give the kernel that was just captured the attributes of its launch."""
+        (node,) = self.frontiers[stream]
+        kernel, overlap = node.operation, EdgeData(Port.TRIGGER, is_programmatic=True)
+        assert isinstance(kernel, KernelOperation)
+        priority = kernel.priority if priority is None else priority
+        node.operation = kernel.with_attributes(kernel.is_cooperative, priority, hints)
+        for source in node.dependencies if may_overlap else ():
+            if overlap.fits(source.type, node.type):
+                source.dependents[node] = node.dependencies[source] = overlap
+
+    def update_frontier(self, stream: rt.Stream, dependencies: Mapping[Node, EdgeData], replaces: bool) -> None:
+        self.check()
+        self.graph.check_owns(dependencies)
+        if replaces:
+            self.frontiers[stream].clear()
+        self._join(stream, dependencies)
 
     def record(self, event: rt.Event, stream: rt.Stream) -> None:
         self.check()
-        captured_events[event] = self, list(self.frontiers[stream])
+        captured_events[event] = self, dict(self.frontiers[stream])
 
-    def wait(self, stream: rt.Stream, dependencies: list[Node]) -> None:
+    def wait(self, stream: rt.Stream, dependencies: Mapping[Node, EdgeData]) -> None:
         """`stream` waits for an event of this capture, and so becomes part of it."""
         self.check()
         if stream.is_default:
-            raise self.spoil(Status.cudaErrorStreamCaptureImplicit, "the default stream cannot join a capture")
+            raise self.spoil(rt.Code.STREAM_CAPTURE_IMPLICIT, "the default stream cannot join a capture")
         if (other := captures.get(stream, self)) is not self:
             other.is_invalidated = True
-            raise self.spoil(Status.cudaErrorStreamCaptureMerge, "the event belongs to another capture")
+            raise self.spoil(rt.Code.STREAM_CAPTURE_MERGE, "the event belongs to another capture")
         self._join(stream, dependencies)
 
     def end(self, stream: rt.Stream) -> Graph:
         if stream is not self.origin:
-            raise self.spoil(Status.cudaErrorStreamCaptureUnmatched, "the capture began in another stream")
+            raise self.spoil(rt.Code.STREAM_CAPTURE_UNMATCHED, "the capture began in another stream")
         has_wrong_thread = self.mode != RELAXED and self.thread != threading.get_ident()
         loose_ends = self._loose_ends()
         self.abandon()
         if has_wrong_thread:
-            raise ApiError(Status.cudaErrorStreamCaptureWrongThread, "another thread began the capture")
+            raise rt.CudaError(rt.Code.STREAM_CAPTURE_WRONG_THREAD, "another thread began the capture")
         self.check()
         if loose_ends:
             detail = f"the stream does not wait for {loose_ends[0].operation}, which was captured in another"
-            raise ApiError(Status.cudaErrorStreamCaptureUnjoined, detail)
+            raise rt.CudaError(rt.Code.STREAM_CAPTURE_UNJOINED, detail)
         return self.graph
 
     def _loose_ends(self) -> list[Node]:
         joined: set[Node] = set()
         pending = list(self.frontiers[self.origin])
         while pending:
-            if (node := pending.pop()) not in joined:
+            if (node := pending.pop()) not in joined and self._has_added(node):
                 joined.add(node)
                 pending += node.dependencies
         ends = (node for frontier in self.frontiers.values() for node in frontier)
-        return [node for node in ends if node not in joined and node not in self._earlier_nodes]
+        return [node for node in ends if node not in joined and self._has_added(node)]
+
+    def _has_added(self, node: Node) -> bool:
+        return node.handle > self.handle
 
     def abandon(self) -> None:
         for stream in self.frontiers:
             stream.capture = None
             del captures[stream]
         self.frontiers.clear()
+        self.graph.is_being_captured = False
 
 
 captures: dict[rt.Stream, Capture] = {}
-captured_events: weakref.WeakKeyDictionary[rt.Event, tuple[Capture, list[Node]]] = weakref.WeakKeyDictionary()
+captured_events: weakref.WeakKeyDictionary[rt.Event, tuple[Capture, dict[Node, EdgeData]]] = weakref.WeakKeyDictionary()
 
 
 def _active() -> set[Capture]:
@@ -125,7 +157,7 @@ def stream_for_work(handle: int) -> rt.Stream:
     stream = find_stream(handle)
     if captures:
         detail = "the default stream would wait for a stream that is being captured"
-        _refuse(blocking_captures(stream), Status.cudaErrorStreamCaptureImplicit, detail)
+        _refuse(blocking_captures(stream), rt.Code.STREAM_CAPTURE_IMPLICIT, detail)
     return stream
 
 
@@ -134,13 +166,13 @@ def uncaptured_stream(handle: int) -> rt.Stream:
     stream = stream_for_work(handle)
     if (capture := captures.get(stream)) is not None:
         capture.check()
-        raise capture.spoil(Status.cudaErrorStreamCaptureUnsupported, "the stream is being captured")
+        raise capture.spoil(rt.Code.STREAM_CAPTURE_UNSUPPORTED, "the stream is being captured")
     return stream
 
 
 def refuse_waiting_for(context: rt.Context) -> None:
     inside = [capture for capture in _active() if capture.origin.context is context]
-    _refuse(inside, Status.cudaErrorStreamCaptureUnsupported, "a stream of the device is being captured")
+    _refuse(inside, rt.Code.STREAM_CAPTURE_UNSUPPORTED, "a stream of the device is being captured")
 
 
 def refuse_unsafe_call() -> None:
@@ -153,15 +185,15 @@ def refuse_unsafe_call() -> None:
         if (capture.mode != RELAXED and capture.thread == threading.get_ident())
         or capture.mode == thread_mode.mode == GLOBAL
     ]
-    _refuse(strict, Status.cudaErrorStreamCaptureUnsupported, "only a relaxed capture allows this call")
+    _refuse(strict, rt.Code.STREAM_CAPTURE_UNSUPPORTED, "only a relaxed capture allows this call")
 
 
 def refuse_captured_event(event: rt.Event, spoils: bool = True) -> None:
     if event in captured_events:
         capture, _ = captured_events[event]
-        status = Status.cudaErrorCapturedEvent if capture.frontiers else Status.cudaErrorInvalidValue
+        status = rt.Code.CAPTURED_EVENT if capture.frontiers else rt.Code.INVALID_VALUE
         capture.is_invalidated |= spoils
-        raise ApiError(status, "the event was last recorded during a capture, where it is only an edge")
+        raise rt.CudaError(status, "the event was last recorded during a capture, where it is only an edge")
 
 
 def abandon_all(context: rt.Context) -> None:

@@ -2,116 +2,157 @@
 
 from __future__ import annotations
 
+import threading
+from collections import Counter
+from collections.abc import Iterable
+
 from fakecuda import _runtime as rt
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._errors import invalid_value
-from fakecuda.cudart._graphs.allocations import live_allocations
-from fakecuda.cudart._graphs.graph import Graph, Node, Operation
-from fakecuda.cudart._graphs.lanes import mark, submit_graph
-from fakecuda.cudart._graphs.operations import AllocateOperation, ConditionalOperation
+from fakecuda._runtime.devices import driver
+from fakecuda._runtime.scheduler import scheduler
+from fakecuda.cudart._graphs.allocations import Footprint
+from fakecuda.cudart._graphs.conditionals import ConditionalOperation, check_conditionals
+from fakecuda.cudart._graphs.graph import Graph, Node, NodeType, Operation, Ownership, not_supported
+from fakecuda.cudart._graphs.lanes import Lanes, Plan, mark
+from fakecuda.cudart._graphs.updates import Change, Mismatch, graph_changes, node_changes
+from fakecuda.cudart._graphs.user_objects import UserObject
 from fakecuda.cudart._handles import HandleTable
 
 
-class Mismatch(Exception):
-    """`reason` is the end of a name in cudaGraphExecUpdateResult."""
-
-    def __init__(self, reason: str, node: Node | None = None, dependency: Node | None = None) -> None:
-        self.reason = reason
-        self.node = node
-        self.dependency = dependency
-
-
 class Executable:
-    def __init__(self, source: Graph, flags: int) -> None:
-        source.in_order()  # refuses a cycle
-        _check_conditions(source)
+    def __init__(self, source: Graph, frees_on_launch: bool, uses_priorities: bool) -> None:
+        if source.ownership is not Ownership.PROGRAM:
+            raise not_supported("a graph that belongs to a node cannot be instantiated")
+        _check_has_no_executable(source)
+        _check_operations(source)
+        for graph in source.with_inner_graphs():
+            graph.in_order()  # refuses a cycle
+        check_conditionals(source)
         self.handle = rt.new_handle()
-        self.flags = flags
-        self.source_handle = source.handle
+        self.frees_on_launch, self._uses_priorities = frees_on_launch, uses_priorities
+        self._source = source
+        source.executables += 1
         self._graph = source.clone()
         self._twins = {node.original: node for node in self._graph.walk()}
+        self._user_objects = _retain_user_objects(source)
+        for graph in self._graph.with_inner_graphs():  # an update replaces the references, so they are kept apart
+            _release(graph.user_objects)
+        self._lanes = Lanes()
+        self._plans: dict[rt.Context, Plan] = {}  # for the contexts that it has been launched in since it changed
+        self._footprint: Footprint | None = None
+        self._conditionals = [node for node in self._twins.values() if node.type is NodeType.CONDITIONAL]
         self._last_launch: rt.Event | None = None
+        self._lock = threading.RLock()
 
-    def twin_of(self, node: Node) -> Node:
+    def _twin_of(self, node: Node) -> Node:
         if node.handle not in self._twins:
-            raise invalid_value("the node was not in the graph when it was instantiated")
+            raise rt.invalid_value("the node was not in the graph when it was instantiated")
         return self._twins[node.handle]
 
+    @property
+    def footprint(self) -> Footprint:
+        if self._footprint is None:
+            self._footprint = Footprint([node.operation for node in self._twins.values() if node.enabled])
+        return self._footprint
+
     def launch(self, stream: rt.Stream) -> None:
-        operations = [node.operation for node in self._graph.walk()]
-        allocations = {each.allocation for each in operations if isinstance(each, AllocateOperation)}
-        frees_by_itself = self.flags & types.cudaGraphInstantiateFlags.cudaGraphInstantiateFlagAutoFreeOnLaunch
-        if allocations & live_allocations and not frees_by_itself:
-            raise invalid_value("memory that the graph's last launch allocated has not been freed")
-        if self._last_launch is not None:  # launches of one executable never overlap
-            stream.wait_event(self._last_launch)
-        for operation in operations:
-            if isinstance(operation, ConditionalOperation):
-                operation.condition.reset(stream)
-        submit_graph(self._graph, stream)
-        self._last_launch = mark(stream)
+        with self._lock:
+            if (plan := self._plans.get(stream.context)) is None:
+                plan = self._plans[stream.context] = Plan(self._graph, stream.context, self._lanes)
+            self.footprint.launch(self.frees_on_launch)
+            if self._last_launch is not None:  # launches of one executable never overlap
+                stream.wait_event(self._last_launch)
+            for node in self._conditionals:
+                assert isinstance(node.operation, ConditionalOperation)
+                node.operation.condition.reset(stream)
+            plan.submit(stream)
+            self._last_launch = end = mark(stream)
+        assert end.marker is not None
+        end.marker.held += (self.footprint,)  # the memory must outlast the launch, whatever becomes of the graph
+        if driver.blocks_launches:
+            stream.synchronize()
+
+    def _switchable(self, node: Node) -> Node:
+        if node.type not in (NodeType.KERNEL, NodeType.MEMCPY, NodeType.MEMSET):
+            raise rt.invalid_value("only kernel, copy and memset nodes can be disabled")
+        return self._twin_of(node)
+
+    def is_enabled(self, node: Node) -> bool:
+        return self._switchable(node).enabled
+
+    def set_enabled(self, node: Node, enabled: bool) -> None:
+        self._switchable(node).enabled = enabled
+        self._apply([])
 
     def set_operation(self, node: Node, operation: Operation) -> None:
-        twin = self.twin_of(node)
-        if operation.node_type != twin.operation.node_type:
-            raise invalid_value(f"the node's type is {twin.operation.node_type}, not {operation.node_type}")
+        twin = self._twin_of(node)
+        twin.check_settable(operation.node_type)
         try:
-            _apply(_pair_operations(twin, operation.replacing(twin.operation), node))
+            self._apply(node_changes(twin, operation.replacing(twin.operation), node, self._uses_priorities))
         except Mismatch:
-            detail = "a child graph and a memset with rows must keep their shape, and a copy its direction and one row"
-            raise invalid_value(detail) from None
+            if operation.graphs:
+                raise
+            detail = "a node must keep its devices, a memset with rows its shape, and a copy its direction and one row"
+            raise rt.invalid_value(detail) from None
 
     def update(self, source: Graph) -> None:
         """Takes the parameters of a graph of the same shape, or raises Mismatch and changes nothing."""
-        _apply(_pair_graphs(self._graph, source))
-        self._graph.user_objects += [user_object.retain(1) for user_object in source.user_objects]
+        if source.ownership is not Ownership.PROGRAM:
+            raise rt.invalid_value("the graph belongs to a node")
+        _check_operations(source)
+        if source is not self._source:
+            _check_has_no_executable(source)
+        self._apply(graph_changes(self._graph, source, self._uses_priorities))
+        self._source.executables -= 1
+        self._source = source
+        source.executables += 1
+        earlier, self._user_objects = self._user_objects, _retain_user_objects(source)
+        self._release_after_launch(earlier)
+
+    def _apply(self, changes: Iterable[Change]) -> None:
+        for node, operation in list(changes):
+            node.operation = operation
+        self._plans, self._footprint = {}, None
 
     def destroy(self) -> None:
-        has_user_objects = any(graph.user_objects for graph in {self._graph, *(n.graph for n in self._graph.walk())})
-        if has_user_objects and self._last_launch is not None and not self._last_launch.context.fault:
-            self._last_launch.synchronize()  # their destructors may free what the launch uses
-        self._graph.destroy()
+        self._source.executables -= 1
+        self._graph.discard()
+        self._release_after_launch(self._user_objects)
+
+    def _release_after_launch(self, user_objects: Counter[UserObject]) -> None:
+        """Their destructors may free what the launch uses."""
+        end = self._last_launch
+        if not user_objects or end is None or end.marker is None or end.marker.done:
+            _release(user_objects)
+            return
+        release = rt.HostFunction(lambda: _release(user_objects), always_runs=True)
+        release.waits = [end.marker]
+        scheduler.submit(end.context.cleanup_stream, release)
 
 
 executables: HandleTable[Executable] = HandleTable("an executable graph")
 
 
-def _check_conditions(graph: Graph) -> None:
-    if not all(condition.has_node for condition in graph.conditions):
-        raise invalid_value("a conditional handle of the graph has no node")
-    conditionals = (node.operation for node in graph.walk() if isinstance(node.operation, ConditionalOperation))
-    for node in (node for operation in conditionals for body in operation.graphs for node in body.walk()):
-        if node.operation.node_type not in ("Kernel", "Empty", "Graph", "Memset", "Memcpy", "Conditional"):
-            raise invalid_value(f"the body of a conditional node cannot have a node of type {node.operation.node_type}")
+def _check_operations(graph: Graph) -> None:
+    for node in graph.walk():
+        if node.operation.defect is not None:
+            raise rt.invalid_value(node.operation.defect)
 
 
-def _apply(changes: list[tuple[Node, Operation]]) -> None:
-    for node, operation in changes:
-        node.operation = operation
+def _check_has_no_executable(graph: Graph) -> None:
+    if graph.executables and (graph.has_memory_nodes or graph.conditions):
+        raise not_supported("a graph with memory or conditional nodes can have one executable")
 
 
-def _pair_graphs(ours: Graph, theirs: Graph) -> list[tuple[Node, Operation]]:
-    if len(ours.nodes) != len(theirs.nodes):
-        raise Mismatch("ErrorTopologyChanged")
-    twins = dict(zip(theirs.nodes, ours.nodes, strict=True))
-    changes = []
-    for node, twin in twins.items():
-        if [twins[dependency] for dependency in node.dependencies] != list(twin.dependencies):
-            strangers = (other for other in node.dependencies if twins[other] not in twin.dependencies)
-            raise Mismatch("ErrorTopologyChanged", node, next(strangers, None))
-        if node.operation.node_type != twin.operation.node_type:
-            raise Mismatch("ErrorNodeTypeChanged", node)
-        changes += _pair_operations(twin, node.operation, node)
-    return changes
+def _retain_user_objects(graph: Graph) -> Counter[UserObject]:
+    held: Counter[UserObject] = Counter()
+    for inner in graph.with_inner_graphs():
+        held.update(inner.user_objects)
+    for user_object, count in held.items():
+        user_object.retain(count)
+    return held
 
 
-def _pair_operations(twin: Node, operation: Operation, origin: Node) -> list[tuple[Node, Operation]]:
-    if len(operation.graphs) != len(twin.operation.graphs):
-        raise Mismatch("ErrorTopologyChanged")
-    if not operation.can_update(twin.operation):
-        raise Mismatch("ErrorParametersChanged", origin)
-    pairs = zip(twin.operation.graphs, operation.graphs, strict=True)
-    changes = [change for pair in pairs for change in _pair_graphs(*pair)]
-    if isinstance(operation, ConditionalOperation):
-        return [*changes, (twin, ConditionalOperation(operation.condition, operation.kind, twin.operation.graphs))]
-    return changes if operation.graphs else [(twin, operation)]
+def _release(user_objects: Counter[UserObject]) -> None:
+    while user_objects:
+        user_object, count = user_objects.popitem()
+        user_object.release(count)

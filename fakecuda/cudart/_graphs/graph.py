@@ -2,33 +2,106 @@
 
 from __future__ import annotations
 
+import enum
 import weakref
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart._errors import invalid_value
 from fakecuda.cudart._handles import HandleTable
 
 if TYPE_CHECKING:
-    from fakecuda.cudart._graphs.operations import Condition
+    from fakecuda.cudart._graphs.allocations import FreedRange
+    from fakecuda.cudart._graphs.conditionals import Condition
+    from fakecuda.cudart._graphs.lanes import Lanes
     from fakecuda.cudart._graphs.user_objects import UserObject
+    from fakecuda.cudart._pools import SharedArena
 
-PLAIN_EDGE = bytes(8)  # a cudaGraphEdgeData. Other kinds only permit an overlap, so all run as plain ones
+Submit = Callable[[rt.Stream], None]
+
+
+class NodeType(enum.Enum):
+    """The numbers are the same in the driver API and the runtime API."""
+
+    KERNEL = 0
+    MEMCPY = 1
+    MEMSET = 2
+    HOST = 3
+    GRAPH = 4
+    EMPTY = 5
+    WAIT_EVENT = 6
+    EVENT_RECORD = 7
+    MEM_ALLOC = 10
+    MEM_FREE = 11
+    CONDITIONAL = 13
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class Port(enum.IntEnum):
+    """The moment in a node's run that an edge starts from."""
+
+    END = 0
+    TRIGGER = 1  # every block of a kernel has called cudaTriggerProgrammaticLaunchCompletion
+    LAUNCH_COMPLETION = 2  # every block of a kernel has started
+
+
+class EdgeData(NamedTuple):
+    """Other edges than the plain one only permit an overlap, so all run as plain ones."""
+
+    port: Port = Port.END
+    is_programmatic: bool = False
+
+    def fits(self, source: NodeType, target: NodeType) -> bool:
+        if self.is_programmatic:
+            return self.port is not Port.END and source is target is NodeType.KERNEL
+        return self.port is Port.END or (self.port is Port.LAUNCH_COMPLETION and source is NodeType.KERNEL)
+
+
+PLAIN_EDGE = EdgeData()
+
+
+class Ownership(enum.Enum):
+    PROGRAM = enum.auto()
+    CLONED_CHILD = enum.auto()
+    MOVED_CHILD = enum.auto()
+    BODY = enum.auto()  # of a conditional node
+
+
+def not_supported(detail: str) -> rt.CudaError:
+    """For what CUDA itself lacks."""
+    return rt.CudaError(rt.Code.NOT_SUPPORTED, detail)
 
 
 class Operation:
     """What a node does; this one does nothing. Only those that hold graphs ever change."""
 
-    node_type: ClassVar[str] = "Empty"  # the end of its name in cudaGraphNodeType
+    node_type: ClassVar[NodeType] = NodeType.EMPTY
     context: rt.Context | None = None  # where it must run, if that matters
     graphs: Sequence[Graph] = ()
+    memory: Sequence[rt.Allocation] = ()  # what it is known to use
+    defect: str | None = None  # a mistake that a capture lets through, and instantiation does not
+    description: Any = None  # the façade's own record of the parameters
 
     def submit(self, stream: rt.Stream) -> None:
         pass
 
+    def prepare(self, lanes: Lanes, context: rt.Context) -> Submit:
+        """What submits it as it is now, whatever changes later."""
+        return self.submit
+
     def clone(self) -> Operation:
         return self
+
+    def attach(self, node: Node) -> None:
+        """It is about to become a new node, which it may refuse."""
+
+    def detach(self) -> None:
+        """Its node is gone, or has other parameters."""
+        for graph in self.graphs:
+            graph.discard()
 
     def replacing(self, old: Operation) -> Operation:
         """With whatever the node keeps when its parameters are set."""
@@ -39,65 +112,138 @@ class Operation:
         return True
 
     def __str__(self) -> str:
-        return self.node_type
+        return str(self.node_type)
 
 
 class Node:
     def __init__(self, graph: Graph, operation: Operation) -> None:
-        self.handle = rt.new_handle()
+        self.handle = rt.new_handle()  # a later node has a higher one
         self.graph = graph
         self.operation = operation
-        self.dependencies: dict[Node, bytes] = {}
-        self.attributes: dict[int, Any] = {}
+        self.dependencies: dict[Node, EdgeData] = {}
+        self.dependents: dict[Node, EdgeData] = {}
+        self.freed_before: Sequence[FreedRange] = ()  # graph memory that nodes after this one can use again
         self.original: int | None = None  # the handle of the node that this is a clone of
         self.enabled = True
-        nodes.add(self)
+
+    @property
+    def type(self) -> NodeType:
+        return self.operation.node_type
+
+    def check_settable(self, node_type: NodeType) -> None:
+        if node_type is not self.type:
+            raise rt.invalid_value(f"the node's type is {self.type}, not {node_type}")
+        if node_type in (NodeType.MEM_ALLOC, NodeType.MEM_FREE, NodeType.CONDITIONAL):
+            raise not_supported(f"CUDA cannot change the parameters of a {node_type} node")
+
+    def set_operation(self, operation: Operation) -> None:
+        self.check_settable(operation.node_type)
+        operation = operation.replacing(self.operation)
+        operation.attach(self)
+        self.operation.detach()
+        self.operation = operation
+
+
+class InvalidGraph(rt.CudaError):
+    """Why a graph cannot be instantiated."""
+
+    class Reason(enum.IntEnum):
+        STRUCTURE = 2
+        OPERATION = 3
+        DEVICES = 4
+        UNUSED_CONDITION = 5
+
+    def __init__(self, reason: Reason, node: Node | None, detail: str) -> None:
+        super().__init__(rt.Code.INVALID_VALUE, detail)
+        self.reason = reason
+        self.node = node
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, ownership: Ownership = Ownership.PROGRAM) -> None:
         self.handle = rt.new_handle()
-        self.nodes: list[Node] = []
-        self.user_objects: list[UserObject] = []  # once for each reference
+        self.ownership = ownership
+        self.parent: Graph | None = None
+        self.nodes: dict[Node, None] = {}
+        self.roots: dict[Node, None] = {}  # in the order in which they became roots
+        self.clones: dict[int, Node] = {}  # by the handles of their originals
+        self.user_objects: Counter[UserObject] = Counter()
         self.conditions: list[Condition] = []  # conditional handles live as long as the graph that they were made for
+        self.arenas: dict[object, SharedArena] = {}  # for its allocations, by the devices that see them
+        self.has_memory_nodes = False
+        self.is_being_captured = False
+        self.executables = 0  # how many have its parameters
         graphs.add(self)
 
-    def add(self, operation: Operation, dependencies: Sequence[Node], edges: Sequence[bytes] = ()) -> Node:
+    def lineage(self) -> Iterator[Graph]:
+        """Itself, and the graphs that it lies inside."""
+        graph: Graph | None = self
+        while graph is not None:
+            yield graph
+            graph = graph.parent
+
+    def add(self, operation: Operation, dependencies: Mapping[Node, EdgeData]) -> Node:
         self.check_owns(dependencies)
-        if len(set(dependencies)) < len(dependencies):
-            raise invalid_value("a dependency is listed twice")
         node = Node(self, operation)
-        node.dependencies = dict(zip(dependencies, edges or [PLAIN_EDGE] * len(dependencies), strict=True))
-        self.nodes.append(node)
+        for source, data in dependencies.items():
+            _check_edge(source, node, data)
+        node.freed_before = freed_before(dependencies)
+        operation.attach(node)
+        self._insert(node)
+        for source, data in dependencies.items():
+            self._link(source, node, data)
         return node
 
+    def _insert(self, node: Node) -> None:
+        self.nodes[node] = self.roots[node] = None
+        nodes.add(node)
+
+    def _link(self, source: Node, target: Node, data: EdgeData) -> None:
+        source.dependents[target] = target.dependencies[source] = data
+        self.roots.pop(target, None)
+
+    def _unlink(self, source: Node, target: Node) -> None:
+        del source.dependents[target], target.dependencies[source]
+        if not target.dependencies:
+            self.roots[target] = None
+
     def remove(self, node: Node) -> None:
-        self.nodes.remove(node)
-        for other in self.nodes:
-            other.dependencies.pop(node, None)
-        _discard(node)
+        self._check_not_captured()
+        self._check_can_shrink()
+        for source in list(node.dependencies):
+            self._unlink(source, node)
+        for target in list(reversed(node.dependents)):
+            self._unlink(node, target)
+        del self.nodes[node], self.roots[node]
+        self.clones.pop(node.original or 0, None)
+        nodes.remove(node.handle)
+        node.operation.detach()
 
-    def connect(self, edges: list[tuple[Node, Node, bytes]]) -> None:
-        self.check_owns([node for edge in edges for node in edge[:2]])
-        is_repeated = len({edge[:2] for edge in edges}) < len(edges)
-        if is_repeated or any(source is target or source in target.dependencies for source, target, _ in edges):
-            raise invalid_value("an edge exists already, or leads from a node to itself")
-        for source, target, data in edges:
-            target.dependencies[source] = data
+    def connect(self, source: Node, target: Node, data: EdgeData) -> None:
+        self.check_owns((source, target))
+        if source is target or source in target.dependencies:
+            raise rt.invalid_value("the edge exists already, or leads from a node to itself")
+        _check_edge(source, target, data)
+        self._link(source, target, data)
 
-    def disconnect(self, edges: list[tuple[Node, Node, bytes]]) -> None:
-        self.check_owns([node for edge in edges for node in edge[:2]])
-        if any(target.dependencies.get(source) != data for source, target, data in edges):
-            raise invalid_value("there is no such edge")
-        for source, target, _ in edges:
-            target.dependencies.pop(source, None)
+    def disconnect(self, source: Node, target: Node) -> None:
+        self.check_owns((source, target))
+        self._check_can_shrink()
+        if source not in target.dependencies:
+            raise rt.invalid_value("there is no such edge")
+        self._unlink(source, target)
 
-    def check_owns(self, candidates: Sequence[Node]) -> None:
+    def _check_can_shrink(self) -> None:
+        if self.has_memory_nodes:
+            raise not_supported("CUDA cannot remove nodes or edges from a graph that has memory nodes")
+
+    def _check_not_captured(self) -> None:
+        if self.is_being_captured:
+            raise rt.CudaError(rt.Code.ILLEGAL_STATE, "a stream is being captured into the graph")
+
+    def check_owns(self, candidates: Iterable[Node]) -> None:
         if any(node.graph is not self for node in candidates):
-            raise invalid_value("a node belongs to another graph")
-
-    def edges(self) -> list[tuple[Node, Node, bytes]]:
-        return [(source, node, data) for node in self.nodes for source, data in node.dependencies.items()]
+            raise rt.invalid_value("a node belongs to another graph")
 
     def walk(self) -> Iterator[Node]:
         """Its nodes, and those of the graphs inside them."""
@@ -106,43 +252,101 @@ class Graph:
             for graph in node.operation.graphs:
                 yield from graph.walk()
 
+    def with_inner_graphs(self) -> list[Graph]:
+        return [self, *(graph for node in self.walk() for graph in node.operation.graphs)]
+
     def in_order(self) -> list[Node]:
-        """Each node after its dependencies."""
-        import graphlib
+        """Each node after its dependencies, and otherwise as they were added."""
+        import heapq
 
-        try:
-            return list(graphlib.TopologicalSorter({node: node.dependencies for node in self.nodes}).static_order())
-        except graphlib.CycleError:
-            raise invalid_value("the graph has a cycle") from None
+        missing = {node: len(node.dependencies) for node in self.nodes}
+        ready, order = sorted((node.handle, node) for node in self.roots), []
+        while ready:
+            order.append(node := heapq.heappop(ready)[1])
+            del missing[node]
+            for dependent in node.dependents:
+                missing[dependent] -= 1
+                if not missing[dependent]:
+                    heapq.heappush(ready, (dependent.handle, dependent))
+        if missing:
+            raise InvalidGraph(InvalidGraph.Reason.STRUCTURE, next(iter(missing)), "the graph has a cycle")
+        return order
 
-    def clone(self) -> Graph:
-        clone = Graph()
+    def check_clonable(self) -> None:
+        if self.has_memory_nodes or self.conditions or self.ownership is Ownership.BODY:
+            raise not_supported("CUDA cannot copy a graph that has memory nodes or conditional handles, or is a body")
+
+    def clone(self, ownership: Ownership = Ownership.PROGRAM) -> Graph:
+        clone = Graph(ownership)
         twins = {node: Node(clone, node.operation.clone()) for node in self.nodes}
         for node, twin in twins.items():
-            twin.original, twin.attributes = node.handle, dict(node.attributes)
+            twin.original = node.handle
             twin.dependencies = {twins[source]: data for source, data in node.dependencies.items()}
-        clone.nodes = list(twins.values())
-        clone.user_objects = [user_object.retain(1) for user_object in self.user_objects]
+            twin.dependents = {twins[target]: data for target, data in node.dependents.items()}
+            clone.nodes[twin], clone.clones[node.handle] = None, twin
+            nodes.add(twin)
+            for inner in twin.operation.graphs:
+                inner.parent = clone
+        clone.roots = {twins[node]: None for node in self.roots}
+        for user_object, count in self.user_objects.items():
+            clone.retain(user_object, count)
         return clone
 
+    def retain(self, user_object: UserObject, count: int, takes_over: bool = False) -> None:
+        """With `takes_over`, the references are the caller's and not new ones."""
+        user_object.check_count(count)
+        if not takes_over:
+            user_object.retain(count)
+        self.user_objects[user_object] += count
+
+    def release(self, user_object: UserObject, count: int) -> None:
+        """References that it does not hold are ignored, as on a GPU."""
+        user_object.check_count(count)
+        if count := min(count, self.user_objects[user_object]):
+            self.user_objects[user_object] -= count
+            if not self.user_objects[user_object]:
+                del self.user_objects[user_object]
+            user_object.release(count)
+
     def destroy(self) -> None:
+        self._check_not_captured()
+        if self.ownership is not Ownership.PROGRAM:
+            raise rt.invalid_value("the graph belongs to a node")
+        self.discard()
+
+    def discard(self) -> None:
         graphs.remove(self.handle)
         programs_graphs.discard(self)
-        while self.nodes:
-            _discard(self.nodes.pop())
-        while self.user_objects:
-            self.user_objects.pop().release(1)
+        for node in self.nodes:
+            nodes.remove(node.handle)
+            node.operation.detach()
+            node.dependents.clear()  # with no cycles left, its memory goes at once
+        for held in (self.nodes, self.roots, self.clones):
+            held.clear()
+        for user_object, count in list(self.user_objects.items()):
+            self.release(user_object, count)
 
 
-def _discard(node: Node) -> None:
-    nodes.remove(node.handle)
-    for graph in node.operation.graphs:
-        graph.destroy()
+def _check_edge(source: Node, target: Node, data: EdgeData) -> None:
+    if not data.fits(source.type, target.type):
+        raise rt.invalid_value(
+            f"an edge of this type and port cannot lead from a {source.type} to a {target.type} node"
+        )
+
+
+_MOST_FREED_RANGES = 64  # that a join passes on, so that no node costs time for every earlier one
+
+
+def freed_before(dependencies: Iterable[Node]) -> Sequence[FreedRange]:
+    inherited = [node.freed_before for node in dependencies if node.freed_before]
+    if len(inherited) == 1:
+        return inherited[0]
+    return tuple(dict.fromkeys(freed for ranges in inherited for freed in ranges))[-_MOST_FREED_RANGES:]
 
 
 graphs: HandleTable[Graph] = HandleTable("a graph", weakref.WeakValueDictionary())
 nodes: HandleTable[Node] = HandleTable("a graph node", weakref.WeakValueDictionary())
-programs_graphs: set[Graph] = set()  # the others belong to a node, a capture or an executable
+programs_graphs: set[Graph] = set()  # keeps them alive; the others belong to a node, a capture or an executable
 
 
 def give_to_program(graph: Graph) -> int:

@@ -1,14 +1,20 @@
 """Turns a graph into work on streams.
 
 Nodes that the graph leaves unordered go to different streams, so that the schedules and the checker find a missing
-edge just as they find a missing event.
+edge just as they find a missing event. Of two such nodes, the `late` schedule runs the later one first.
 """
 
 from __future__ import annotations
 
+import operator
+from collections import defaultdict
+from typing import NamedTuple
+
 from fakecuda import _runtime as rt
 from fakecuda._runtime.streams import STREAM_NON_BLOCKING
-from fakecuda.cudart._graphs.graph import Graph, Node
+from fakecuda.cudart._graphs.graph import Graph, Submit
+
+_age = operator.attrgetter("handle")
 
 
 def mark(stream: rt.Stream) -> rt.Event:
@@ -17,30 +23,79 @@ def mark(stream: rt.Stream) -> rt.Event:
     return event
 
 
-def submit_graph(graph: Graph, stream: rt.Stream) -> None:
-    start = mark(stream)
-    ends: dict[Node, rt.Event] = {}
-    lane_ending_in: dict[Node | None, rt.Stream] = {None: stream}
-    side_lanes: list[rt.Stream] = []
-    try:
-        for node in graph.in_order():
-            context = node.operation.context or stream.context
-            before: list[Node | None] = list(node.dependencies) or [None]
-            continued = [
-                other for other in before if other in lane_ending_in and lane_ending_in[other].context is context
-            ]
-            if continued:
-                lane = lane_ending_in.pop(continued[0])
-                before.remove(continued[0])
-            else:
-                side_lanes.append(lane := rt.Stream(context, STREAM_NON_BLOCKING))
-            for other in before:
-                lane.wait_event(start if other is None else ends[other])
-            if node.enabled:
-                node.operation.submit(lane)
-            ends[node], lane_ending_in[node] = mark(lane), lane
-        for lane in side_lanes:
-            stream.wait_stream(lane)
-    finally:
-        for lane in side_lanes:
-            lane.destroy()
+class Lanes:
+    """The streams of one executable. Its launches never overlap, so each uses the same ones."""
+
+    def __init__(self) -> None:
+        self._streams: dict[tuple[object, rt.Context], rt.Stream] = {}
+
+    def stream(self, name: object, context: rt.Context, parent: rt.Work | None) -> rt.Stream:
+        if (stream := self._streams.get((name, context))) is None:
+            stream = self._streams[name, context] = rt.Stream(context, STREAM_NON_BLOCKING)
+            stream.destroy()  # it still takes work, and has no handle that must be given back
+        stream.parent = parent
+        return stream
+
+
+class _Step(NamedTuple):
+    submit: Submit | None
+    lane: int
+    awaits: list[int]  # the numbers of earlier steps
+
+
+_START = -1  # stands for the work before the graph
+
+
+class Plan:
+    """A graph as it is now, to be submitted to a stream of `context`, which is lane 0."""
+
+    def __init__(self, graph: Graph, context: rt.Context, lanes: Lanes) -> None:
+        self._name, self._lanes = graph.handle, lanes
+        self._contexts = [context]  # of each lane
+        self._steps: list[_Step] = []
+        self._place(graph)
+        self._marked = {earlier for step in self._steps for earlier in step.awaits}
+
+    def _place(self, graph: Graph) -> None:
+        order = graph.in_order()
+        numbers = {node: number for number, node in enumerate(order)}
+        # A node's lane goes on with its last dependent.
+        heirs = {node: max(node.dependents, key=numbers.__getitem__) for node in order if node.dependents}
+        last_root = max(graph.roots, key=_age, default=None)
+        idle: defaultdict[int, list[int]] = defaultdict(list)  # the lanes that have ended in each lane
+        for node in order:
+            context = node.operation.context or self._contexts[0]
+            earlier = sorted((numbers[source] for source in node.dependencies), reverse=True)
+            ended = [self._steps[number].lane for number in earlier if heirs[order[number]] is node]
+            if node is last_root:
+                ended = [0]
+            lane = next((lane for lane in ended if self._contexts[lane] is context), None)
+            if lane is None:
+                lane = self._branch(idle[self._steps[earlier[0]].lane] if earlier else [], context)
+            for other in ended:
+                if other != lane:
+                    idle[lane] += [other, *idle.pop(other, ())]
+            awaits = [number for number in earlier if self._steps[number].lane != lane]
+            submit = node.operation.prepare(self._lanes, context) if node.enabled else None
+            self._steps.append(_Step(submit, lane, awaits if earlier or not lane else [_START]))
+        exits = [numbers[node] for node in reversed(order) if not node.dependents]
+        self._steps.append(_Step(None, 0, [number for number in exits if self._steps[number].lane]))
+
+    def _branch(self, idle: list[int], context: rt.Context) -> int:
+        """An idle lane has nothing in it that the branch does not follow anyway."""
+        if idle and self._contexts[idle[-1]] is context:
+            return idle.pop()
+        self._contexts.append(context)
+        return len(self._contexts) - 1
+
+    def submit(self, stream: rt.Stream) -> None:
+        others = list(enumerate(self._contexts))[1:]
+        streams = [stream, *(self._lanes.stream((self._name, lane), each, stream.parent) for lane, each in others)]
+        ends = {_START: mark(stream)} if _START in self._marked else {}
+        for number, (submit, lane, awaits) in enumerate(self._steps):
+            for earlier in awaits:
+                streams[lane].wait_event(ends[earlier])
+            if submit is not None:
+                submit(streams[lane])
+            if number in self._marked:
+                ends[number] = mark(streams[lane])

@@ -1,31 +1,33 @@
-"""What each type of node does when its graph is launched."""
+"""What the nodes that stand for a stream's work do when their graph is launched."""
 
 from __future__ import annotations
 
 import copy
-import ctypes
-import weakref
-from collections.abc import Sequence
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda.cudart._errors import invalid_value
-from fakecuda.cudart._graphs.allocations import GraphAllocation
-from fakecuda.cudart._graphs.graph import Graph, Operation
-from fakecuda.cudart._graphs.lanes import submit_graph
-from fakecuda.cudart._handles import HandleTable
-from fakecuda.cudart._regions import kind_of_copy
+from fakecuda.cudart._graphs.graph import (
+    Graph,
+    Node,
+    NodeType,
+    Operation,
+    Ownership,
+    Submit,
+    not_supported,
+    programs_graphs,
+)
+from fakecuda.cudart._graphs.lanes import Lanes, Plan
 
 
 class WorkOperation(Operation):
     """Runs a fresh copy of `work`, which is itself never submitted."""
 
-    def __init__(self, work: rt.Work, parameters: Any = None) -> None:
+    def __init__(self, work: rt.Work, description: Any = None) -> None:
         self.work = work
-        self.parameters = parameters  # the node's struct, if the program gave one or has asked for one
+        self.description = description
 
     def submit(self, stream: rt.Stream) -> None:
-        stream.submit(copy.copy(self.work))
+        stream.submit(copy.copy(self.work), may_block=False)
 
     def __str__(self) -> str:
         return self.work.name
@@ -34,10 +36,12 @@ class WorkOperation(Operation):
 class KernelOperation(WorkOperation):
     """Also the kernels that NumPy stands in for, when PyCUDA's array operations are captured."""
 
-    node_type = "Kernel"
+    node_type = NodeType.KERNEL
 
-    def __init__(self, work: rt.Work, parameters: Any = None) -> None:
-        super().__init__(work, parameters)
+    def __init__(self, work: rt.Work, priority: int = 0, hints: dict[int, bytes] | None = None) -> None:
+        super().__init__(work)
+        self.priority = priority  # as it was asked for, and not clamped
+        self.hints = hints or {}  # the attributes that change nothing here, by their numbers
         if isinstance(work, rt.KernelLaunch):
             self.context = work.kernel.module.context
 
@@ -45,59 +49,86 @@ class KernelOperation(WorkOperation):
     def is_cooperative(self) -> bool:
         return isinstance(self.work, rt.KernelLaunch) and self.work.cooperative
 
-    def with_cooperative(self, cooperative: bool) -> KernelOperation:
-        old = self.work
-        if not isinstance(old, rt.KernelLaunch) or cooperative == old.cooperative:
-            return self
-        return KernelOperation(
-            rt.KernelLaunch(old.kernel, old.grid, old.block, old.arguments, old.dynamic_shared, cooperative)
-        )
+    @property
+    def launches_kernels(self) -> bool:
+        if not (isinstance(self.work, rt.KernelLaunch) and self.work.has_sequel):
+            return False
+        kernel = self.work.kernel
+        return any("CDP2Launch" in each.name for each in kernel.module.ptx.functions_named_by(kernel.function))
 
-    def replacing(self, old: Operation) -> Operation:
-        return self.with_cooperative(isinstance(old, KernelOperation) and old.is_cooperative)
+    def with_attributes(self, cooperative: bool, priority: int, hints: dict[int, bytes]) -> KernelOperation:
+        work = self.work
+        if isinstance(work, rt.KernelLaunch) and cooperative != work.cooperative:
+            work = rt.KernelLaunch(work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative)
+        changed = KernelOperation(work, priority, hints)
+        changed.description = self.description
+        return changed
 
-
-class _MemoryOperation(WorkOperation):
-    def __init__(self, work: rt.Work, parameters: Any = None) -> None:
-        super().__init__(work, parameters)
-        self._allocations = list(filter(None, map(rt.locate, (*work.reads, *work.writes))))
-
-    def submit(self, stream: rt.Stream) -> None:
-        if freed := [allocation for allocation in self._allocations if allocation.freed]:
-            raise invalid_value(f"the graph has a {self.work.name} that uses {freed[0]}, which has been freed")
-        super().submit(stream)
+    def replacing(self, old: Operation) -> KernelOperation:
+        assert isinstance(old, KernelOperation)
+        return self.with_attributes(old.is_cooperative, old.priority, old.hints)
 
 
-class CopyOperation(_MemoryOperation):
-    node_type = "Memcpy"
+def _owner(allocation: rt.Allocation | None) -> rt.Device | None:
+    """The device whose memory it is; None for the host."""
+    is_on_device = allocation is not None and allocation.kind in (rt.Kind.DEVICE, rt.Kind.MANAGED)
+    return allocation.context.device if allocation and is_on_device else None
 
-    def __init__(self, work: rt.Work, parameters: Any = None) -> None:
-        super().__init__(work, parameters)
-        self.direction = kind_of_copy(work.writes[0], work.reads[0])  # now, since its memory may be freed
+
+def _has_rows(span: rt.Span) -> bool:
+    return span.size > span.width
+
+
+class CopyOperation(WorkOperation):
+    node_type = NodeType.MEMCPY
+
+    def __init__(self, work: rt.Copy, description: Any = None) -> None:
+        super().__init__(work, description)
+        ends = work.destination_allocation, work.source_allocation
+        self.memory = [end for end in ends if end is not None]
+        self.is_pageable = None in ends
+        self.destination_device, self.source_device = map(_owner, ends)
 
     def can_update(self, old: Operation) -> bool:
         assert isinstance(old, CopyOperation)
-        has_rows = any(each.work.writes[0].size > each.work.writes[0].width for each in (self, old))
-        return self.direction == old.direction and not has_rows
+        has_same_ends = self.destination_device is old.destination_device and self.source_device is old.source_device
+        return has_same_ends and not any(_has_rows(each.work.writes[0]) for each in (self, old))
 
 
-class FillOperation(_MemoryOperation):
-    node_type = "Memset"
+class FillOperation(WorkOperation):
+    node_type = NodeType.MEMSET
+
+    def __init__(self, work: rt.Fill, description: Any = None) -> None:
+        super().__init__(work, description)
+        self.memory = [work.allocation]
 
     def can_update(self, old: Operation) -> bool:
         assert isinstance(old, FillOperation)
+        if len({_owner(each.memory[0]) for each in (self, old)} - {None}) > 1:
+            return False
         ours, theirs = self.work.writes[0], old.work.writes[0]
-        has_rows = ours.size > ours.width or theirs.size > theirs.width
-        return not has_rows or (ours.width, ours.axes) == (theirs.width, theirs.axes)
+        return not (_has_rows(ours) or _has_rows(theirs)) or (ours.width, ours.axes) == (theirs.width, theirs.axes)
+
+
+class StrayFillOperation(Operation):
+    """A captured memset of memory that the device cannot reach."""
+
+    node_type = NodeType.MEMSET
+
+    def __init__(self, detail: str) -> None:
+        self.defect = f"the graph has a memset that cannot run: {detail}"
 
 
 class HostOperation(WorkOperation):
-    node_type = "Host"
+    node_type = NodeType.HOST
 
 
-def operation_of(work: rt.Work) -> Operation:
-    by_class = {rt.Copy: CopyOperation, rt.Fill: FillOperation, rt.HostFunction: HostOperation}
-    return next((make for kind, make in by_class.items() if isinstance(work, kind)), KernelOperation)(work)
+def operation_of(work: rt.Work, stream: rt.Stream) -> Operation:
+    if isinstance(work, rt.Copy):
+        return CopyOperation(work)
+    if isinstance(work, rt.Fill):
+        return FillOperation(work)
+    return HostOperation(work) if isinstance(work, rt.HostFunction) else KernelOperation(work, stream.priority)
 
 
 class EventOperation(Operation):
@@ -106,7 +137,7 @@ class EventOperation(Operation):
 
 
 class RecordOperation(EventOperation):
-    node_type = "EventRecord"
+    node_type = NodeType.EVENT_RECORD
 
     def __init__(self, event: rt.Event) -> None:
         super().__init__(event)
@@ -117,87 +148,43 @@ class RecordOperation(EventOperation):
 
 
 class WaitOperation(EventOperation):
-    node_type = "WaitEvent"
+    node_type = NodeType.WAIT_EVENT
 
     def submit(self, stream: rt.Stream) -> None:
         stream.wait_event(self.event)
 
 
 class ChildOperation(Operation):
-    node_type = "Graph"
+    node_type = NodeType.GRAPH
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, ownership: Ownership = Ownership.CLONED_CHILD) -> None:
+        """The graph is the program's until the operation is attached to a node."""
         self.graphs = [graph]
+        self._ownership = ownership
 
-    def submit(self, stream: rt.Stream) -> None:
-        submit_graph(self.graphs[0], stream)
+    def attach(self, node: Node) -> None:
+        (graph,) = self.graphs
+        if graph.ownership is not Ownership.PROGRAM:
+            raise not_supported("the child graph already belongs to a node")
+        if self._ownership is Ownership.CLONED_CHILD:
+            graph.check_clonable()
+            self.graphs = [graph.clone(self._ownership)]
+        else:
+            self._take_over(graph, node.graph)
+        self.graphs[0].parent = node.graph
 
-    def clone(self) -> Operation:
-        return ChildOperation(self.graphs[0].clone())
+    def _take_over(self, graph: Graph, parent: Graph) -> None:
+        if graph in parent.lineage():
+            raise rt.invalid_value("a graph cannot be moved into itself")
+        if graph.conditions:
+            raise not_supported("a graph with conditional handles cannot be a child")
+        graph.ownership = self._ownership
+        programs_graphs.discard(graph)
+        for outer in parent.lineage():
+            outer.has_memory_nodes |= graph.has_memory_nodes
 
-
-class Condition:
-    """A word of device memory. Its address is the handle, so cudaGraphSetConditional is a plain store."""
-
-    def __init__(self, context: rt.Context, default: int | None) -> None:
-        allocation = rt.allocate(context, 4, label="graph condition", zeroed=True)
-        weakref.finalize(self, rt.collect, allocation).atexit = False
-        self.handle = allocation.address
-        self.default = default
-        self.has_node = False
-
-    def reset(self, stream: rt.Stream) -> None:
-        if self.default is not None:
-            stream.submit(rt.Fill(rt.Span(self.handle, 4), self.default, 4))
-
-    def read(self, stream: rt.Stream) -> int:
-        stream.synchronize()
-        return ctypes.c_uint32.from_address(self.handle).value
-
-
-conditions: HandleTable[Condition] = HandleTable("a conditional handle", weakref.WeakValueDictionary())
-
-
-class ConditionalOperation(Operation):
-    """The host makes the choice, so launching a graph waits for the work before such a node."""
-
-    node_type = "Conditional"
-    IF, WHILE, SWITCH = range(3)
-
-    def __init__(self, condition: Condition, kind: int, bodies: Sequence[Graph]) -> None:
-        self.condition = condition
-        self.kind = kind
-        self.graphs = bodies
-        self.body_handles = (ctypes.c_uint64 * len(bodies))(*(body.handle for body in bodies))
-
-    def submit(self, stream: rt.Stream) -> None:
-        value = self.condition.read(stream)
-        while self.kind == self.WHILE and value:
-            submit_graph(self.graphs[0], stream)
-            value = self.condition.read(stream)
-        choice = value if self.kind == self.SWITCH else int(not value)
-        if choice < len(self.graphs):
-            submit_graph(self.graphs[choice], stream)
+    def prepare(self, lanes: Lanes, context: rt.Context) -> Submit:
+        return Plan(self.graphs[0], context, lanes).submit
 
     def clone(self) -> Operation:
-        return ConditionalOperation(self.condition, self.kind, [body.clone() for body in self.graphs])
-
-
-class AllocationOperation(Operation):
-    def __init__(self, allocation: GraphAllocation, parameters: Any = None) -> None:
-        self.allocation = allocation
-        self.parameters = parameters
-
-
-class AllocateOperation(AllocationOperation):
-    node_type = "MemAlloc"
-
-    def submit(self, stream: rt.Stream) -> None:
-        self.allocation.allocate()
-
-
-class FreeOperation(AllocationOperation):
-    node_type = "MemFree"
-
-    def submit(self, stream: rt.Stream) -> None:
-        self.allocation.free()
+        return ChildOperation(self.graphs[0].clone(Ownership.CLONED_CHILD))

@@ -2,32 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from fakecuda import _runtime as rt
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._errors import invalid_value
+from fakecuda._runtime.scheduler import scheduler
 from fakecuda.cudart._handles import HandleTable
 
 
 class UserObject:
-    def __init__(self, pointer: int, destructor: int) -> None:
+    def __init__(self, destructor: Callable[[], object], references: int) -> None:
+        self.check_count(references)
         self.handle = rt.new_handle()
-        self._pointer = pointer
-        self._destructor = types.HOST_FUNCTION(destructor)
-        self._references = 0
+        self._destructor = destructor
+        self._references = references
 
-    def retain(self, count: int) -> UserObject:
-        if not 0 < count < 1 << 31:
-            raise invalid_value(f"{count} is not a count of references")
-        self._references += count
-        return self
+    @staticmethod
+    def check_count(count: int) -> None:
+        if not count:
+            raise rt.invalid_value("the count of references is 0")
+
+    def retain(self, count: int) -> None:
+        self.check_count(count)
+        with scheduler.lock:
+            self._references += count
 
     def release(self, count: int) -> None:
-        if not 0 < count <= self._references:
-            raise invalid_value(f"cannot release {count} of {self._references} references")
-        self._references -= count
-        if not self._references:
-            user_objects.remove(self.handle)
-            self._destructor(self._pointer)
+        with scheduler.lock:
+            if not 0 < count <= self._references:
+                raise rt.invalid_value(f"cannot release {count} of {self._references} references")
+            self._references -= count
+            if self._references:
+                return
+        user_objects.remove(self.handle)
+        self._destructor()
 
 
 user_objects: HandleTable[UserObject] = HandleTable("a user object")

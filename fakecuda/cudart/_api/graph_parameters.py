@@ -1,0 +1,213 @@
+"""A node's parameters as the API's structs, and the operation that they describe."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from fakecuda import _runtime as rt
+from fakecuda.cudart import _contexts, _host_calls, _images, _kernel_arguments, _regions
+from fakecuda.cudart._abi import types
+from fakecuda.cudart._abi.types import Struct
+from fakecuda.cudart._api.pools import accessible_devices, device_at
+from fakecuda.cudart._errors import check_member, invalid_value, unsupported
+from fakecuda.cudart._graphs import allocations, conditionals, operations
+from fakecuda.cudart._graphs.graph import Operation, Ownership, graphs, not_supported
+from fakecuda.cudart._handles import find_event
+
+
+def kernel(parameters: Struct) -> Operation:
+    found = _images.find_kernel(parameters.func, _contexts.usable_context())
+    if parameters.extra and parameters.kernelParams and ctypes.c_uint64.from_address(parameters.extra).value:
+        raise invalid_value("the arguments are given by both kernelParams and extra")
+    if parameters.extra and not parameters.kernelParams:
+        arguments = _kernel_arguments.from_extra(found, parameters.extra)
+    else:
+        arguments = _kernel_arguments.pack(found, parameters.kernelParams)
+    grid, block = _kernel_arguments.shape(parameters.gridDim), _kernel_arguments.shape(parameters.blockDim)
+    return operations.KernelOperation(rt.KernelLaunch(found, grid, block, arguments, parameters.sharedMemBytes))
+
+
+def _copy(ends: tuple[rt.Span, rt.Span]) -> rt.Copy:
+    if not ends[0].size:
+        raise invalid_value("a copy node cannot be empty")
+    return rt.Copy(*ends)
+
+
+def linear_copy(ends: tuple[rt.Span, rt.Span], kind: int) -> Operation:
+    return operations.CopyOperation(_copy(ends), _box_of(*ends, kind))
+
+
+def box_copy(parameters: Struct) -> Operation:
+    return operations.CopyOperation(_copy(_regions.box_ends(parameters, parameters.kind)), parameters.copy())
+
+
+def fill(parameters: Struct) -> Operation:
+    size = parameters.elementSize
+    if size not in (1, 2, 4) or not (parameters.width and parameters.height):
+        raise invalid_value("a memset node needs elements of 1, 2 or 4 bytes, a width and a height")
+    span = rt.Span.box(parameters.dst, parameters.width * size, parameters.height, parameters.pitch)
+    work = rt.Fill(span, parameters.value % 256**size, size)
+    return operations.FillOperation(work, types.cudaMemsetParams.from_buffer_copy(parameters))
+
+
+def host(parameters: Struct) -> Operation:
+    return operations.HostOperation(_host_calls.HostCall(parameters.fn, parameters.userData))
+
+
+def _event(handle: int) -> rt.Event:
+    if not handle:
+        raise invalid_value("the event is null")
+    return find_event(handle)
+
+
+def record(event: int) -> Operation:
+    return operations.RecordOperation(_event(event))
+
+
+def wait(event: int) -> Operation:
+    return operations.WaitOperation(_event(event))
+
+
+def child(parameters: Struct) -> Operation:
+    is_moved = parameters.ownership == types.cudaGraphChildGraphNodeOwnership.cudaGraphChildGraphOwnershipMove
+    ownership = Ownership.MOVED_CHILD if is_moved else Ownership.CLONED_CHILD
+    return operations.ChildOperation(graphs[parameters.graph], ownership)
+
+
+def allocate(parameters: Struct) -> Operation:
+    properties, count = parameters.poolProps, parameters.accessDescCount
+    if properties.allocType != types.cudaMemAllocationType.cudaMemAllocationTypePinned:
+        raise invalid_value("the type of a graph's allocation must be cudaMemAllocationTypePinned")
+    context = _contexts.context_on(device_at(properties.location))
+    if properties.handleTypes:
+        raise not_supported("a graph's allocation cannot be shared between processes")
+    if not parameters.bytesize or (count and not parameters.accessDescs):
+        raise invalid_value("the size is 0, or accessDescs is null")
+    access = [each.copy() for each in parameters.accessDescs.read(count)]
+    if not all((peers := accessible_devices(access)).values()):
+        raise not_supported("accessDescs can only grant access")
+    operation = allocations.AllocateOperation(allocations.GraphAllocation(context, parameters.bytesize, peers))
+    operation.description = types.cudaMemAllocNodeParams(
+        poolProps=properties, accessDescs=access, accessDescCount=count
+    )
+    return operation
+
+
+def conditional(parameters: Struct) -> Operation:
+    check_member(parameters.type, types.cudaGraphConditionalNodeType)
+    condition, kind = conditionals.conditions[parameters.handle], conditionals.Kind(parameters.type)
+    operation = conditionals.ConditionalOperation.with_empty_bodies(condition, kind, parameters.size)
+    operation.description = (ctypes.c_uint64 * parameters.size)(*(body.handle for body in operation.graphs))
+    return operation
+
+
+_MAKERS: dict[str, Callable[[Struct], Operation]] = {
+    "Kernel": lambda union: kernel(union.kernel),
+    "Memcpy": lambda union: box_copy(union.memcpy.copyParams),
+    "Memset": lambda union: fill(union.memset),
+    "Host": lambda union: host(union.host),
+    "Graph": lambda union: child(union.graph),
+    "Empty": lambda union: Operation(),
+    "WaitEvent": lambda union: wait(union.eventWait.event),
+    "EventRecord": lambda union: record(union.eventRecord.event),
+    "MemAlloc": lambda union: allocate(union.alloc),
+    "MemFree": lambda union: allocations.FreeOperation(union.free.dptr),
+    "Conditional": lambda union: conditional(union.conditional),
+}
+
+
+def operation_described(union: Struct) -> Operation:
+    """By a cudaGraphNodeParams."""
+    check_member(union.type, types.cudaGraphNodeType)
+    if any(union.reserved0) or union.reserved1[-1] or union.reserved2:
+        raise invalid_value("the unused bytes of a cudaGraphNodeParams must be zero")
+    if (make := _MAKERS.get(union.type.name.removeprefix("cudaGraphNodeType"))) is None:
+        raise unsupported(union.type.name)
+    return make(union)
+
+
+def describe_kernel(operation: operations.KernelOperation) -> Any:
+    launch = operation.work
+    if not isinstance(launch, rt.KernelLaunch) or launch.kernel not in _images.handle_of_kernel:
+        raise unsupported("the parameters of a node that was captured from PyCUDA")
+    if operation.description is None:  # the node owns the arrays that it points to
+        values = _kernel_arguments.unpack(launch.kernel, launch.arguments)
+        operation.description = types.cudaKernelNodeParams(
+            func=_images.handle_of_kernel[launch.kernel],
+            gridDim=launch.grid,
+            blockDim=launch.block,
+            sharedMemBytes=launch.dynamic_shared,
+            kernelParams=(values, [None] * len(values)),
+        )
+    return operation.description
+
+
+def describe_copy(operation: operations.CopyOperation) -> Any:
+    if operation.description is not None:
+        return operation.description
+    kind = 2 * (operation.source_device is not None) + (operation.destination_device is not None)
+    return _box_of(operation.work.writes[0], operation.work.reads[0], kind)
+
+
+def _box_of(destination: rt.Span, source: rt.Span, kind: int) -> Any:
+    depth, height = (count for count, _ in _axes(source))
+    return types.cudaMemcpy3DParms(
+        srcPtr=_pitched_pointer(source),
+        dstPtr=_pitched_pointer(destination),
+        extent=types.cudaExtent(width=source.width, height=height, depth=depth),
+        kind=kind,
+    )
+
+
+def _axes(span: rt.Span) -> tuple[tuple[int, int], ...]:
+    return ((1, 0), (1, 0), *span.axes)[-2:]
+
+
+def _pitched_pointer(span: rt.Span) -> Any:
+    if not span.axes:
+        return types.cudaPitchedPtr(ptr=span.address)
+    (_, slice_pitch), (height, pitch) = _axes(span)
+    rows = slice_pitch // pitch if slice_pitch and pitch else height
+    return types.cudaPitchedPtr(ptr=span.address, pitch=pitch, xsize=span.width, ysize=rows)
+
+
+def describe_fill(operation: operations.FillOperation) -> Any:
+    if operation.description is not None:
+        return operation.description
+    work = operation.work
+    assert isinstance(work, rt.Fill)
+    height, pitch = _axes(work.span)[1]
+    size = work.element_size
+    return types.cudaMemsetParams(
+        dst=work.span.address,
+        pitch=pitch,
+        value=work.value,
+        elementSize=size,
+        width=work.span.width // size,
+        height=height,
+    )
+
+
+def describe_host(operation: operations.HostOperation) -> Any:
+    assert isinstance(operation.work, _host_calls.HostCall)
+    return types.cudaHostNodeParams(fn=operation.work.function, userData=operation.work.argument)
+
+
+def describe_allocate(operation: allocations.AllocateOperation) -> Any:
+    allocation = operation.allocation
+    if operation.description is None:  # it was captured; the node owns the array that it points to
+        pinned = types.cudaMemAllocationType.cudaMemAllocationTypePinned
+        read_write = types.cudaMemAccessFlags.cudaMemAccessFlagsProtReadWrite
+        access = [types.cudaMemAccessDesc(location=_location(peer), flags=read_write) for peer in allocation.peers]
+        properties = types.cudaMemPoolProps(allocType=pinned, location=_location(allocation.device))
+        operation.description = types.cudaMemAllocNodeParams(
+            poolProps=properties, accessDescs=access, accessDescCount=len(access)
+        )
+    operation.description.bytesize, operation.description.dptr = allocation.size, allocation.address
+    return operation.description
+
+
+def _location(device: rt.Device) -> Any:
+    return types.cudaMemLocation(type=types.cudaMemLocationType.cudaMemLocationTypeDevice, id=device.ordinal)
