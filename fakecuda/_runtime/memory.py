@@ -126,9 +126,18 @@ def free(allocation: Allocation) -> None:
         _release_when_idle(allocation)
         return
     try:
+        _settle_other_contexts(allocation)
         allocation.context.synchronize()
     finally:
         release(allocation)
+
+
+def _settle_other_contexts(allocation: Allocation) -> None:
+    """The driver also waits for every other context in which the memory is mapped."""
+    owner = allocation.context
+    visibility = (owner.arena if allocation.kind is Kind.DEVICE else host_arena).visibility
+    others = [work for work in scheduler.tails() if work.stream.context is not owner]
+    scheduler.settle([work for work in others if visibility.is_shown_to(work.stream.context)])
 
 
 def free_async(allocation: Allocation, stream: Stream) -> None:
@@ -163,6 +172,7 @@ def _release_when_idle(*allocations: Allocation) -> None:
         except IndexError:  # another thread took it
             return
         context = allocation.context
+        _settle_other_contexts(allocation)
         scheduler.settle(context.tails())
         if unfinished := context.tails():
             later = _Release(allocation)

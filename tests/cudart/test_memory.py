@@ -116,6 +116,18 @@ def test_a_pool_has_its_own_access_whatever_the_peers(two_devices, flags, status
     assert cudart.cudaDeviceSynchronize() == (status,)
 
 
+@pytest.mark.parametrize("is_managed", [False, True])
+def test_a_free_waits_for_every_device_that_sees_the_memory(two_devices, any_schedule, is_managed):
+    size = 4 << 20  # with pages of its own
+    ok(cudart.cudaSetDevice(1))
+    shared = ok(cudart.cudaMallocManaged(size, cudart.cudaMemAttachGlobal) if is_managed else cudart.cudaMalloc(size))
+    ok(cudart.cudaSetDevice(0))
+    ok(cudart.cudaDeviceEnablePeerAccess(1, 0))
+    ok(launch("twice", shared))
+    ok(cudart.cudaFree(shared))
+    ok(cudart.cudaDeviceSynchronize())
+
+
 def test_a_launch_into_another_devices_stream_names_both(two_devices, stream, total, capsys):
     ok(cudart.cudaSetDevice(1))
     assert launch("twice", total, stream=stream) == (Status.cudaErrorInvalidResourceHandle,)
