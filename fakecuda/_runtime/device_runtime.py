@@ -11,15 +11,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fakecuda import _compile
+from fakecuda._hardware import warps_by_registers
 from fakecuda._runtime import memory
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.features import require_architecture
 
 if TYPE_CHECKING:
-    from fakecuda._ptx.syntax import Function
     from fakecuda._runtime.modules import Module
 
 _MAILBOX = "fakecuda_mailbox"
 _ARENA_BYTES = 32 << 20
+_REGISTERS_OF_A_BLOCK = 65536
 _REAL_NAMES = {"fakecudaCDP2": "__cudaCDP2", "fakecudaGraphSetConditional": "cudaGraphSetConditional"}
 
 
@@ -86,20 +88,25 @@ def mailbox_for(module: Module) -> Mailbox | None:
     return Mailbox(module) if _mentions(module.images, "__cudaCDP2") else None
 
 
-def _threads_always_allowed(kernel: Function) -> int:
-    return 0 if kernel.required_threads else math.prod(kernel.max_threads or [1024])
+def _threads_always_allowed(module: Module) -> int:
+    """A launch of a larger block waits for the host to check it, so that the thread learns of a refusal."""
+    kernels = module.ptx.kernels.values()
+    declared = [0 if kernel.required_threads else math.prod(kernel.max_threads or [1024]) for kernel in kernels]
+    registers = max((each.registers for image in module.images for each in image.kernels.values()), default=0)
+    return min([*declared, 32 * warps_by_registers(_REGISTERS_OF_A_BLOCK, registers)])
 
 
 class Mailbox:
     """One for each module. Its kernels take turns to run, so that each finds only its own requests."""
 
     def __init__(self, module: Module) -> None:
+        require_architecture(module.context.device.profile, 35, "dynamic parallelism")
         arena = memory.allocate(module.context, _ARENA_BYTES, label="memory for device-side launches", zeroed=True)
         self.arena = arena
         self._state = _State.from_address(module.addresses[_MAILBOX])
         self._state.arena, self._state.capacity = arena.address, arena.size
         self._state.parameter_bytes = max((kernel.parameter_bytes for kernel in module.ptx.kernels.values()), default=0)
-        self._state.unchecked_threads = min(map(_threads_always_allowed, module.ptx.kernels.values()), default=0)
+        self._state.unchecked_threads = _threads_always_allowed(module)
         self.turn = threading.Lock()
         self._users = 0
 

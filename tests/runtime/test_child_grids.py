@@ -1,7 +1,7 @@
 import numpy as np
 import pycuda.driver as cuda
 import pytest
-from pycuda.compiler import DynamicSourceModule
+from pycuda.compiler import DynamicSourceModule, compile
 
 SOURCE = """
 __global__ void partition(int *values, int count) {
@@ -46,3 +46,26 @@ def test_the_watchdog_ends_an_endless_chain(configure, module):
     module.get_function("forever")(block=(1, 1, 1))
     with pytest.raises(cuda.Error, match="timed out"):
         cuda.Context.synchronize()
+
+
+def test_a_thread_learns_that_its_child_needs_too_many_registers(fresh_context):
+    module = DynamicSourceModule("""
+    __global__ void hungry(volatile float *x) {
+        float kept[100];
+        for (int i = 0; i < 100; ++i) kept[i] = x[i];
+        for (int i = 0; i < 100; ++i) x[i] = kept[99 - i];
+    }
+    __global__ void parent(int *status, float *x) {
+        hungry<<<1, 1024>>>(x);
+        *status = cudaGetLastError();
+    }""")
+    status = np.zeros(1, np.int32)
+    module.get_function("parent")(cuda.Out(status), cuda.mem_alloc(400), block=(1, 1, 1))
+    assert status == 701  # cudaErrorLaunchOutOfResources
+
+
+def test_fermi_has_no_launches_from_kernels(fresh_context, configure):
+    image = compile(SOURCE, options=["-rdc=true"], arch="sm_75")
+    configure(device="sm_20")
+    with pytest.raises(cuda.Error, match="no dynamic parallelism"):
+        cuda.module_from_buffer(image)
