@@ -27,8 +27,8 @@ def check_direction(kind: int, allowed: tuple[int, ...] | range = range(5)) -> N
 def checked(destination: rt.Span, source: rt.Span, kind: int) -> Ends:
     """An end that `kind` puts on the device must be memory that the device can reach."""
     if source.size:
-        _contexts.usable_context()
-        check_direction(kind)
+        profile = _contexts.usable_context().device.profile
+        check_direction(kind, range(DEFAULT + profile["UNIFIED_ADDRESSING"]))  # without it a pointer tells nothing
         if kind in (HOST_TO_DEVICE, DEVICE_TO_DEVICE):
             rt.require(destination)
         if kind in (DEVICE_TO_HOST, DEVICE_TO_DEVICE):

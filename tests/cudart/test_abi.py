@@ -95,3 +95,15 @@ def test_a_missing_function_says_its_name_once(total, capsys):
     for _ in range(2):
         assert cudart.cudaIpcGetMemHandle(total) == (Status.cudaErrorNotSupported, None)
     assert capsys.readouterr().err.count("cudaIpcGetMemHandle") == 1
+
+
+def test_a_refused_library_is_explained_in_the_callers_log():
+    log, option = bytearray(b"x" * 200), cudart.cudaJitOption
+    options = [option.cudaJitErrorLogBuffer, option.cudaJitErrorLogBufferSizeBytes]
+    ptx = b".version 8.7\n.target sm_120\n.address_size 64\n"
+    assert cudart.cudaLibraryLoadData(ptx, options, [log, len(log)], 2, None, None, 0)[0] is Status.cudaErrorInvalidPtx
+    assert b"sm_120" in log[: log.index(0)]
+
+
+def test_every_public_name_exists():
+    assert all(getattr(cudart, name) is not None for name in cudart.__all__)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pycuda.driver as cuda
 import pytest
-from support.runtime_api import Status, arguments, kernel, ok
+from support.runtime_api import DEFAULT_KIND, Status, arguments, kernel, ok
 
 from fakecuda import cudart
 
@@ -106,3 +106,8 @@ def test_the_first_calls_of_a_process(monkeypatch, visible, calls, printed):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     script = f"from fakecuda.cudart import *; print({calls})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == printed
+
+
+def test_tesla_cannot_tell_the_kind_of_a_copy(configure, total):
+    configure(device="sm_13")
+    assert cudart.cudaMemcpy(total, total, 4, DEFAULT_KIND) == (Status.cudaErrorInvalidMemcpyDirection,)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.runtime_api import DEFAULT_KIND, Status, arguments, download, load, ok
+from support.runtime_api import DEFAULT_KIND, Status, arguments, download, load, ok, upload
 
 from fakecuda import cudart
 
@@ -61,3 +61,16 @@ def test_a_view_changes_the_format_and_narrows_levels_and_layers(array, total):
 )
 def test_a_view_must_fit_its_array(array, fields, status):
     assert create(array, **fields) == (status, None)
+
+
+@pytest.mark.parametrize("streams", [1, 50])
+def test_queued_kernels_keep_their_destroyed_textures(configure, array, streams):
+    configure(schedule="late")
+    kernel, results = ok(cudart.cudaLibraryGetKernel(load(SOURCE), b"fetch")), upload(np.zeros(100, np.float32))
+    queues = [ok(cudart.cudaStreamCreate()) for _ in range(streams)]
+    for index in range(100):
+        texture = ok(create(array, firstLayer=index % 3, lastLayer=2))
+        values = arguments(results + 4 * index, texture, np.int32(0), np.float32(0))
+        ok(cudart.cudaLaunchKernel(kernel, 1, 1, values, 0, queues[index % streams]))
+        ok(cudart.cudaDestroyTextureObject(texture))
+    assert download(results, 100, np.float32) == [index % 3 for index in range(100)]

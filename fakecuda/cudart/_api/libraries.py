@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
@@ -28,9 +30,25 @@ def _check_options(options: Pointer, values: Pointer, count: int, known: Any) ->
             raise invalid_value(f"{option} is not a {known.__name__}")
 
 
-def _jit_options(keys: Pointer, values: Pointer, count: int) -> list[tuple[int, int]]:
-    """A value that is a number stands in the place of its pointer."""
-    return [(key, value & 0xFFFF_FFFF) for key, value in zip(keys.read(count), values.read(count), strict=True)]
+@contextmanager
+def _jit_options(options: Pointer, values: Pointer, count: int) -> Iterator[list[tuple[int, int]]]:
+    """Also ends the caller's logs, and puts the reason for a refusal in the one for errors."""
+    _check_options(options, values, count, types.cudaJitOption)
+    given, names = dict(zip(options.read(count), values.read(count), strict=True)), types.cudaJitOption
+
+    def write(log: str, text: str) -> None:
+        buffer, size = (given.get(names[f"cudaJit{log}LogBuffer{part}"], 0) for part in ("", "SizeBytes"))
+        if buffer and (room := size % (1 << 32)):
+            data = text.encode()[: room - 1] + b"\0"
+            ctypes.memmove(buffer, data, len(data))
+
+    write("Info", "")
+    write("Error", "")
+    try:
+        yield [(key, value % (1 << 32)) for key, value in given.items()]  # a number stands in the place of a pointer
+    except rt.CudaError as refusal:
+        write("Error", refusal.detail)
+        raise
 
 
 def _load(data: bytes, jit_options: list[tuple[int, int]]) -> int:
@@ -62,15 +80,13 @@ def cudaLibraryLoadData(
     libraryOptionValues: Pointer,
     numLibraryOptions: int,
 ) -> int:
-    _check_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
-    options = _jit_options(jitOptions, jitOptionsValues, numJitOptions)
     if not code:
         raise invalid_value("code is null")
-    if isinstance(code, BufferAddress):
-        return _load(ctypes.string_at(code, code.size), options)
-    text = ctypes.string_at(code)
-    return _load(_images.container_at(code) if text.startswith(fatbin.MAGIC) else text, options)
+    data = ctypes.string_at(code, code.size if isinstance(code, BufferAddress) else -1)
+    with _jit_options(jitOptions, jitOptionsValues, numJitOptions) as options:
+        is_cut_short = data.startswith(fatbin.MAGIC) and not isinstance(code, BufferAddress)  # at its first zero
+        return _load(_images.container_at(code) if is_cut_short else data, options)
 
 
 @api
@@ -83,11 +99,10 @@ def cudaLibraryLoadFromFile(
     libraryOptionValues: Pointer,
     numLibraryOptions: int,
 ) -> int:
-    _check_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
     try:
-        with open(fileName, "rb") as file:
-            return _load(file.read(), _jit_options(jitOptions, jitOptionsValues, numJitOptions))
+        with _jit_options(jitOptions, jitOptionsValues, numJitOptions) as options, open(fileName, "rb") as file:
+            return _load(file.read(), options)
     except OSError as error:
         raise ApiError(Status.cudaErrorFileNotFound, f"{os.fsdecode(fileName)}: {error.strerror}") from None
 
