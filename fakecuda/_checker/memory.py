@@ -14,7 +14,6 @@ from fakecuda import _runtime as rt
 from fakecuda._checker.callers import Caller, caller, located
 from fakecuda._checker.findings import Location
 from fakecuda._checker.instrument.arrays import source_name
-from fakecuda._checker.layout import SpacedLayout
 from fakecuda._checker.watch.regions import Shadow
 from fakecuda._runtime.allocations import registry
 from fakecuda._runtime.scheduler import scheduler
@@ -82,7 +81,7 @@ class Memory(rt.Observer):
             may_race=is_users or is_heap,
         )
         if is_heap:
-            shadow.serve_as_heap(allocation.size // SpacedLayout.heap_factor)
+            shadow.serve_as_heap()
         self.live[tracked.address] = self.by_number[tracked.number] = tracked
         bisect.insort(self._by_address, (tracked.address, tracked.number, tracked))
         shadow.publish()

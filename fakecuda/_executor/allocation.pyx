@@ -15,7 +15,7 @@ cdef const Record *_malloc(Group group, const Record *record) noexcept nogil:
     cdef const Register *align = source(group, record, 1)
     cdef int lane = mask_first(&group.active)
     while lane >= 0:
-        set_lane(out, lane, group.grid.heap.allocate(lane_value(size, lane), lane_value(align, lane)))
+        set_lane(out, lane, group.grid.heap.allocate(lane_value(size, lane), lane_value(align, lane), 0))
         lane = mask_next(&group.active, lane)
     return record + 1
 

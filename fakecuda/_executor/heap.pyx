@@ -1,7 +1,11 @@
-"""The device's malloc and free: next fit, with the bookkeeping where no kernel can overwrite it."""
+"""The device's malloc and free.
+
+The pages of a GPU's heap decide what fits. A heap that is spread over more memory, for the checker, then gives each
+chunk a place of its own by next fit, so that it has a gap after it and stays free for long once it is freed.
+"""
 
 cimport cython
-from libc.stdint cimport UINT64_MAX, uint8_t
+from libc.stdint cimport uint8_t
 
 from fakecuda._executor cimport buffers
 from fakecuda._executor.native cimport lock, unlock
@@ -10,28 +14,44 @@ cdef enum:
     GRANULE = 16
 
 
+cdef uint32_t[::1] _words(uint64_t count):
+    cdef uint8_t[::1] storage = buffers.allocate(4 * count)
+    return memoryview(storage)[:4 * count].cast("I")
+
+
 @cython.final
 cdef class Heap:
-    """`_chunks` has a word for each granule: where a chunk starts, twice its length, plus one if it is in use."""
+    """It has `size` bytes at `address`, and holds what a GPU's would with 1 / `spread` of them.
 
-    def __cinit__(self, uint64_t address, uint64_t size):
-        self._address = address
-        self._granules = min(size // GRANULE, 0x7FFFFFFFULL)
-        cdef uint8_t[::1] storage = buffers.allocate(4 * self._granules + 4)
-        self._chunks = memoryview(storage)[:4 * self._granules + 4].cast("I")
-        self._chunks[0] = 2 * self._granules
-        self._least_refused = UINT64_MAX
+    Where a chunk starts, `_chunks` has twice its granules, plus one if it is in use. `_places` has where it lies in the
+    pages.
+    """
 
-    cdef uint64_t allocate(self, uint64_t size, uint64_t align) noexcept nogil:
-        cdef uint64_t wanted = max(size // GRANULE + (size % GRANULE != 0), 1ULL), address = 0
+    def __cinit__(self, uint64_t address, uint64_t size, uint64_t spread=1):
+        self._address, self._pages = address, HeapPages(address, size // max(spread, 1ULL))
+        if spread > 1:
+            self._granules = min(size // GRANULE, 0x7FFFFFFFULL)
+            self._chunks, self._places = _words(self._granules + 1), _words(self._granules + 1)
+            self._chunks[0] = 2 * self._granules
+
+    cdef uint64_t allocate(self, uint64_t size, uint64_t align, uint64_t gap) noexcept nogil:
         if align & (align - 1):
             return 0
         lock(&self._lock)
-        if wanted < self._least_refused:
-            address = self._take(self._next, self._granules, wanted, align) or self._take(0, self._next, wanted, align)
-            if not address and align <= GRANULE:  # a million threads may ask a full heap
-                self._least_refused = wanted
+        cdef uint64_t address = self._pages.allocate(size, align)
+        if address and self._granules:
+            address = self._set_apart(address, size + gap, align)
         unlock(&self._lock)
+        return address
+
+    cdef uint64_t _set_apart(self, uint64_t place, uint64_t size, uint64_t align) noexcept nogil:
+        cdef uint64_t wanted = max((size + GRANULE - 1) // GRANULE, 1ULL)
+        cdef uint64_t address = self._take(self._next, self._granules, wanted, align)
+        address = address or self._take(0, self._next, wanted, align)
+        if address:
+            self._places[(address - self._address) // GRANULE] = (place - self._address) // GRANULE
+        else:
+            self._pages.release(place)
         return address
 
     cdef uint64_t _take(self, uint64_t first, uint64_t end, uint64_t wanted, uint64_t align) noexcept nogil:
@@ -60,11 +80,12 @@ cdef class Heap:
     cdef bint release(self, uint64_t address) noexcept nogil:
         """False if no allocation starts at `address`."""
         cdef uint64_t granule = (address - self._address) // GRANULE
-        if address % GRANULE or granule >= self._granules:
-            return False
+        cdef bint was_used = False
         lock(&self._lock)
-        cdef bint is_used = self._chunks[granule] % 2
-        self._chunks[granule] -= is_used
-        self._least_refused = UINT64_MAX
+        if not self._granules:
+            was_used = self._pages.release(address)
+        elif address % GRANULE == 0 and granule < self._granules and self._chunks[granule] % 2:
+            self._chunks[granule] -= 1
+            was_used = self._pages.release(self._address + <uint64_t>self._places[granule] * GRANULE)
         unlock(&self._lock)
-        return is_used
+        return was_used

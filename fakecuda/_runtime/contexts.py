@@ -152,7 +152,7 @@ class Context:
             if self._heap is None:
                 size = self.limits[Limit.MALLOC_HEAP_SIZE] * self.arena.layout.heap_factor
                 self.heap_memory = memory.reserve(self, size, "device heap")
-                self._heap = _executor.Heap(self.heap_memory.address, size)
+                self._heap = _executor.Heap(self.heap_memory.address, size, self.arena.layout.heap_factor)
             return self._heap
 
     def enable_peer_access(self, peer: Context) -> None:

@@ -164,7 +164,7 @@ def test_device_heap_keeps_its_limit():
     with fakecuda.check() as findings:
         got = gpuarray.zeros(1, np.int32)
         kernel(source)(got, block=(1, 1, 1))
-        assert (got.get()[0], findings) == (8, [])
+        assert (got.get()[0], findings) == (6, [])
 
 
 @pytest.mark.parametrize(

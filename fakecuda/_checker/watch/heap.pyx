@@ -42,11 +42,8 @@ cdef uint64_t _allocate(Group group, const Usage *usage, uint64_t size, uint64_t
     cdef Region *heap = usage.region
     cdef uint64_t used = _granules(size), gap = min(max(2 * size, <uint64_t>LEAST_GAP), <uint64_t>MOST_GAP)
     cdef uint64_t address, first, granule
-    if used > heap.heap_room // HEAP_GRANULE:
-        return 0
-    address = group.grid.heap.allocate(used * HEAP_GRANULE + gap, align)
+    address = group.grid.heap.allocate(size, align, used * HEAP_GRANULE - size + gap)
     if address:
-        heap.heap_room -= used * HEAP_GRANULE
         first = (address - heap.start) // HEAP_GRANULE
         heap.chunks[first] = Chunk(size, place, 0)
         for granule in range(first, first + used + _granules(gap)):
@@ -80,7 +77,6 @@ cdef bint _release(Group group, Region *heap, uint64_t address, uint32_t place) 
     if address - heap.start >= heap.size or not group.grid.heap.release(address):
         return False
     heap.chunks[first].freed_at = place
-    heap.heap_room += _granules(heap.chunks[first].size) * HEAP_GRANULE
     return True
 
 

@@ -40,7 +40,6 @@ cdef struct Region:
 
     Chunk *chunks  # the rest is the device heap's
     uint32_t *owners  # for each granule, one more than the first granule of its chunk
-    uint64_t heap_room
 
     void *recent_usage
     uint64_t recent_launch

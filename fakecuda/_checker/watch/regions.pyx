@@ -102,10 +102,9 @@ cdef class Shadow:
         self._leave_table()
         free_planes(&self.region)
 
-    def serve_as_heap(self, uint64_t room):
-        """Only the chunks that malloc gives out are valid, and together they may have `room` bytes."""
+    def serve_as_heap(self):
+        """Only the chunks that malloc gives out are valid."""
         cdef size_t granules = self.region.size // HEAP_GRANULE + 1
-        self.region.heap_room = room
         self.region.owners = <uint32_t *>reserve(granules * sizeof(uint32_t))
         self.region.chunks = <Chunk *>reserve(granules * sizeof(Chunk))
         if self.region.owners == NULL or self.region.chunks == NULL:
