@@ -42,15 +42,12 @@ cdef int space_of(int space, uint64_t address) noexcept nogil:
 
 
 cdef inline bint _find_region(Group group, int space, uint64_t address, Intent intent, Region *region) noexcept nogil:
-    cdef const Range *found = &group.site.range
+    cdef Range *found = &group.site.range
     region.space = space_of(space, address)
     region.lane_stride = 0
     if region.space == GLOBAL:
-        if not found.start <= address < found.end:
-            found = group.grid.find_range(address)
-            if found == NULL:
-                return False
-            group.site.range = found[0]
+        if not found.start <= address < found.end and not group.grid.find_range(address, found):
+            return False
         region.start, region.end, region.host = found.start, found.end, 0
         return intent == READ or found.writable
     region.start = address >> 32 << 32 if space == GENERIC else 0

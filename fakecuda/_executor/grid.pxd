@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from fakecuda._executor.address_space cimport Range
+from fakecuda._executor.address_space cimport Range, RangeTree
 from fakecuda._executor.heap cimport Heap
 from fakecuda._executor.output cimport Output
 
@@ -43,10 +43,11 @@ cdef class Grid:
     cdef uint32_t block_threads, multiprocessors
     cdef uint32_t dynamic_shared_bytes, shared_bytes
     cdef uint32_t stack_bytes, stack_stride
+    cdef uint64_t stack_limit  # the program's, for the frames that a GPU would have
     cdef bint has_dynamic_stack, is_cooperative
     cdef uint64_t number
 
-    cdef const uint64_t[::1] ranges
+    cdef RangeTree ranges
     cdef uint64_t slice_number  # the ranges change only between slices
     cdef char *workspace  # and the parameters after it
     cdef Range own_range
@@ -58,6 +59,6 @@ cdef class Grid:
     cdef int32_t must_stop, has_fault
     cdef FaultReport fault
 
-    cdef const Range *find_range(self, uint64_t address) noexcept nogil
+    cdef bint find_range(self, uint64_t address, Range *found) noexcept nogil
     cdef bint is_time_up(self) noexcept nogil
     cdef set_arguments(self, bytes arguments, size_t size)

@@ -4,6 +4,7 @@ cimport cython
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
+from fakecuda._executor.address_space cimport find_in_tree
 from fakecuda._executor.native cimport load_flag, nanoseconds, store_flag
 
 
@@ -20,17 +21,12 @@ cdef class Grid:
         memcpy(self.workspace + WORKSPACE_BYTES, <char *>arguments, min(<size_t>len(arguments), size))
         self.own_range = Range(<uint64_t>self.workspace, <uint64_t>self.workspace + total, True)
 
-    cdef const Range *find_range(self, uint64_t address) noexcept nogil:
-        cdef const Range *found = <const Range *>&self.ranges[0]
-        cdef size_t count = self.ranges.shape[0] // 3, half
-        while count > 1:
-            half = count // 2
-            if found[half].start <= address:
-                found += half
-            count -= half
-        if address < found.end:
-            return found
-        return &self.own_range if self.own_range.start <= address < self.own_range.end else NULL
+    cdef bint find_range(self, uint64_t address, Range *found) noexcept nogil:
+        """`found` is left as it was if no range holds the address."""
+        if self.own_range.start <= address < self.own_range.end:
+            found[0] = self.own_range
+            return True
+        return find_in_tree(self.ranges, address, found)
 
     cdef bint is_time_up(self) noexcept nogil:
         if nanoseconds(False) > self.deadline:

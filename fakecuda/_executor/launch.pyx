@@ -143,7 +143,7 @@ cdef class Launch:
         if scheduler.blocks_done == scheduler.block_count:
             return FINISHED
         self._grid.deadline = nanoseconds(False) + <int64_t>(min(seconds, 1e9) * 1e9)
-        self._grid.ranges = self._space.table()
+        self._grid.ranges = self._space.ranges
         self._grid.slice_number += 1
         while True:
             try:
