@@ -89,6 +89,12 @@ def any_schedule(request, configure):
 
 
 @pytest.fixture
+def in_lockstep(monkeypatch):
+    """No stressed blocks, which are all that a small launch would have."""
+    monkeypatch.setattr("fakecuda._runtime.KernelLaunch.options", {"stressed": False})
+
+
+@pytest.fixture
 def small_kernels(fresh_context):
     from support.runtime_kernels import Kernels
 

@@ -26,6 +26,7 @@ class Launch:
         cooperative: bool = False,
         seed: int | None = None,
         one_warp: bool = False,
+        stressed: bool = True,
         observer: object = None,
         new_tallies: Callable[[], int] | None = None,
     ) -> None: ...

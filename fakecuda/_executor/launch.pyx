@@ -12,9 +12,11 @@ from fakecuda._executor.output cimport Output
 from fakecuda._executor.program cimport Program
 from fakecuda._executor.resident cimport Resident, next_random
 from fakecuda._executor.scheduler cimport Scheduler
+from fakecuda._executor.stress cimport BRIEF_STEPS, Stress
 
 from math import gcd
 
+from fakecuda._executor.history import Effort
 from fakecuda._executor.reports import Fault, FaultKind, Position, Status
 from fakecuda._ptx.ir import KERNEL_FRAME, RESERVED_SHARED_BYTES
 
@@ -29,17 +31,35 @@ cdef enum:
     KEPT_BYTES = 1 << 24  # of a resident that waits for the next launch
 
 cdef uint32_t RESERVED_SHARED = RESERVED_SHARED_BYTES, STACK_START = KERNEL_FRAME
-cdef list _spare_residents = []
+# A resident keeps the layout of its groups, so those of stressed blocks are kept apart.
+cdef list _spare_residents = [], _spare_stressed_residents = [], _spare_stresses = []
 cdef uint64_t _launch_count = 0
-cdef object FINISHED = Status.FINISHED
+cdef object FINISHED = Status.FINISHED, NO_EFFORT = Effort.NONE, THOROUGH = Effort.THOROUGH
 
 
-cdef int _choose_group_warps(Program program, uint32_t threads):
+cdef int _choose_group_warps(uint32_t threads):
     cdef int warps = (threads + WARP - 1) // WARP
-    # A block in lockstep would hide a missing __syncthreads().
-    cdef int most = min(max(warps // 2, 1) if program.may_lack_barrier else warps, <int>GROUP_WARPS)
-    cdef int groups = (warps + most - 1) // most
+    cdef int groups = (warps + GROUP_WARPS - 1) // GROUP_WARPS
     return (warps + groups - 1) // groups
+
+
+cdef void _choose_leaders(Scheduler scheduler, bint polls):
+    """The blocks that are likeliest to race: the last, and neighbours on each axis, which go in both orders."""
+    cdef uint64_t row = scheduler.grid.size[0], plane = row * scheduler.grid.size[1], number
+    cdef uint64_t[7] wanted = [row + 1 if row > 1 else 1, 1, 0, scheduler.block_count - 1, 2, row, plane]
+    cdef uint64_t *ordered = scheduler.sorted_leaders
+    cdef uint32_t index, place, other
+    # Blocks that wait for earlier ones count on those having started, or on room for them.
+    for index in range(1 if polls else 0, 3 if polls else 7):
+        number, place = wanted[index], 0
+        while place < scheduler.leader_count and ordered[place] < number:
+            place += 1
+        if number >= scheduler.block_count or (place < scheduler.leader_count and ordered[place] == number):
+            continue
+        for other in range(scheduler.leader_count, place, -1):
+            ordered[other] = ordered[other - 1]
+        ordered[place] = scheduler.leaders[scheduler.leader_count] = number
+        scheduler.leader_count += 1
 
 
 cdef void _size_stack(Grid grid, Program program, uint64_t limit) noexcept:
@@ -50,12 +70,12 @@ cdef void _size_stack(Grid grid, Program program, uint64_t limit) noexcept:
         grid.stack_bytes = (STACK_START + size + STACK_SLACK + 15) // 16 * 16
         # An odd multiple of 16 spreads the lanes over the cache's sets.
         grid.stack_stride = grid.stack_bytes | 16
-    grid.has_dynamic_stack = program.has_dynamic_stack
+    grid.has_dynamic_stack, grid.stack_limit = program.has_dynamic_stack, limit
 
 
 @cython.final
 cdef class Launch:
-    cdef Program _program
+    cdef Program _program, _stressed_program
     cdef AddressSpace _space
     cdef Grid _grid
     cdef Scheduler _scheduler
@@ -69,7 +89,7 @@ cdef class Launch:
         self, Program program not None, AddressSpace space not None, grid, block, bytes arguments not None,
         uint32_t dynamic_shared=0, *, Heap heap=None, int threads=1, uint32_t multiprocessors=1,
         int resident_blocks=1, uint64_t stack_bytes=1024, size_t printf_bytes=1 << 20, bint cooperative=False,
-        seed=None, bint one_warp=False, observer=None, new_tallies=None,
+        seed=None, bint one_warp=False, bint stressed=True, observer=None, new_tallies=None,
     ):
         global _launch_count
         cdef Grid state = Grid()
@@ -105,12 +125,33 @@ cdef class Launch:
         scheduler.progressed_at = scheduler.acted_at = nanoseconds(False)
         if program.polls:
             scheduler.threads = min(scheduler.threads, scheduler.most_resident)
+        else:
+            scheduler.most_resident = scheduler.threads + 1  # and a stressed block that has not ended
 
         self._program, self._space, self._grid, self._scheduler, self._residents = program, space, state, scheduler, []
         self._new_tallies = new_tallies
-        self._group_warps = 1 if one_warp or seed is not None else _choose_group_warps(program, state.block_threads)
+        self._group_warps = 1 if one_warp or seed is not None else _choose_group_warps(state.block_threads)
         if seed is not None:
             self._shuffle(seed)
+        scheduler.wanted_residents = scheduler.threads
+        if stressed and not one_warp and (state.block_threads > WARP or scheduler.block_count > 1):
+            effort = THOROUGH if seed is not None else program.history.effort(tuple(grid), tuple(block), arguments)
+            if effort is not NO_EFFORT:
+                self._begin_stress(effort is THOROUGH)
+
+    cdef _begin_stress(self, bint is_thorough):
+        cdef Scheduler scheduler = self._scheduler
+        if scheduler.most_resident > 1:
+            _choose_leaders(scheduler, self._program.polls)
+        scheduler.stress = _spare_stresses.pop() if _spare_stresses else Stress()
+        self._stressed_program = scheduler.stress.begin(self._program, is_thorough, scheduler.leader_count)
+        scheduler.is_stressing, scheduler.wanted_residents = True, 1
+
+    cdef _learn_from_stress(self):
+        cdef Stress stress = self._scheduler.stress
+        history = self._program.history
+        history.has_raced |= stress.saw_race
+        history.has_short_blocks = stress.steps <= <int64_t>BRIEF_STEPS * stress.blocks_started
 
     cdef _shuffle(self, seed):
         cdef Scheduler scheduler = self._scheduler
@@ -124,20 +165,26 @@ cdef class Launch:
             scheduler.order_factor += 1
 
     cdef _add_residents(self, int count):
+        cdef Scheduler scheduler = self._scheduler
+        cdef list spares = _spare_stressed_residents if scheduler.is_stressing else _spare_residents
         cdef Resident resident
         for _ in range(count):
-            resident = _spare_residents.pop() if _spare_residents else Resident()
-            resident.reserve(self._grid, self._program, self._group_warps)
+            resident = spares.pop() if spares else Resident()
+            if scheduler.is_stressing:
+                resident.reserve(self._grid, self._stressed_program, 1)
+                scheduler.stress.blocks[scheduler.resident_count].stress = <void *>scheduler.stress
+                resident.block.stressed = &scheduler.stress.blocks[scheduler.resident_count]
+            else:
+                resident.reserve(self._grid, self._program, self._group_warps)
             resident.random_state = next_random(&self._random_state) | 1 if self._random_state else 0
             if self._new_tallies is not None:
                 resident.block.tallies = <void *><size_t>self._new_tallies()
             self._residents.append(resident)
-            self._scheduler.add(resident)
+            scheduler.add(resident)
 
     def run(self, double seconds):
         """Run for about this long, or until the launch ends or only polls."""
         cdef Scheduler scheduler = self._scheduler
-        cdef int wanted = scheduler.threads
         if self.fault is not None:
             return Status.FAULTED
         if scheduler.blocks_done == scheduler.block_count:
@@ -147,7 +194,7 @@ cdef class Launch:
         self._grid.slice_number += 1
         while True:
             try:
-                self._add_residents(wanted - scheduler.resident_count)
+                self._add_residents(scheduler.wanted_residents - scheduler.resident_count)
             except MemoryError as error:
                 self.fault = Fault(FaultKind.OUT_OF_MEMORY, (0, 0, 0), (0, 0, 0), None, str(error))
                 return Status.FAULTED
@@ -155,12 +202,13 @@ cdef class Launch:
                 scheduler.run()
             if self._grid.has_fault or not scheduler.wants_residents:
                 return self._status()
-            wanted = min(2 * scheduler.resident_count, scheduler.most_resident)
 
     cdef _status(self):
         cdef Scheduler scheduler = self._scheduler
         cdef Resident resident
         cdef bint is_stuck = scheduler.is_polling and not self._grid.has_fault and self._stands_still()
+        if scheduler.stress is not None:
+            self._learn_from_stress()
         if self._grid.has_fault:
             self.fault = Fault(
                 FaultKind(self._grid.fault.kind), tuple(self._grid.fault.block), self._thread(self._grid.fault.thread),
@@ -170,8 +218,11 @@ cdef class Launch:
         if scheduler.blocks_done < scheduler.block_count:
             return Status.STUCK if is_stuck else Status.POLLING if scheduler.is_polling else Status.RUNNING
         for resident in self._residents:
-            if resident.release() <= KEPT_BYTES and len(_spare_residents) <= scheduler.threads:
-                _spare_residents.append(resident)
+            spares = _spare_residents if resident.block.stressed == NULL else _spare_stressed_residents
+            if resident.release() <= KEPT_BYTES and len(spares) <= scheduler.threads:
+                spares.append(resident)
+        if scheduler.stress is not None and not _spare_stresses:
+            _spare_stresses.append(scheduler.stress)
         self._residents = []
         return FINISHED
 

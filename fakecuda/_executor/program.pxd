@@ -35,12 +35,16 @@ cdef class Program:
     cdef Slot *slots
     cdef uint32_t slot_count
     cdef readonly uint32_t record_count, shared_bytes, local_bytes, parameter_bytes, register_count
-    cdef readonly bint uses_heap, polls, has_loops, has_dynamic_stack, may_lack_barrier
+    cdef readonly bint uses_heap, polls, has_loops, has_dynamic_stack
     cdef readonly double stack_factor
     cdef readonly list statements
+    cdef bytes roles  # of each record in races
+    cdef Program watched  # the copy that stressed blocks run
+    cdef object history
     cdef uint8_t[::1] _record_storage, _slot_storage
     cdef uint32_t[::1] _operands
 
     cdef _load_slots(self, allocation)
     cdef _load_records(self, listing, bint optimise)
+    cdef Program copy(self)
     cdef site_of(self, const Record *record)

@@ -11,6 +11,5 @@ class Program:
     polls: bool
     has_loops: bool
     has_dynamic_stack: bool
-    may_lack_barrier: bool
     statements: list[Statement | None]  # of each record
     def __init__(self, listing: Listing, optimise: bool) -> None: ...

@@ -1,6 +1,7 @@
 """A decoded kernel, as flat records that hold their handlers."""
 
 cimport cython
+from libc.string cimport memcpy
 
 from array import array
 
@@ -9,12 +10,14 @@ from fakecuda._executor.affine cimport add_affine_rule
 from fakecuda._executor.arithmetic cimport set_lane_handler
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.cpu cimport current_level
-from fakecuda._executor.grid cimport GLOBAL, SHARED
+from fakecuda._executor.grid cimport GLOBAL
 from fakecuda._executor.group cimport SITES
 from fakecuda._executor.handlers cimport find_handler
 from fakecuda._executor.native cimport LaneFunction
 
 from fakecuda._executor import atomics, barriers, control, warps  # no-cython-lint: they register handlers
+from fakecuda._executor.history import History
+from fakecuda._ptx.passes.hazards import race_roles
 
 
 @cython.final
@@ -30,10 +33,7 @@ cdef class Program:
         self.polls = "poll" in kinds
         self.uses_heap = any([kind.startswith("allocation.") for kind in kinds])
         self.has_loops = self.has_dynamic_stack or any([routine.loops for routine in kernel.routines])
-        uses_shared = bool(kernel.shared_addresses) or any([
-            op.kind in ("store", "atomic") and op.arguments[0] == SHARED for op, _, _ in listing.records
-        ])
-        self.may_lack_barrier = uses_shared and not kernel.has_every_barrier
+        self.roles, self.history = race_roles([record.op for record in listing.records], self.polls), History()
         self._load_slots(listing.allocation)
         self._load_records(listing, optimise)
 
@@ -88,6 +88,26 @@ cdef class Program:
             if optimise:
                 add_affine_rule(record, op.entry.name)
 
+    cdef Program copy(self):
+        """Enough of it for a resident to run, with handlers that may be replaced."""
+        cdef Program other = Program.__new__(Program)
+        cdef Record *record
+        cdef uint32_t index
+        other.simd, other.polls, other.statements = self.simd, self.polls, self.statements
+        other.slots, other.slot_count, other._slot_storage = self.slots, self.slot_count, self._slot_storage
+        other.record_count, other._operands = self.record_count, self._operands
+        other._record_storage = allocate(self.record_count * sizeof(Record))
+        other.records = <Record *>&other._record_storage[0]
+        other.entry = other.records + (self.entry - self.records)
+        memcpy(other.records, self.records, self.record_count * sizeof(Record))
+        for index in range(self.record_count):
+            record = &other.records[index]
+            if record.target != NULL:
+                record.target = other.records + (record.target - self.records)
+        return other
+
     cdef site_of(self, const Record *record):
+        if not self.records <= record < self.records + self.record_count:
+            return self.watched.site_of(record)
         statement = self.statements[record - self.records]
         return statement.site if statement else None

@@ -20,7 +20,7 @@ cdef class Resident:
     cdef void *groups[32]
     cdef int group_count, group_warps
     cdef uint64_t slice_number  # in which the groups' sites were filled
-    cdef bint is_bound, is_running
+    cdef bint is_bound, is_running, was_interrupted
     cdef uint64_t random_state  # zero unless the warps are to run in a shuffled order
 
     # The scheduler's.

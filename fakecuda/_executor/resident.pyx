@@ -11,6 +11,7 @@ from fakecuda._executor.group cimport AT_BARRIER, READY, YIELDED, Group, Record,
 from fakecuda._executor.native cimport AFFINE, WARP, Register, mask_add, mask_first
 from fakecuda._executor.operands cimport lane_value, set_uniform
 from fakecuda._executor.register_file cimport bind_registers, reserve_registers
+from fakecuda._executor.stress cimport Stress, StressedBlock, pass_barrier, start_stressed
 from fakecuda._executor.warps cimport finish_exchanges
 
 from fakecuda._ptx.ir import RESERVED_SHARED_BYTES
@@ -109,7 +110,7 @@ cdef class Resident:
             self.groups[index] = <void *>group
         self.is_bound = self.is_running = False
         self.next_block = self.end_block = self.stalled_in = self.slice_number = 0
-        self.block.observed = NULL
+        self.block.observed = self.block.stressed = NULL
 
     cdef size_t release(self):
         """Let go of the launch, and return the bytes that are still held."""
@@ -149,7 +150,9 @@ cdef class Resident:
             memset(&self.block.shared[RESERVED], 0xCD, self.grid.shared_bytes - RESERVED)  # junk that shows
         for position in range(self.group_count):
             _start_group(<Group>self.groups[position], self.program)
-        self.is_running = True
+        if self.block.stressed != NULL:
+            start_stressed(<StressedBlock *>self.block.stressed, self.groups, self.group_count)
+        self.is_running, self.was_interrupted = True, False
 
     cdef void _reorder(self) noexcept nogil:
         cdef int index, other
@@ -161,6 +164,7 @@ cdef class Resident:
         cdef int index, busy_rounds = 0
         cdef uint64_t actions
         cdef bint any_live, any_yielded, any_opened
+        cdef StressedBlock *stressed = <StressedBlock *>self.block.stressed
         if self.slice_number != self.grid.slice_number:
             self.slice_number = self.grid.slice_number
             for index in range(self.group_count):
@@ -171,14 +175,20 @@ cdef class Resident:
             actions, any_live, any_yielded = self.block.actions, False, False
             for index in range(self.group_count):
                 if not _dispatch(<Group>self.groups[index]):
-                    # Another group goes first next time, in case this one waits for it in a loop that never yields.
-                    _rotate(self.groups, self.group_count)
+                    # A group that takes a whole slice may wait for another, in a loop that never yields. Short of that,
+                    # the order must not depend on the clock.
+                    if self.was_interrupted and not (stressed != NULL and (<Stress>stressed.stress).is_on):
+                        _rotate(self.groups, self.group_count)
+                    self.was_interrupted = True
                     return INTERRUPTED
                 any_live |= (<Group>self.groups[index]).split_count != 0
             if not any_live:
                 self.is_running = False
                 return FINISHED
             any_opened = open_barriers(self.groups, self.group_count)
+            self.was_interrupted = False
+            if any_opened and stressed != NULL:
+                pass_barrier(stressed, self.groups, self.group_count)
             if self.program.polls:
                 for index in range(self.group_count):
                     any_yielded |= _wake_yielded(<Group>self.groups[index])

@@ -66,7 +66,8 @@ class KernelLaunch(Work):
         dynamic_shared: int = 0,
         cooperative: bool = False,
     ) -> None:
-        self.resident_blocks = kernel.check_launch(grid, block, dynamic_shared, cooperative)
+        blocks_each = kernel.check_launch(grid, block, dynamic_shared, cooperative)
+        self.resident_blocks = blocks_each * kernel.profile["MULTIPROCESSOR_COUNT"]
         self.kernel = kernel
         self.name = kernel.name
         self.program = kernel.program

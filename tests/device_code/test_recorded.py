@@ -24,7 +24,10 @@ def checksums_here(build):
 
 
 @pytest.mark.parametrize("build", BUILDS)
-def test_results_are_those_of_a_gpu(fresh_context, build):
+@pytest.mark.parametrize("is_stressed", [True, False], ids=["stressed", "lockstep"])
+def test_results_are_those_of_a_gpu(fresh_context, request, build, is_stressed):
+    if not is_stressed:
+        request.getfixturevalue("in_lockstep")
     assert checksums_here(build) | {USES_RSQRT: None} == RECORDED[build] | {USES_RSQRT: None}
 
 

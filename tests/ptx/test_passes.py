@@ -54,22 +54,3 @@ def test_registers_are_packed_by_live_range():
     chain = "".join(f"xor.b32 %v{i + 1}, %v{i}, %t;" for i in range(500))
     listing = decode(_ptx.parse(handwritten(f".reg .b32 %v<501>; {chain} st.b32 [%out], %v500;")), "k", {})
     assert len(listing.allocation.slots) < 8
-
-
-@pytest.mark.parametrize(
-    ("body", "has_every_barrier"),
-    [
-        ("a[t] = x[t];\n b[t] = t; __syncthreads(); x[t] = a[t ^ 63] + b[n];", True),
-        ("a[t] = 0; __syncthreads(); atomicAdd(a + x[t], 1); __syncthreads(); x[t] = a[t];", True),
-        ("for (int i = 0; i < n; i++) { a[t] = x[i]; __syncthreads(); x[t] += a[i]; __syncthreads(); }", True),
-        ("for (int i = 0; i < n; i++) { a[t] = x[i]; __syncthreads(); x[t] += a[i]; }", False),
-        ("a[t] = 0; atomicAdd(a + x[t], 1); __syncthreads(); x[t] = a[t];", False),
-        ("a[t] = 0;\n a[x[t]] = 1; __syncthreads(); x[t] = a[t];", False),
-        ("a[t] = x[t]; if (n) __syncthreads(); x[t] = a[t ^ 63];", False),
-        ("a[t] = x[t]; __syncwarp(); x[t] = a[t ^ 63];", False),
-        ("(n ? a : b)[t] = x[t]; x[t] = b[t ^ 63];", False),
-    ],
-)
-def test_a_block_runs_in_lockstep_only_if_no_barrier_can_be_missing(body, has_every_barrier):
-    source = f"__global__ void k(int *x, int n) {{ __shared__ int a[64], b[64]; int t = threadIdx.x; {body} }}"
-    assert decode(_ptx.parse(compiled(source)), "k", {}).kernel.has_every_barrier == has_every_barrier

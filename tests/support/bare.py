@@ -47,6 +47,7 @@ class Device:
         for parameter, value in zip(self.module.kernels[name].parameters, arguments, strict=False):
             scalar = np.uint64(self.map(value)) if isinstance(value, np.ndarray) else value
             packed = packed.ljust(parameter.offset, b"\0") + scalar.tobytes()
+        options.setdefault("stressed", False)  # or small launches would never run in lockstep
         return _executor.Launch(program, self.space, dimensions(grid), dimensions(block), packed, **options)
 
 

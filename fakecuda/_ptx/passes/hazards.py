@@ -1,60 +1,64 @@
-"""Finds the kernels in which no barrier for shared memory can be missing, so that lockstep has none to hide."""
+"""Says what each operation has to do with races, for the executor's stressed blocks."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from fakecuda._ptx.ir import Block, Kernel, Op, Preset, Register, Space
-from fakecuda._ptx.passes.dependence import Dependence
+from fakecuda._ptx.ir import Effect, Op, Space
 
-_ACCESSES = ("load", "store", "atomic", "atomic_128")
+# A role is one of these,
+LOAD = 1  # it may miss a store that nothing orders before it
+STORE = 2
+ATOMIC = 3  # a write that every thread sees at once
+BARRIER = 4
+FENCE = 5  # all earlier stores are visible to all
+# with these added.
+ORDERS_BLOCK = 8  # the block's earlier stores are visible within it
+UPDATED = 16  # shifted by the number of each element of a load that the thread goes on to overwrite
 
-
-class _Use(NamedTuple):
-    array: object
-    kind: str
-    line: object  # of a store: those of one line are the turns of one loop
-
-
-def has_every_barrier(kernel: Kernel) -> bool:
-    """Whether a __syncthreads() lies between any two uses of a shared array whose order could matter."""
-    accesses = [op for op in kernel.ops() if op.kind in _ACCESSES]
-    if len(kernel.routines) > 1 or any(op.arguments[0] == Space.GENERIC for op in accesses):
-        return False
-    uses = _uses(kernel, [op for op in accesses if op.arguments[0] == Space.SHARED])
-    entry = kernel.main.blocks[0]
-    at_start: dict[Block, set[_Use]] = {entry: set()}
-    pending = [entry]
-    while pending:
-        block = pending.pop()
-        recent = set(at_start[block])
-        for op in block.ops:
-            if op.kind == "barrier" and _is_zero(op.sources[1]):
-                recent.clear()
-            for use in uses.get(op, ()):
-                if any(other.array == use.array and other != use for other in recent):
-                    return False
-                recent.add(use)
-        for following in block.successors:
-            if following not in at_start or not recent <= at_start[following]:
-                at_start.setdefault(following, set()).update(recent)
-                pending.append(following)
-    return True
+_SPACE, _OFFSET, _SIZE, _DISTANCE, _SCALE = 0, 1, 2, 3, 5
+_COHERENT_WORDS = {"relaxed", "acquire", "release", "mmio", "mbarrier"}
 
 
-def _is_zero(register: Register) -> bool:
-    return register.preset is Preset.CONSTANT and not register.value
+def race_roles(ops: Sequence[Op], polls: bool) -> bytes:
+    roles = bytearray(len(ops))
+    next_write: dict[object, int] = {}  # the role of the next write to each place, up to a barrier
+    for index in reversed(range(len(ops))):
+        op = ops[index]
+        if op.kind == "barrier":
+            roles[index] = BARRIER
+            next_write.clear()
+        elif op.kind == "fence":
+            roles[index] = ORDERS_BLOCK if "cta" in _words(op) else FENCE
+        elif op.kind.startswith("allocation.") or op.kind == "atomic_128":
+            roles[index] = FENCE
+        elif op.kind in ("store", "atomic") and op.arguments[_SPACE] != Space.LOCAL:
+            role = ATOMIC if op.kind == "atomic" or _is_coherent(op, polls) else STORE
+            next_write.update(dict.fromkeys(_places(op), role))
+            is_mbarrier = op.entry is not None and op.entry.name.startswith("mbarrier")
+            roles[index] = role | ORDERS_BLOCK * (is_mbarrier or (polls and bool(op.results)))
+        elif op.kind in ("load", "spaced_load") and op.arguments[_SPACE] != Space.LOCAL:
+            writes = [next_write.get(place) for place in _places(op)]
+            if _is_coherent(op, polls):
+                roles[index] = ORDERS_BLOCK
+            elif ATOMIC not in writes:  # the first guess of a compare-and-swap loop is no race
+                roles[index] = LOAD + sum(UPDATED << element for element, role in enumerate(writes[:4]) if role)
+    return bytes(roles)
 
 
-def _uses(kernel: Kernel, accesses: list[Op]) -> dict[Op, list[_Use]]:
-    """An address that comes from no array, such as one that was loaded, may lie in any."""
-    dependence = Dependence(kernel.main, lambda op: op.kind == "lanes")
-    pointers: dict[object, set[Register]] = {None: set()}  # all dynamic arrays are one
-    for variable, address in kernel.shared_addresses.items():
-        pointers.setdefault(variable if variable.size else None, set()).update(dependence.reached([address]))
-    uses = {}
-    for op in accesses:
-        arrays = [array for array, registers in pointers.items() if op.sources[0] in registers] or list(pointers)
-        line = op.line() if op.kind == "store" else None
-        uses[op] = [_Use(array, op.kind, line) for array in arrays]
-    return uses
+def _words(op: Op) -> list[str]:
+    return op.statement.opcode.split(".") if op.statement else []
+
+
+def _is_coherent(op: Op, polls: bool) -> bool:
+    """`volatile` signals between threads only in a kernel that waits. Elsewhere it is as racy as a plain access."""
+    words = _words(op)
+    return not _COHERENT_WORDS.isdisjoint(words) or (polls and (op.effect is Effect.OBSERVES or "volatile" in words))
+
+
+def _places(op: Op) -> list[object]:
+    is_indexed = len(op.arguments) > _SCALE and op.arguments[_SCALE] != 0
+    count = len(op.sources) - 1 - is_indexed if op.kind == "store" else len(op.results) or 1
+    distance = op.arguments[_DISTANCE if op.kind == "spaced_load" else _SIZE]
+    index = op.sources[-1] if is_indexed else None
+    return [(op.sources[0], index, op.arguments[_OFFSET] + element * distance) for element in range(count)]

@@ -7,7 +7,6 @@ from fakecuda._ptx.passes.borrowing import borrow_loads
 from fakecuda._ptx.passes.cheapening import trust_shift_counts, widen_halves
 from fakecuda._ptx.passes.copies import remove_copies
 from fakecuda._ptx.passes.folding import fold_indices
-from fakecuda._ptx.passes.hazards import has_every_barrier
 from fakecuda._ptx.passes.merging import merge_loads
 from fakecuda._ptx.passes.nans import relax_nans
 from fakecuda._ptx.passes.narrowing import narrow_addresses
@@ -15,7 +14,6 @@ from fakecuda._ptx.passes.pairing import pair_operations
 
 
 def optimise_kernel(kernel: Kernel) -> None:
-    kernel.has_every_barrier = bool(kernel.shared_addresses) and has_every_barrier(kernel)
     for routine in kernel.routines:
         narrow_addresses(kernel, routine)
         widen_halves(routine)
