@@ -27,6 +27,7 @@ _MOST_REGISTERS = 255
 _BARRIERS = 16
 _PORTABLE_CLUSTER_BLOCKS, _MOST_CLUSTER_BLOCKS = 8, 16
 _CARVEOUT_OF_CACHE_CONFIG = (-1, 100, 0, 50)  # for no preference, shared memory, L1, and equal parts
+_LOCAL_WINDOW_BYTES = 512 << 10
 
 
 class KernelAttribute(enum.IntEnum):
@@ -193,6 +194,7 @@ class Kernel:
             resident = self.occupancy(math.prod(block), dynamic_shared).blocks
             if cooperative:
                 self._check_cooperative(math.prod(grid), resident)
+            self._check_local_memory()
             if dynamic_shared > self.max_dynamic_shared:
                 raise invalid_value(
                     f"{self.name} is allowed {self.max_dynamic_shared} bytes of dynamic shared memory, "
@@ -240,6 +242,15 @@ class Kernel:
             raise invalid_value(f"{asked}, and its launch bounds allow {math.prod(bounds)}")
         if self.function.required_threads not in (None, block):
             raise invalid_value(f"{asked}, and it requires the shape {self.function.required_threads}")
+
+    def _check_local_memory(self) -> None:
+        """The driver sets it aside for as many threads as the device holds, however few are launched."""
+        uses = f"{self.name} has {self.local_bytes} bytes of local memory for each thread"
+        if self.local_bytes >= _LOCAL_WINDOW_BYTES:
+            raise invalid_value(f"{uses}, and must have less than {_LOCAL_WINDOW_BYTES}")
+        threads = self.profile["MULTIPROCESSOR_COUNT"] * self.profile["MAX_THREADS_PER_MULTIPROCESSOR"]
+        if self.local_bytes * threads > self.module.context.device.total_memory:
+            raise CudaError(Code.OUT_OF_MEMORY, f"{uses}, which the device cannot hold for its {threads} threads")
 
     def _check_registers(self, threads: int) -> None:
         if threads > (most := self._threads_by_registers):
