@@ -28,6 +28,7 @@ def compile_job(job: Job) -> Image:
         ptx=ptx,
         sources=sources,
         kernels=diagnostics.kernel_resources(log),
+        frames=diagnostics.function_frames(log),
         architecture=job.options.architecture,
         assembler_options=tuple(job.options.assembler_options),
         deprecations=unit.deprecations,

@@ -18,17 +18,27 @@ _MOST_REGISTERS = 255
 
 def read_resources(cubin: bytes) -> dict[str, KernelResources]:
     """Whatever is damaged is left out: the runtime then makes its own estimate."""
+    frames = _by_name(cubin, _FRAME_SIZE)
+    return {
+        name: KernelResources(registers, frames.get(name, 0))
+        for name, registers in _by_name(cubin, _REGISTER_COUNT).items()
+        if 0 < registers <= _MOST_REGISTERS
+    }
+
+
+def read_frames(cubin: bytes) -> dict[str, int]:
+    """Each function's smallest. Its copy in a kernel's own code is named `$kernel$function`."""
+    frames = _by_name(cubin, _FRAME_SIZE).items()
+    return dict(sorted(((name.rpartition("$")[2], size) for name, size in frames), reverse=True))
+
+
+def _by_name(cubin: bytes, wanted: int) -> dict[str, int]:
     sections = elf.read_sections(cubin, (".nv.info", ".symtab", ".strtab"))
-    values = dict(_function_attributes(sections.get(".nv.info", b"")))
-    symbols, resources = sections.get(".symtab", b""), {}
-    for (attribute, symbol), registers in values.items():
-        name_offset = (
-            symbols[symbol * _SYMBOL_BYTES : symbol * _SYMBOL_BYTES + 4] if attribute == _REGISTER_COUNT else b""
-        )
-        if name_offset and 0 < registers <= _MOST_REGISTERS:
-            name = elf.string_at(sections.get(".strtab", b""), int.from_bytes(name_offset, "little"))
-            resources[name] = KernelResources(registers, values.get((_FRAME_SIZE, symbol), 0))
-    return resources
+    symbols, values = sections.get(".symtab", b""), {}
+    for (attribute, symbol), value in _function_attributes(sections.get(".nv.info", b"")):
+        if attribute == wanted and (name_offset := symbols[symbol * _SYMBOL_BYTES : symbol * _SYMBOL_BYTES + 4]):
+            values[elf.string_at(sections.get(".strtab", b""), int.from_bytes(name_offset, "little"))] = value
+    return values
 
 
 def _function_attributes(info: bytes) -> Iterator[tuple[tuple[int, int], int]]:

@@ -31,6 +31,12 @@ def kernel_resources(log: str) -> dict[str, KernelResources]:
     return kernels
 
 
+def function_frames(log: str) -> dict[str, int]:
+    """A function is assembled once for each kernel that calls it. Its smallest frame refuses the least."""
+    found = re.findall(r"Function properties for (\S+)\s+(?:ptxas\s+\.\s+)?(\d+) bytes stack frame", log)
+    return dict(sorted(((name, int(size)) for name, size in found), reverse=True))
+
+
 def for_user(log: str, shows_resources: bool) -> str:
     """Without what nvcc would not say: the warnings in libraries' headers, and the marks of our own workings."""
     log = re.sub(_WARNING, lambda warning: "" if is_library_file(warning[1]) else warning[0], log)

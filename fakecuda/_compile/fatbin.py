@@ -82,6 +82,12 @@ def read_resources(container: bytes | memoryview) -> dict[str, KernelResources]:
     return cubin.read_resources(_unpack(entry)) if entry else {}
 
 
+def read_frames(container: bytes | memoryview) -> dict[str, int]:
+    """Each function's bytes of stack, by the same machine code."""
+    entry = _newest(list(_entries(container)), _MACHINE_CODE_KIND)
+    return cubin.read_frames(_unpack(entry)) if entry else {}
+
+
 def _entries(container: bytes | memoryview) -> Iterator[_Entry]:
     view = memoryview(container)
     end = container_size(view)

@@ -36,6 +36,7 @@ class Image(NamedTuple):
     architecture: int | None = None  # as asked for, such as 90
     assembler_options: tuple[str, ...] = ()
     deprecations: tuple[str, ...] = ()  # what the source uses that CUDA 13 has removed
+    frames: Mapping[str, int] = {}  # the bytes of stack that the assembler gave each function
     log: str = ""  # the compiler's warnings; not stored
 
     def to_bytes(self) -> bytes:
@@ -82,6 +83,7 @@ def _from_fields(fields: dict[str, Any]) -> Image:
         architecture=None if architecture is None else _expect(int, architecture),
         assembler_options=tuple(_expect(str, option) for option in fields["assembler_options"]),
         deprecations=tuple(_expect(str, message) for message in fields["deprecations"]),
+        frames={name: _expect(int, size) for name, size in fields.get("frames", {}).items()},
     )
 
 

@@ -15,7 +15,8 @@ def read_images(data: bytes) -> list[Image]:
 
     if data.startswith(fatbin.MAGIC):
         resources, options = fatbin.read_resources(data), fatbin.read_assembler_options(data)
-        return [Image(fatbin.read_ptx(data), kernels=resources, assembler_options=options)]
+        frames = fatbin.read_frames(data)
+        return [Image(fatbin.read_ptx(data), kernels=resources, assembler_options=options, frames=frames)]
     if data.startswith((elf.MAGIC + b"\2", b"!<arch>\n")):  # a 64-bit ELF file, or an archive
         raise MachineCodeError(
             "the module is machine code (a real cubin, object or archive), and fakecuda runs PTX. "

@@ -18,6 +18,7 @@ from fakecuda._ptx.passes.frames import build_frames
 from fakecuda._ptx.passes.layout import lay_out
 from fakecuda._ptx.passes.optimise import optimise_kernel
 from fakecuda._ptx.passes.polling import mark_polling_loops
+from fakecuda._ptx.passes.stack_limit import count_stack
 
 
 class Probes(Protocol):
@@ -68,5 +69,6 @@ def decode(
         instrument(kernel)
     if optimise:
         optimise_kernel(kernel)
+    count_stack(kernel, module.frames)
     build_frames(kernel)
     return encode(kernel)

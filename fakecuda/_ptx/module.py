@@ -25,6 +25,7 @@ _SYMBOL = re.compile(r"(?<![\w$%.])[A-Za-z_$%][\w$]*")
 class Module:
     def __init__(self, units: Sequence[Unit]) -> None:
         self.units = tuple(units)
+        self.frames: dict[str, int] = {}  # the bytes of stack of each function on a GPU, where they are known
         self.version = max(unit.version for unit in units)
         self.target = max(unit.target for unit in units)
         self._exported: dict[str, Function | Variable] = {}

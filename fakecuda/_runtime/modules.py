@@ -67,6 +67,8 @@ class Module:
             profile = context.device.profile
             self.images = [ptx_checks.checked(image, part, profile) for image, part in zip(images, parts, strict=False)]
             self._check_fits(profile)
+            if not settings.debug:  # whose frames are larger than those of the user's own build
+                self.ptx.frames = {name: size for image in self.images for name, size in image.frames.items()}
             self._create_variables(managed_from.managed_variables if managed_from else {})
             with device_access():
                 self.mailbox = device_runtime.mailbox_for(self)

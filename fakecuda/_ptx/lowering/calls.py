@@ -216,6 +216,7 @@ def _allocate(builder: Builder) -> None:
     align = rest[0] if rest and isinstance(rest[0], int) else 1
     top, ptx_type = builder.routine.stack_top, builder.type()
     wanted = builder.compute("min.u64", builder.resize(builder.source(size, ptx_type), 64), 1 << 24)
+    builder.emit("stack.grow", (), [_round_up(builder, builder.resize(wanted, 32), builder.constant(8))])
     start = _round_up(builder, top, builder.constant(align))
     # The word below the top of the stack is kept for a recursive call to save its frame's address in.
     end = builder.compute("add.s32", start, builder.compute("add.s32", builder.resize(wanted, 32), 4))
@@ -237,4 +238,6 @@ def _save_stack(builder: Builder) -> None:
 
 @lowers("stackrestore")
 def _restore_stack(builder: Builder) -> None:
-    builder.move(builder.routine.stack_top, builder.resize(builder.source(builder.operands(1)[0], builder.type()), 32))
+    top, saved = builder.routine.stack_top, builder.resize(builder.source(builder.operands(1)[0], builder.type()), 32)
+    builder.emit("stack.grow", (), [builder.compute("sub.s32", saved, top)])
+    builder.move(top, saved)

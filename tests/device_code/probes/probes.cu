@@ -78,6 +78,40 @@ PROBE(double_free) {
     out[0] = 1;
 }
 
+PROBE(free_of_a_foreign_pointer) {
+    if (threadIdx.x) return;
+    char *volatile memory = (char *)malloc(64);
+    free(x ? memory + x : (char *)out);
+    out[0] = 1;
+}
+
+__device__ __noinline__ unsigned twice(unsigned value) { return 2 * value; }
+__device__ unsigned (*volatile doubler)(unsigned) = twice;
+PROBE(call_as_another_type) { out[0] = ((unsigned (*)(unsigned, long long))doubler)(21, x); }
+
+// The compiler leaves this loop of one turn to the assembler.
+PROBE(product_and_sum_across_a_loop) {
+    float factor = 1.0f + (threadIdx.x + x + 1) / 4099.0f, sum;
+    asm("{ .reg .f32 product; .reg .u32 turn; .reg .pred again; mul.f32 product, %1, %1; mov.f32 %0, -1.0;"
+        "mov.u32 turn, 0; top: add.f32 %0, %0, product; add.u32 turn, turn, 1; setp.lt.u32 again, turn, 1;"
+        "@again bra top; }"
+        : "=&f"(sum)
+        : "f"(factor));
+    out[threadIdx.x] = __float_as_uint(sum);
+}
+
+#define OF_CONSTANT(instruction) [&] { asm(instruction ";" : "=f"(value)); *out++ = __float_as_uint(value); }()
+PROBE(approximations_of_constants) {
+    float value;
+    OF_CONSTANT("ex2.approx.f32 %0, 0.3"), OF_CONSTANT("ex2.approx.f32 %0, 1.7"), OF_CONSTANT("lg2.approx.f32 %0, 1.7");
+    OF_CONSTANT("rcp.approx.f32 %0, 1.7"), OF_CONSTANT("sqrt.approx.f32 %0, 1.7"), OF_CONSTANT("sin.approx.f32 %0, 0.3");
+}
+PROBE(nan_times_one) {
+    float value = __uint_as_float(0x7FC12345 + x);
+    asm("mul.f32 %0, %0, 1.0;" : "+f"(value));
+    out[0] = __float_as_uint(value);
+}
+
 PROBE(shuffle_from_exited) {
     int value = 100 + threadIdx.x + x;
     if (LANE >= 20) return;
@@ -181,6 +215,13 @@ PRINTING(print_local_strings) {
     char text[8] = "abc", format[8] = "<%s>\n";
     text[x] = 'x', format[x] = '(';
     PRINT("%s\n", text), text[x] = 'y', PRINT(format, text), PRINT("%300d|\n", 1), PRINT("%.60f\n", 0.1);
+}}
+
+PRINTING(print_char_size) { PRINT("%hhd|%d\n", 5, 7); }}
+PRINTING(print_star_precision) { PRINT("%.*f|%d\n", 2, 1.5, 7); }}
+PRINTING(print_long_double) { PRINT("%Lf|%d\n", 1.5, 7); }}
+PRINTING(print_33_arguments) {
+    PRINT(EIGHT_PLACES EIGHT_PLACES EIGHT_PLACES EIGHT_PLACES "%d\n", EIGHT, EIGHT, EIGHT, EIGHT, 9);
 }}
 
 PRINTING(print_wide_string) { PRINT("%ls|%d\n", L"ab", 7); }}
