@@ -23,7 +23,7 @@ _DIRECTIVE = re.compile(
     rf"|\.alias\s+(?P<alias>{NAME})\s*,\s*(?P<aliased>{NAME})\s*;"
     r"|\.section\s+[.\w]+\s*\{[^}]*\}|\.pragma[^;]*;|@@DWARF[^\n]*"
 )
-_TUNING_END = re.compile(r"\.pragma[^;{]*;|[{;]")
+_TUNING_END = re.compile(rf"\.pragma\s*{_STRING}(?:\s*,\s*{_STRING})*\s*;|[{{;]")
 _TUNING = re.compile(rf"\.(maxntid|reqntid|maxnreg|reqnctapercluster)\s+({INTEGER}(?:\s*,\s*{INTEGER}){{0,2}})")
 _BRACE = re.compile(r"[{}]")
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))", re.DOTALL)

@@ -51,11 +51,18 @@ class Allocation:
                 self.slot_of[register] = pool.pop()
             else:
                 self.slot_of[register] = self._new_slot(register, self._next_bit(routine) if register in lasting else 0)
-        for block in routine.blocks:
-            bits = 0 if routine.function.is_kernel else _EVERY_SLOT
-            for register in () if bits else liveness.expand(liveness.at_start[block]):
-                bits |= self.slot_bits[self.slot_of[register]]
-            self.live_bits[block] = bits
+        if routine.function.is_kernel:
+            self._find_live_bits(liveness)
+        else:
+            self.live_bits.update(dict.fromkeys(routine.blocks, _EVERY_SLOT))
+
+    def _find_live_bits(self, liveness: Liveness) -> None:
+        """By the bit and not by the register, since thousands of those may be live in each of thousands of blocks."""
+        sharing: defaultdict[int, int] = defaultdict(int)
+        for register, number in liveness.numbers.items():
+            sharing[self.slot_bits[self.slot_of[register]]] |= 1 << number
+        for block, live in liveness.at_start.items():
+            self.live_bits[block] = sum(bit for bit, registers in sharing.items() if live & registers)
 
     def _next_bit(self, routine: Routine) -> int:
         if not routine.function.is_kernel:

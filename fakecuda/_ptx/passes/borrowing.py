@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from fakecuda._ptx.ir import Effect, Op, Register, Routine, Space
 from fakecuda._ptx.passes.copies import count_reads, count_writes
 
@@ -12,9 +14,11 @@ def borrow_loads(routine: Routine) -> None:
     reads, writes = count_reads(routine), count_writes(routine)
     for block in routine.blocks:
         pending: dict[Register, tuple[Op, int]] = {}  # each load, and how many reads of it are still to come
+        loaded_from: defaultdict[int, list[Register]] = defaultdict(list)  # by the space
         for op in block.ops:
             if op.kind == "store" and op.arguments[0] != Space.GENERIC:
-                pending = {key: held for key, held in pending.items() if held[0].arguments[0] != op.arguments[0]}
+                for register in loaded_from.pop(op.arguments[0], ()):
+                    pending.pop(register, None)
             elif op.kind not in ("lanes", "load", "spaced_load"):
                 pending.clear()
             # An address is never borrowed: another thread could change it after it was checked.
@@ -30,6 +34,7 @@ def borrow_loads(routine: Routine) -> None:
                 # Two reads of global memory could disagree, where a racing kernel counts on having read it once.
                 if writes[result] == 1 and (op.arguments[0] == Space.SHARED or reads[result] == 1):
                     pending[result] = op, reads[result]
+                    loaded_from[op.arguments[0]].append(result)
 
 
 def _is_candidate(op: Op) -> bool:

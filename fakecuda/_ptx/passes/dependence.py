@@ -16,8 +16,8 @@ class Dependence:
                 self.results_of[source] += op.results
 
     def reached(self, start: Iterable[Register]) -> set[Register]:
-        pending = list(start)
-        found = set(pending)
+        found = set(start)
+        pending = list(found)
         while pending:
             results = set(self.results_of.get(pending.pop(), ())) - found
             found |= results

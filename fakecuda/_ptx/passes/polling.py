@@ -17,10 +17,14 @@ def mark_polling_loops(kernel: Kernel) -> None:
 
 def _observing_routines(kernel: Kernel) -> set[Routine]:
     observers = {routine for routine in kernel.routines if any(op.effect is Effect.OBSERVES for op in routine.ops())}
-    while callers := {
-        routine for routine in kernel.routines if routine not in observers and observers.intersection(routine.callees())
-    }:
-        observers |= callers
+    callers: defaultdict[Routine, set[Routine]] = defaultdict(set)
+    for routine in kernel.routines:
+        for callee in routine.callees():
+            callers[callee].add(routine)
+    pending = list(observers)
+    while pending:
+        pending += (new := callers[pending.pop()] - observers)
+        observers |= new
     return observers
 
 
