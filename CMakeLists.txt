@@ -57,7 +57,7 @@ foreach(real float double)
 endforeach()
 add_library(other_array_loops OBJECT csrc/shortcuts/comparisons.c csrc/shortcuts/casts.c)
 foreach(group float double other)
-  target_compile_options(${group}_array_loops PRIVATE -O3 -ffp-contract=off -fno-trapping-math)
+  target_compile_options(${group}_array_loops PRIVATE -O3 -ffp-contract=off -fno-trapping-math -fno-math-errno)
 endforeach()
 add_cython_module(_shortcuts loops float_array_loops double_array_loops other_array_loops)
 

@@ -22,5 +22,5 @@ extern const named_loop float_loops[], double_loops[], comparison_loops[], cast_
 #endif
 #define LOOP_WITH(feature, name) CLONED_FOR(feature) static void name(size_t count, void *const *operands)
 
-/* Operands that overlap in part are a race on a GPU too, so the order of elements is free. */
+/* Operands that overlap in part are left to the kernel, so the order of elements is free. */
 #define EACH(i, count) _Pragma("GCC ivdep") for (size_t i = 0; i < (count); i++)

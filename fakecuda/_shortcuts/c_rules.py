@@ -11,6 +11,8 @@ from fakecuda._shortcuts import loops
 DType: TypeAlias = "np.dtype[Any]"
 Values: TypeAlias = "np.ndarray[Any, Any]"
 
+PIECE = 1 << 17  # elements that are computed at a time, so that a temporary array is small
+
 _NUMBERS = frozenset(map(np.dtype, "?bBhHiIlLfdFD"))
 
 
@@ -65,10 +67,7 @@ def _is_clamped(source: DType, target: DType) -> bool:
 
 
 def divide(x: Any, y: Any, out: Values) -> None:
-    """`out = x / y`, all of one real type: integers round towards zero."""
-    if out.dtype.kind == "f":
-        np.divide(x, y, out=out)
-        return
+    """`out = x / y`, all of one integer type, rounded towards zero."""
     by_zero = None if np.all(y) else np.where(y == 0, _quotient_by_zero(x, out.dtype), 0)
     if out.itemsize < 8 or -(2**52) < int(x.min()) <= int(x.max()) < 2**52:
         # Exact, since a double has room for the dividend, and several times faster than integer division.

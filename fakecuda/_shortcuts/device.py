@@ -9,6 +9,7 @@ import numpy as np
 
 from fakecuda import _runtime
 from fakecuda._pvt_struct import pack
+from fakecuda._shortcuts import loops
 from fakecuda._shortcuts.c_rules import DType, Values
 from fakecuda.driver._errors import reported_as
 from fakecuda.driver._streams import runtime_stream
@@ -35,15 +36,27 @@ def elements(pointer: Any, dtype: DType, count: int) -> Values | None:
     return _runtime.Span(address, nbytes).view().view(dtype)
 
 
+def _races(source: Any, result: Values) -> bool:
+    """Whether one thread would write what another reads."""
+    if not isinstance(source, np.ndarray) or not np.may_share_memory(source, result):
+        return False
+    return (source.ctypes.data, source.itemsize, source.size) != (result.ctypes.data, result.itemsize, result.size)
+
+
 def try_to_queue(stream: Stream | None, name: str, shortcut: Callable[..., object], operands: Sequence[Any]) -> bool:
-    """Queue the shortcut in place of a launch, unless an operand is None or a checker or profiler wants the kernel."""
+    """Queue the shortcut in place of a launch, unless the kernel is needed. The last operand is the result."""
     if _runtime.observers or any(operand is None for operand in operands):
+        return False
+    if any(_races(source, operands[-1]) for source in operands[:-1]):
         return False
 
     def compute() -> None:
         with np.errstate(all="ignore"):
-            shortcut(*operands)
+            loops.in_device_float_mode(lambda: shortcut(*operands))
 
     with reported_as("cuFuncSetBlockShape"):  # the first call of a launch, which meets a sticky error
-        runtime_stream(stream).submit(_runtime.Computation(name, compute))
+        queue = runtime_stream(stream)
+        if queue.context is not _runtime.current_context():
+            return False
+        queue.submit(_runtime.Computation(name, compute))
     return True

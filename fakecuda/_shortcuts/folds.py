@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fakecuda._shortcuts import loops
-from fakecuda._shortcuts.c_rules import Values, convert, promoted
+from fakecuda._shortcuts.c_rules import PIECE, Values, convert, promoted
 
 BLOCK_THREADS = 512
+
+
+def in_pieces(fold: Callable[..., None], steps: int, *arrays: Values) -> None:
+    """Run a fold for a few blocks at a time."""
+    *sources, out = arrays
+    span = steps * BLOCK_THREADS
+    blocks = max(PIECE // span, 1)
+    for first in range(0, out.size, blocks):
+        last = first + blocks
+        fold(steps, *(source[first * span : last * span] for source in sources), out[first:last])
 
 
 def _starts(values: Values, steps: int) -> Values:
@@ -35,13 +47,8 @@ def truth(combine: np.ufunc, steps: int, x: Values, out: Values) -> None:
 
 
 def extreme(which: str, steps: int, x: Values, out: Values) -> None:
-    """The "min" or "max". For floats a NaN loses, even against the neutral infinity, and -0 is less than +0."""
-    starts = _starts(x, steps)
-    pick, neutral = (np.fmin, np.inf) if which == "min" else (np.fmax, -np.inf)
-    pick.reduceat(x, starts, out=out)
+    """The "min" or "max"."""
     if out.dtype.kind == "f":
-        pick(out, neutral, out=out)
-        if not out.all():
-            winning_zero = np.copysign(out.dtype.type(0), -neutral, dtype=out.dtype)
-            bits = f"u{out.itemsize}"
-            out[(out == 0) & np.logical_or.reduceat(x.view(bits) == winning_zero.view(bits), starts)] = winning_zero
+        loops.run(f"{which}s", x.size, np.uintp(steps), x, out)
+    else:
+        (np.minimum if which == "min" else np.maximum).reduceat(x, _starts(x, steps), out=out)

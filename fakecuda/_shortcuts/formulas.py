@@ -5,12 +5,13 @@ An array of one element stands for a 0-d operand, which is repeated. The result 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from fakecuda._shortcuts import loops
-from fakecuda._shortcuts.c_rules import Values, convert, divide, promoted, real_part
+from fakecuda._shortcuts.c_rules import PIECE, Values, convert, divide, promoted, real_part
 
 _UFUNCS: dict[str, np.ufunc] = {
     "*": np.multiply,
@@ -26,6 +27,16 @@ _UFUNCS: dict[str, np.ufunc] = {
 TESTS = _UFUNCS.keys() - {"*"}
 # What `operate` knows, by the result's dtype.kind.
 OPERATORS = {"b": {*_UFUNCS}, "c": {"*", "/", "==", "!="}, **{kind: {*_UFUNCS, "/"} for kind in "iuf"}}
+
+
+def in_pieces(formula: Callable[..., object], *operands: Any) -> None:
+    """Run a formula that does not depend on the index, for a part of the arrays at a time."""
+    count = operands[-1].size
+    if count <= PIECE:
+        formula(*operands)
+        return
+    for start in range(0, count, PIECE):
+        formula(*(each[start : start + PIECE] if each.size == count else each for each in operands))
 
 
 def _dense(values: Any, like: Values) -> Values:
@@ -61,35 +72,23 @@ def scale_and_shift(a: Any, x: Values, b: Any, z: Values) -> None:
 
 def combine(a: Any, x: Values, b: Any, y: Values, z: Values) -> None:
     """`z = a * x + b * y`, where the first product is not rounded."""
-    if (x.dtype.kind == "c") != (y.dtype.kind == "c"):
-        _combine_real_and_complex(*((a, x, b, y) if y.dtype.kind == "c" else (b, y, a, x)), z)
-        return
     a, b = _converted(z, a, b)
-    if z.dtype.kind != "c" and a == 1 and b in (1, -1):
-        (np.add if b == 1 else np.subtract)(convert(x, z.dtype), convert(y, z.dtype), out=z)
-    elif z.dtype.kind in "fc":
+    if z.dtype.kind in "fc":
         loops.run("combine", z.size, a, _dense(x, z), b, _dense(y, z), z)
+    elif a == 1 and b in (1, -1):
+        (np.add if b == 1 else np.subtract)(convert(x, z.dtype), convert(y, z.dtype), out=z)
     else:
         np.add(a * convert(x, z.dtype), b * convert(y, z.dtype), out=z)
-
-
-def _combine_real_and_complex(a: Any, real: Values, b: Any, other: Values, z: Values) -> None:
-    adds_nothing = z.dtype.type(complex(-0.0, -0.0))
-    scale_and_shift(convert(b, z.dtype), _dense(other, z), adds_nothing, z)
-    total = np.ascontiguousarray(z.real)
-    combine(a, real, total.dtype.type(1), total, total)
-    z.real[:] = total
 
 
 def operate(operator: str, x: Values, y: Values, z: Values) -> None:
     """`z = x OPERATOR y`, with both operands first cast to the type of `z`. A real `y` stays real."""
     x, y = convert(x, z.dtype), convert(y, z.dtype if y.dtype.kind == "c" else real_part(z.dtype))
-    if z.dtype.kind == "c" and operator not in TESTS:
-        if y.dtype.kind == "c":
-            loops.run("multiply" if operator == "*" else "divide", z.size, _dense(x, z), _dense(y, z), z)
-        else:
-            operate(operator, x.real, y, z.real)
-            operate(operator, x.imag, y, z.imag)
+    if z.dtype.kind in "fc" and operator not in TESTS:
+        x = _dense(x, z)
+        if y.dtype != z.dtype:  # each part by itself
+            x, y, z = x.view(y.dtype), y.repeat(2) if y.size > 1 else y, z.view(y.dtype)
+        loops.run("multiply" if operator == "*" else "divide", z.size, x, _dense(y, z), z)
     elif operator == "/":
         divide(x, y, z)
     else:
@@ -122,21 +121,14 @@ def test_against(operator: str, x: Values, a: Any, z: Values) -> None:
     _apply(operator, convert(x, common), convert(a, common), z)
 
 
-def power(x: Any, y: Any, z: Values) -> None:
-    """`z = x ** y` in floating point."""
-    x, y = _converted(z, x, y)
-    if y.ndim == 0 and y == 2:
-        np.square(x, out=z)
-    else:
-        np.power(x, y, out=z)
+def call(function: str, *operands: Any) -> None:
+    """`z = function(...)` for one of the native loops. The last operand is `z`."""
+    *arguments, z = operands
+    loops.run(function, z.size, *(_dense(argument, z) for argument in arguments), z)
 
 
-def extreme(which: str, x: Values, y: Any, z: Values) -> None:
-    """C's `fmin` or `fmax`: a NaN loses, and -0 is less than +0."""
-    loops.run(which, z.size, _dense(x, z), _dense(y, z), z)
-
-
-def count_up(z: Values, start: Any, step: Any) -> None:
+def count_up(start: Any, step: Any, z: Values) -> None:
     """`z[i] = start + i * step`."""
-    indices = np.arange(z.size, dtype=z.dtype if z.size <= 2**24 and z.itemsize >= 4 else np.int64)
-    scale_and_shift(step, indices, start, z)
+    for first in range(0, z.size, PIECE):
+        piece = z[first : first + PIECE]
+        scale_and_shift(step, np.arange(first, first + piece.size), start, piece)

@@ -14,6 +14,17 @@ cdef extern from "shortcuts/loops.h" nogil:
     const named_loop *comparison_loops
     const named_loop *cast_loops
 
+cdef extern from "host.h" nogil:
+    ctypedef struct FloatMode:
+        pass
+
+    enum:
+        ROUND_NEAREST
+
+    void save_float_mode(FloatMode *mode)
+    void restore_float_mode(const FloatMode *mode)
+    void set_rounding(int rounding)
+
 cdef enum:
     MAX_OPERANDS = 5
 
@@ -30,6 +41,17 @@ enter(float_loops)
 enter(double_loops)
 enter(comparison_loops)
 enter(cast_loops)
+
+
+def in_device_float_mode(action):
+    """Call `action`. A library may have told this thread to flush subnormals, which no kernel would notice."""
+    cdef FloatMode programs_own
+    save_float_mode(&programs_own)
+    set_rounding(ROUND_NEAREST)
+    try:
+        action()
+    finally:
+        restore_float_mode(&programs_own)
 
 
 def exists(str name, result):

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
 
 from fakecuda._shortcuts import formulas
-from fakecuda._shortcuts.c_rules import DType, are_floats, are_numbers, real_part
+from fakecuda._shortcuts.c_rules import DType, are_floats, are_real
 from fakecuda.elementwise._operation import Operation
 from fakecuda.tools import ScalarArg, VectorArg
 
 # Correctly rounded in both libraries. The other functions run as kernels, to have the GPU's last bits.
-_EXACT = {"fabs": np.absolute, "ceil": np.ceil, "floor": np.floor, "sqrt": np.sqrt}
+_EXACT = ("fabs", "ceil", "floor", "sqrt")
 
 
-def _unary_shortcut(name: str, source: DType, result: DType) -> np.ufunc | None:
-    if not are_numbers(source) or result != real_part(source):
+def _unary_shortcut(name: str, source: DType, result: DType) -> Callable[..., object] | None:
+    if not are_real(source) or result != source:
         return None
-    if name == "abs":
-        return np.absolute if source.kind in "ifc" else None
-    if source == np.float32:
-        name = name.removesuffix("f")
-    return _EXACT.get(name) if source.kind == "f" else None
+    if source.kind != "f":
+        return np.absolute if name == "abs" and source.kind == "i" else None
+    name = "fabs" if name == "abs" else name.removesuffix("f" if source == np.float32 else "")
+    return partial(formulas.call, name) if name in _EXACT else None
 
 
 @cache
@@ -57,8 +57,8 @@ def extreme(func: str, dtype_x: DType, dtype_y: DType, dtype_z: DType, use_scala
     prefix = "f" if "f" in (dtype_x.kind, dtype_y.kind, dtype_z.kind) else ""
     suffix = "" if np.float64 in (dtype_x, dtype_y) else "f"
     call = (binary_with_scalar if use_scalar else binary)(prefix + func + suffix, dtype_x, dtype_y, dtype_z)
-    compiles = dtype_x == dtype_y and are_floats(dtype_x, dtype_z)
-    shortcut = partial(formulas.extreme, f"{func}imum") if compiles else None
+    is_exact = dtype_x == dtype_y == dtype_z and are_floats(dtype_z)
+    shortcut = partial(formulas.call, func) if is_exact else None
     return Operation(call.name, call.parameters, call.statement, shortcut)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
@@ -27,6 +28,7 @@ def arange(dtype: DType) -> Operation:
         [VectorArg(dtype, "z"), ScalarArg(dtype, "start"), ScalarArg(dtype, "step")],
         "z[i] = i * step + start",
         formulas.count_up if are_real(dtype) and dtype.kind != "b" else None,
+        needs_index=True,
     )
 
 
@@ -35,43 +37,39 @@ def copy(dtype_dest: DType, dtype_src: DType) -> Operation:
     """`z = x`, converted as by C's assignment. A complex number does not convert to a real one."""
     converts = are_numbers(dtype_dest, dtype_src) and (dtype_dest.kind == "c" or dtype_src.kind != "c")
     parameters = [VectorArg(dtype_dest, "z"), VectorArg(dtype_src, "x")]
-    return Operation("copy", parameters, "z[i] = x[i]", assign if converts else None)
+    return Operation("copy", parameters, "z[i] = x[i]", (lambda x, z: assign(z, x)) if converts else None)
 
 
 @cache
 def reverse(dtype: DType) -> Operation:
     """`z` is `x` backwards."""
     shortcut = (lambda x, z: assign(z, x[::-1])) if are_numbers(dtype) else None
-    return Operation("reverse", [VectorArg(dtype, "x"), VectorArg(dtype, "z")], "z[i] = x[n - i - 1]", shortcut)
+    parameters = [VectorArg(dtype, "x"), VectorArg(dtype, "z")]
+    return Operation("reverse", parameters, "z[i] = x[n - i - 1]", shortcut, needs_index=True)
 
 
-def _complex_part(name: str, source: DType, result: DType) -> Operation:
-    """`name` is a function of both pycuda-complex.hpp and NumPy."""
-    known = are_numbers(source, result) and source.kind == "c" and (name != "conj" or result.kind == "c")
-    return Operation(
-        f"{name}_kernel",
-        [VectorArg(source, "x"), VectorArg(result, "z")],
-        f"z[i] = pycuda::{name}(x[i])",
-        (lambda x, z: assign(z, getattr(np, name)(x))) if known else None,
-    )
+def _complex_part(name: str, source: DType, result: DType, shortcut: Callable[..., object] | None) -> Operation:
+    parameters = [VectorArg(source, "x"), VectorArg(result, "z")]
+    known = are_numbers(source, result) and source.kind == "c"
+    return Operation(f"{name}_kernel", parameters, f"z[i] = pycuda::{name}(x[i])", shortcut if known else None)
 
 
 @cache
 def real(dtype: DType, real_dtype: DType) -> Operation:
     """The real parts."""
-    return _complex_part("real", dtype, real_dtype)
+    return _complex_part("real", dtype, real_dtype, lambda x, z: assign(z, x.real))
 
 
 @cache
 def imag(dtype: DType, real_dtype: DType) -> Operation:
     """The imaginary parts."""
-    return _complex_part("imag", dtype, real_dtype)
+    return _complex_part("imag", dtype, real_dtype, lambda x, z: assign(z, x.imag))
 
 
 @cache
 def conj(dtype: DType, conj_dtype: DType) -> Operation:
     """The complex conjugates."""
-    return _complex_part("conj", dtype, conj_dtype)
+    return _complex_part("conj", dtype, conj_dtype, partial(formulas.call, "conj") if dtype == conj_dtype else None)
 
 
 def _choice(name: str, operator: str, test: np.ufunc, criterion: DType, dtype: DType) -> Operation:

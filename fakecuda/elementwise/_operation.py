@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fakecuda._shortcuts import device
+from fakecuda._shortcuts import device, formulas
 from fakecuda.elementwise._generator import Parameter, get_elwise_kernel
 from fakecuda.tools import VectorArg, context_dependent_memoize
 
@@ -26,15 +26,24 @@ class Operand(VectorArg):
 
 
 class Operation:
-    """`statement` defines it. `shortcut` takes the same arguments as NumPy values, and is None if it might differ."""
+    """`statement` defines it. `shortcut` takes the same arguments as NumPy values, and is None if it might differ.
+
+    The shortcut gets the result `z` as its last argument, and a piece of the arrays at a time unless it `needs_index`.
+    """
 
     def __init__(
-        self, name: str, parameters: Sequence[Parameter], statement: str, shortcut: Callable[..., object] | None = None
+        self,
+        name: str,
+        parameters: Sequence[Parameter],
+        statement: str,
+        shortcut: Callable[..., object] | None = None,
+        needs_index: bool = False,
     ) -> None:
         self.name = name
         self.parameters = parameters
         self.statement = statement
-        self.shortcut = shortcut
+        self.shortcut = shortcut if shortcut is None or needs_index else functools.partial(formulas.in_pieces, shortcut)
+        self._result = [parameter.name for parameter in parameters].index("z") if shortcut else -1
 
     @context_dependent_memoize
     def kernel(self) -> Function:
@@ -53,6 +62,7 @@ class Operation:
                 else device.scalar(value, parameter.dtype)
                 for parameter, value in zip(self.parameters, values, strict=True)
             ]
+            operands.append(operands.pop(self._result))
             if device.try_to_queue(stream, self.name, self.shortcut, operands):
                 return
         self.kernel().prepared_async_call(over._grid, over._block, stream, *values, over.mem_size)

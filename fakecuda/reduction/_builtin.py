@@ -10,10 +10,9 @@ import numpy as np
 
 from fakecuda._shortcuts import device, folds
 from fakecuda._shortcuts.c_rules import DType, are_numbers, are_real, promoted
-from fakecuda.driver import mem_alloc
 from fakecuda.elementwise._kernel import split_arguments
 from fakecuda.reduction._kernel import ReductionKernel
-from fakecuda.reduction._stages import Stage, reduce_in_stages, single_stage
+from fakecuda.reduction._stages import Stage, reduce_in_stages
 from fakecuda.tools import context_dependent_memoize, dtype_to_ctype
 
 if TYPE_CHECKING:
@@ -41,7 +40,6 @@ class Reduction:
         self.neutral, self.reduce_expr, self.map_expr = neutral, reduce_expr, map_expr
         self.inputs = inputs
         self.shortcuts = shortcuts
-        self.in_any_order = dtype.kind not in "fc" or reduce_expr != "a + b"  # only sums of floats are rounded
 
     def over_subset(self, dtype_subset: DType) -> Reduction:
         """The same for listed indices, which only a kernel can check as a GPU does."""
@@ -65,19 +63,12 @@ class Reduction:
             if not self._try_to_fold(fold, sources, stage, stream):
                 self.kernel()._launch(stage, pointers, stream)
 
-        result = None
-        # The user's own allocator could tell that the partial results were never allocated.
-        if self.in_any_order and allocator is None and first.allocator is mem_alloc:
-            whole = single_stage(self.dtype, first)
-            result = whole.target
-            if self._try_to_fold(first_fold, arrays, whole, stream):
-                return result
-        return reduce_in_stages(launch, self.dtype, first, allocator, result)
+        return reduce_in_stages(launch, self.dtype, first, allocator)
 
     def _try_to_fold(self, fold: _Fold, sources: Sequence[GPUArray], stage: Stage, stream: Stream | None) -> bool:
         operands = [device.elements(source.gpudata, source.dtype, stage.length) for source in sources]
         operands.append(device.elements(stage.target.gpudata, self.dtype, stage.blocks))
-        return device.try_to_queue(stream, "reduce_kernel", partial(fold, stage.steps), operands)
+        return device.try_to_queue(stream, "reduce_kernel", partial(folds.in_pieces, fold, stage.steps), operands)
 
 
 def _adds_in(total: DType, *terms: DType) -> bool:

@@ -25,13 +25,6 @@ class Stage(NamedTuple):
     target: GPUArray
 
 
-def single_stage(dtype: DType, first: GPUArray) -> Stage:
-    """One block for all of the array `first`."""
-    from fakecuda.gpuarray import GPUArray  # which imports this module
-
-    return Stage(None, first.size, 1, -(-first.size // BLOCK_THREADS), GPUArray((), dtype))
-
-
 def reduce_in_stages(
     launch: Callable[[Stage], None], dtype: DType, first: GPUArray, allocator: Any, out: GPUArray | None = None
 ) -> GPUArray:

@@ -1,6 +1,11 @@
 """Shortcuts are stream work, and leave memory that they cannot vouch for to the kernel."""
 
+import tracemalloc
+
+import numpy as np
+import pycuda.driver as cuda
 import pytest
+from pycuda import gpuarray
 
 PROLOGUE = """
 import numpy as np
@@ -58,3 +63,45 @@ print(gpuarray.sum(2 * x + 1).get(), (x / x).get(), "libnvrtc" in open("/proc/se
 """
     done = run_script(PROLOGUE + script, env={"FAKECUDA_CACHE_DIR": str(tmp_path / "cache")})
     assert done.stdout == "16.0 [nan  1.  1.  1.] False\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "launches"),
+    [
+        ("x[1:].__iadd__(x[:-1])", 1),
+        ("x.__imul__(x[3])", 1),
+        ("x.__iadd__(x)", 0),
+        ("x[:4].__iadd__(x[4:])", 0),
+    ],
+)
+def test_operands_that_race_go_to_the_kernel(statement, launches, fresh_context, monkeypatch):
+    x, launched = gpuarray.ones(8, np.float32), []
+    monkeypatch.setattr(cuda.Function, "prepared_async_call", lambda *arguments: launched.append(arguments))
+    eval(statement, {"x": x})
+    assert len(launched) == launches
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "x > 0.5",
+        "x / x",
+        "x.mul_add(2, x, 3)",
+        "g.where(x, x, x)",
+        "g.dot(x, x)",
+        "g.sum(x, np.float64)",
+        "g.any(x)",
+        "x.reverse()",
+        "g.arange(x.size, dtype=np.float32)",
+    ],
+)
+def test_they_need_no_array_beside_the_result(expression, fresh_context):
+    x = gpuarray.ones(20_000_000, np.uint8)
+    cuda.Context.synchronize()
+    tracemalloc.start()  # which sees NumPy's arrays, and not device memory
+    try:
+        eval(expression, {"x": x, "g": gpuarray, "np": np})
+        cuda.Context.synchronize()
+        assert tracemalloc.get_traced_memory()[1] < x.size / 4
+    finally:
+        tracemalloc.stop()

@@ -11,7 +11,7 @@ _AWKWARD_FLOATS = [0.0, -0.0, 1.0, np.inf, -np.inf, np.nan, 1e-44, -3e38, 2.0**3
 
 
 def awkward(seed, dtype, count=300):
-    """A device array of random values, a third of which are at the edges of the type."""
+    """A device array of random values, half of which are at the edges of the type."""
     dtype, random = np.dtype(dtype), np.random.default_rng(seed)
     if dtype.kind == "b":
         return to_gpu(random.integers(0, 2, count).astype(dtype))
@@ -22,7 +22,13 @@ def awkward(seed, dtype, count=300):
         return to_gpu(np.where(random.random(count) < 1 / 3, random.choice(edges, count), values))
     parts = count * (2 if dtype.kind == "c" else 1)
     values = np.where(random.random(parts) < 1 / 3, random.choice(_AWKWARD_FLOATS, parts), random.normal(0, 99, parts))
-    return to_gpu(values.astype(dtype.char.lower()).view(dtype))
+    values = values.astype(dtype.char.lower())
+    # NaNs that are quiet or signalling, with a sign and a payload, and subnormals.
+    bits = values.view(f"u{values.itemsize}")
+    exponent = np.array(np.inf, values.dtype).view(bits.dtype)
+    noise, kind = np.frombuffer(random.bytes(bits.nbytes), bits.dtype), random.integers(0, 12, parts)
+    bits[:] = np.select([kind == 0, kind == 1], [noise | exponent, noise & ~exponent], bits)
+    return to_gpu(values.view(dtype))
 
 
 @contextlib.contextmanager
@@ -36,9 +42,6 @@ def kernels_only():
 
 
 def assert_same_bits(got, expected):
-    """Except that any NaN equals any other."""
     assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-    if got.dtype.kind in "fc":
-        got, expected = (each.ravel().view(each.real.dtype) for each in (got, expected))
-        np.testing.assert_array_equal(np.signbit(got) | np.isnan(got), np.signbit(expected) | np.isnan(expected))
-    np.testing.assert_array_equal(got, expected)
+    words = f"u{min(got.itemsize, 8)}"
+    np.testing.assert_array_equal(got.ravel().view(words), expected.ravel().view(words))
