@@ -104,7 +104,7 @@ class Generator:
         )
 
     def _prepare(self, offset: int, *tables: GPUArray) -> None:
-        kernel = self.module.get_function("prepare").prepare(f"PN{'P' * len(tables)}N")
+        kernel = self.module.get_function("prepare").prepare(f"PN{'P' * len(tables)}n")
         self._launch(kernel, None, self._state_count, *(table.gpudata for table in tables), offset)
 
     def _skip(self, unit: str, distance: Any, stream: Stream | None, states: int | None = None) -> None:

@@ -22,20 +22,23 @@ extern "C" __global__ void {name}({parameters}) {{
 size_t tid = threadIdx.x, cta_start = (size_t)blockIdx.x * blockDim.x, total_threads = (size_t)gridDim.x * blockDim.x;
 {index_type} i;
 {loop_prep};
-for ({loop}) {{
-{operation};
-}}
+{loop}
 {after_loop};
 }}
 """
-_OVER_ALL = {"index_type": "size_t", "loop": "i = cta_start + tid; i < n; i += total_threads"}
-_OVER_RANGE = {
-    "index_type": "long",
-    "loop": "i = start + step * (cta_start + tid); step < 0 ? i > stop : i < stop; i += step * total_threads",
-}
+_OVER_ALL = """for (i = cta_start + tid; i < n; i += total_threads) {{
+{operation};
+}}"""
+# The statement is there twice under PyCUDA too, so one with a label does not compile.
+_OVER_RANGE = """i = start + step * (cta_start + tid);
+if (step >= 0) for (; i < stop; i += step * total_threads) {{
+{operation};
+}} else for (; i > stop; i += step * total_threads) {{
+{operation};
+}}"""
 
 
-def _module_builder(loop: dict[str, str]) -> Any:
+def _module_builder(index_type: str, loop: str) -> Any:
     def build(
         arguments: Sequence[Parameter],
         operation: str,
@@ -49,24 +52,24 @@ def _module_builder(loop: dict[str, str]) -> Any:
         """Compile the kernel. `arguments` end with the loop's bounds: `n`, or `start`, `stop` and `step`."""
         source = _KERNEL.format(
             parameters=", ".join(argument.declarator() for argument in arguments),
-            operation=operation,
+            index_type=index_type,
+            loop=loop.format(operation=operation),
             name=name,
             preamble=preamble,
             loop_prep=loop_prep,
             after_loop=after_loop,
-            **loop,
         )
         return SourceModule(source, options=options, keep=keep, no_extern_c=True)
 
     return build
 
 
-get_elwise_module = _module_builder(_OVER_ALL)
-get_elwise_range_module = _module_builder(_OVER_RANGE)
+get_elwise_module = _module_builder("size_t", _OVER_ALL)
+get_elwise_range_module = _module_builder("long", _OVER_RANGE)
 
 
 def get_elwise_kernel_and_types(
-    arguments: str | Sequence[Parameter],
+    arguments: str | list[Parameter],
     operation: str,
     name: str = "kernel",
     keep: bool = False,
@@ -74,10 +77,13 @@ def get_elwise_kernel_and_types(
     use_range: bool = False,
     **kwargs: str,
 ) -> tuple[SourceModule, Function, list[Parameter]]:
-    """The module, its prepared kernel, and the kernel's parameters with the loop's bounds added."""
-    parameters = list(map(parse_c_arg, arguments.split(",")) if isinstance(arguments, str) else arguments)
+    """The module, its prepared kernel, and the kernel's parameters with the loop's bounds added.
+
+    As in PyCUDA, they are added to the caller's own list, which then cannot serve for a second kernel.
+    """
+    parameters = list(map(parse_c_arg, arguments.split(","))) if isinstance(arguments, str) else arguments
     if use_range:
-        parameters += [ScalarArg(np.intp, bound) for bound in ("start", "stop", "step")]
+        parameters.extend(ScalarArg(np.intp, bound) for bound in ("start", "stop", "step"))
     else:
         parameters.append(ScalarArg(np.uintp, "n"))
     build = get_elwise_range_module if use_range else get_elwise_module
@@ -86,7 +92,7 @@ def get_elwise_kernel_and_types(
 
 
 def get_elwise_kernel(
-    arguments: str | Sequence[Parameter],
+    arguments: str | list[Parameter],
     operation: str,
     name: str = "kernel",
     keep: bool = False,

@@ -23,7 +23,7 @@ def _numbered(name: str, count: int) -> list[str]:
 
 
 def _with_textures(
-    name: str, parameters: Sequence[Parameter], statements: Sequence[str], textures: dict[str, DTypeLike]
+    name: str, parameters: list[Parameter], statements: Sequence[str], textures: dict[str, DTypeLike]
 ) -> tuple[Function, list[TextureReference]]:
     declarations = [f"texture<{dtype_to_ctype(dtype, True)}, 1> {texture};" for texture, dtype in textures.items()]
     preamble = "\n".join(["#include <pycuda-helpers.hpp>", *declarations])

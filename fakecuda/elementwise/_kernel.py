@@ -34,7 +34,7 @@ class ElementwiseKernel:
 
     def __init__(
         self,
-        arguments: str | Sequence[Parameter],
+        arguments: str | list[Parameter],
         operation: str,
         name: str = "kernel",
         keep: bool = False,

@@ -47,7 +47,7 @@ class Operation:
 
     @context_dependent_memoize
     def kernel(self) -> Function:
-        return get_elwise_kernel(self.parameters, self.statement, self.name)
+        return get_elwise_kernel(list(self.parameters), self.statement, self.name)
 
     def __call__(self, *arguments: Any, over: Any, stream: Stream | None = None) -> None:
         """Queue it for as many elements as the array `over` has. Arrays are flat memory, whatever their strides."""

@@ -93,6 +93,8 @@ class GPUArray(Transfers, Operators, TextureBinding):
         require_contiguous(self)
         if dtype == self.dtype:
             return self.copy()
+        if dtype is None:
+            raise ValueError("dtype may not be None")
         result = self._new_like_me(dtype=dtype)
         _movement.copy(np.dtype(dtype), self.dtype)(result, self, over=self, stream=stream)
         return result

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from fakecuda._runtime import context_stack
 from fakecuda.compyte.array import ArrayFlags
-from fakecuda.driver import mem_alloc
+from fakecuda.driver import Context, mem_alloc
 from fakecuda.elementwise._grid import splay
 from fakecuda.gpuarray._layout import as_shape, dense_strides
 
@@ -46,6 +47,8 @@ class ArrayBase:
             assert base is None, "an array with a base needs gpudata"
             gpudata = allocator(self.nbytes) if self.size else None
         self.gpudata = gpudata
+        if not context_stack():
+            Context.get_device()  # PyCUDA plans a launch for every new array, so even a view needs a context
 
     @property
     def ndim(self) -> int:

@@ -23,6 +23,8 @@ def as_shape(shape: Any) -> Dimensions:
     if not np.iterable(shape):
         assert hasattr(shape, "__index__"), f"a shape is an integer or a sequence of integers, not {shape!r}"
         return (operator.index(shape),)
+    if iter(shape) is shape:
+        return ()  # PyCUDA has used an iterator up before it keeps the shape
     try:
         return tuple(map(operator.index, shape))
     except TypeError:
@@ -51,7 +53,7 @@ def resolve_shape(shape: Sequence[int], size: int) -> Dimensions:
     resolved = tuple(size // -math.prod(shape) if length == -1 else length for length in shape)
     if math.prod(resolved) != size:
         raise ValueError("total size of new array must be unchanged")
-    return resolved
+    return tuple(map(int, resolved))
 
 
 def reinterpret(array: Strided, itemsize: int) -> tuple[Dimensions, Dimensions]:

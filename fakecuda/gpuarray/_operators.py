@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from fakecuda._shortcuts.c_rules import real_part
 from fakecuda.compyte.array import get_common_dtype
-from fakecuda.driver import Event
 from fakecuda.elementwise import _arithmetic, _functions
 from fakecuda.gpuarray._base import ArrayBase, require_contiguous
 
@@ -73,15 +73,13 @@ class Operators(ArrayBase):
         add_timer: Any = None,
         stream: Stream | None = None,
     ) -> Any:
-        """`out = selffac * self + otherfac * other`. `add_timer` gets the flops and a function for the seconds."""
+        """`out = selffac * self + otherfac * other`."""
         require_contiguous(self, other)
         _require_shapes(self, other, out)
         operation = _arithmetic.axpbyz(self.dtype, other.dtype, out.dtype, not self.shape, not other.shape)
-        start = None if add_timer is None else Event().record(stream)
+        if add_timer is not None:
+            raise struct.error("add_timer does not work in PyCUDA: record an Event before the call and one after it")
         operation(selffac, self, otherfac, other, out, over=out, stream=stream)
-        if start is not None:
-            end = Event().record(stream)
-            add_timer(3 * self.size, lambda: end.synchronize().time_since(start) / 1000)
         return out
 
     def _axpbz(self, selffac: Any, other: Any, out: Any, stream: Stream | None = None) -> Any:

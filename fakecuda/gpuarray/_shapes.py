@@ -54,6 +54,8 @@ def concatenate(arrays: Sequence[GPUArray], axis: int = 0, allocator: Allocator 
 def stack(arrays: Sequence[GPUArray], axis: int = 0, allocator: Allocator | None = None) -> GPUArray:
     """Join arrays of one shape and dtype along a new axis. Unless that is the first, the result is in Fortran order."""
     shape = arrays[0].shape
+    if not arrays:  # which a GPUArray in place of a list refuses to answer, as under PyCUDA
+        raise ValueError("need at least one array to stack")
     if any(array.shape != shape for array in arrays):
         raise ValueError("arrays must have the same shape")
     if not -1 <= axis <= len(shape):

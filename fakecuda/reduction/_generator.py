@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 
 # Elements meet in the same order as under PyCUDA, so floats round alike and ties fall alike. The last warp's operands
 # are volatile because they are there, and a type that lacks volatile operators must not compile.
+# Users' expressions can see tid, sdata, acc, s, i, n and seq_count, and their arguments clash with those.
 _KERNEL = """#include <pycuda-complex.hpp>
 #define BLOCK_SIZE {block_size}
+#define READ_AND_MAP(i) ({map_expr})
 #define REDUCE(a, b) ({reduce_expr})
 {preamble}
 typedef {out_type} out_type;
@@ -24,19 +26,19 @@ typedef {out_type} out_type;
         if (threadIdx.x < gap) results[threadIdx.x] = REDUCE(slots[threadIdx.x], slots[threadIdx.x + gap])
 
 extern "C" __global__ void {name}(out_type *out, {arguments}, unsigned seq_count, size_t n) {{
-    extern __shared__ out_type fakecuda_slots[];
-    out_type fakecuda_total = {neutral};
-    size_t i = (size_t)blockIdx.x * seq_count * BLOCK_SIZE + threadIdx.x;
-    for (; seq_count && i < n; seq_count--, i += BLOCK_SIZE)
-        fakecuda_total = REDUCE(fakecuda_total, ({map_expr}));
-    fakecuda_slots[threadIdx.x] = fakecuda_total;
+    extern __shared__ out_type sdata[];
+    const unsigned tid = threadIdx.x;
+    size_t i = (size_t)blockIdx.x * seq_count * BLOCK_SIZE + tid;
+    out_type acc = {neutral};
+    for (unsigned s = 0; s < seq_count && i < n; s++, i += BLOCK_SIZE) acc = REDUCE(acc, READ_AND_MAP(i));
+    sdata[tid] = acc;
     __syncthreads();
 
-    FAKECUDA_HALVE(fakecuda_slots, fakecuda_slots, BLOCK_SIZE, 64, __syncthreads);
+    FAKECUDA_HALVE(sdata, sdata, BLOCK_SIZE, 64, __syncthreads);
     if (threadIdx.x >= 32) return;
-    volatile out_type *fakecuda_last_slots = fakecuda_slots;
+    volatile out_type *fakecuda_last_slots = sdata;
     FAKECUDA_HALVE(fakecuda_last_slots, {last_operands}, min(BLOCK_SIZE, 64), 1, __syncwarp);
-    if (threadIdx.x == 0) out[blockIdx.x] = fakecuda_slots[0];
+    if (threadIdx.x == 0) out[blockIdx.x] = sdata[0];
 }}
 """
 
@@ -74,7 +76,7 @@ def get_reduction_module(
     except CompileError as error:
         if "has no suitable copy constructor" not in str(error):
             raise
-    return build("fakecuda_slots")  # nvcc copies a volatile plain struct, and NVRTC does not
+    return build("sdata")  # nvcc copies a volatile plain struct, and NVRTC does not
 
 
 def get_reduction_kernel_and_types(

@@ -22,12 +22,12 @@ class DeviceData:
         before_fermi = capability < (2, 0)
         self.max_threads = device.max_threads_per_block
         self.warp_size = device.warp_size
-        self.registers = device.max_registers_per_block
-        self.shared_memory = device.max_shared_memory_per_block
         self.warps_per_mp = next(warps for oldest, warps in _WARPS_PER_MULTIPROCESSOR if capability >= oldest)
         self.thread_blocks_per_mp = 8
-        self.smem_granularity = 16 if before_fermi else 32
+        self.registers = device.max_registers_per_block
+        self.shared_memory = device.max_shared_memory_per_block
         self.smem_alloc_granularity = 512 if before_fermi else 128
+        self.smem_granularity = 16 if before_fermi else 32
         self.register_allocation_unit = "block" if before_fermi else "warp"
 
     def align_bytes(self, word_size: int = 4) -> int:

@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from pycuda import gpuarray
 from pycuda.elementwise import ElementwiseKernel, get_fill_kernel, get_linear_combination_kernel
-from pycuda.tools import ScalarArg, VectorArg
 
 pytestmark = pytest.mark.usefixtures("fresh_context")
 
 
-def test_one_list_of_parameters_serves_both_variants():
-    add = ElementwiseKernel([VectorArg(np.int32, "x"), ScalarArg(np.int32, "k")], "x[i] += k")
+def test_one_kernel_serves_the_whole_array_and_a_slice():
+    add = ElementwiseKernel("int *x, int k", "x[i] += k")
     x = gpuarray.zeros(100_000, np.int32)
     add(x, 1)
     add(x, 10, slice=slice(None, None, -7))

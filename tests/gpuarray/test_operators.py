@@ -30,14 +30,6 @@ def test_the_private_methods_that_libraries_call():
     assert (x._grid, x._block) == gpuarray.splay(3) == ((1, 1), (32, 1, 1))
 
 
-def test_mul_add_reports_to_a_timer():
-    reports, x = [], gpuarray.ones(10)
-    assert x.mul_add(2, x, 3, add_timer=lambda *report: reports.append(report)).get()[0] == 5
-    [(flops, seconds)] = reports
-    assert flops == 30
-    assert seconds() >= 0
-
-
 def test_mismatched_shapes_are_named():
     x = gpuarray.ones(3)
     with pytest.raises(AssertionError, match=r"shapes \(3,\) and \(4,\)"):
