@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 from fakecuda import _compile, driver
 from fakecuda._compile.callers import caller_stack_level
-from fakecuda._runtime import Code
-from fakecuda.driver import _errors
 
 __all__ = [
     "DEFAULT_NVCC_FLAGS",
@@ -25,8 +24,6 @@ __all__ = [
 ]
 
 DEFAULT_NVCC_FLAGS = os.environ.get("PYCUDA_DEFAULT_NVCC_FLAGS", "").split()
-
-_OLDEST_CUBIN = 75
 
 _CacheDir = str | os.PathLike[str] | Literal[False] | None
 _Dynamic = TypeVar("_Dynamic", bound="DynamicModule")
@@ -127,7 +124,6 @@ class SourceModule(CudaModule):
     ) -> None:
         self._check_arch(arch)
         image = compile(source, nvcc, options, keep, no_extern_c, arch, code, cache_dir, include_dirs)
-        _check_machine_code(code or arch)
         self.module = driver.module_from_buffer(image)
         self._bind_module()
 
@@ -213,12 +209,10 @@ class DynamicSourceModule(DynamicModule):
         self.link()
 
 
-def _check_machine_code(target: str | None) -> None:
-    """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
-    number, capability = (target or "").removeprefix("sm_"), _current_capability()
-    if number.isdigit() and capability and _OLDEST_CUBIN <= int(number) < capability // 10 * 10:
-        hint = f"a cubin for {target} does not run on sm_{capability}: drop `arch`, or choose its card by --device"
-        raise _errors.failure("cuModuleLoadDataEx", Code.NO_BINARY_FOR_GPU, hint)
+def _as_cubin(image: _compile.Image, options: Sequence[str]) -> _compile.Image:
+    """The machine code would be for the last real architecture that the options name."""
+    named = [int(found[1]) for option in options if (found := re.search(r"(?:^|=)sm_(\d+)[af]?$", option))]
+    return image._replace(cubin_for=named[-1] if named else image.architecture)
 
 
 def _compile_to_bytes(
@@ -236,6 +230,8 @@ def _compile_to_bytes(
         _warn(f"The CUDA compiler succeeded, but said the following:\n{image.log}\n")
     for message in image.deprecations:
         _warn(message, DeprecationWarning)
+    if target == "cubin":
+        image = _as_cubin(image, options)
     result = image.ptx.encode() if target == "ptx" else image.to_bytes()
     if folder:
         _write(folder, "kernel.ptx", image.ptx.encode())

@@ -37,6 +37,7 @@ class Image(NamedTuple):
     assembler_options: tuple[str, ...] = ()
     deprecations: tuple[str, ...] = ()  # what the source uses that CUDA 13 has removed
     frames: Mapping[str, int] = {}  # the bytes of stack that the assembler gave each function
+    cubin_for: int | None = None  # if it stands for a cubin, whose machine code suits one generation of cards
     log: str = ""  # the compiler's warnings; not stored
 
     def to_bytes(self) -> bytes:
@@ -72,7 +73,7 @@ def _expand(compressed: bytes) -> bytes:
 
 
 def _from_fields(fields: dict[str, Any]) -> Image:
-    architecture = fields["architecture"]
+    architecture, cubin_for = fields["architecture"], fields.get("cubin_for")
     return Image(
         ptx=_expect(str, fields["ptx"]),
         sources={name: _expect(str, source) for name, source in fields["sources"].items()},
@@ -84,6 +85,7 @@ def _from_fields(fields: dict[str, Any]) -> Image:
         assembler_options=tuple(_expect(str, option) for option in fields["assembler_options"]),
         deprecations=tuple(_expect(str, message) for message in fields["deprecations"]),
         frames={name: _expect(int, size) for name, size in fields.get("frames", {}).items()},
+        cubin_for=None if cubin_for is None else _expect(int, cubin_for),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from fakecuda import _runtime
 from fakecuda._runtime import Span, arrays
 from fakecuda.driver._contexts import owning_context
-from fakecuda.driver._conversions import address, host_span, instance, unsigned
+from fakecuda.driver._conversions import Uncopyable, address, host_span, instance, unsigned
 from fakecuda.driver._enums import Enum
 from fakecuda.driver._errors import reported_as
 from fakecuda.driver._streams import runtime_stream
@@ -39,7 +39,7 @@ class array3d_flags:
 setattr(array3d_flags, "2DARRAY", array3d_flags.ARRAY3D_LAYERED)
 
 
-class _Descriptor:
+class _Descriptor(Uncopyable):
     width = height = num_channels = 0
     format = array_format(0)
 
@@ -66,11 +66,11 @@ class ArrayDescriptor3D(_Descriptor):
     depth = flags = 0
 
 
-class Array:
+class Array(Uncopyable):
     _runtime: arrays.Array
     _owns = False
 
-    def __init__(self, descriptor: ArrayDescriptor | ArrayDescriptor3D) -> None:
+    def __init__(self, descriptor: ArrayDescriptor | ArrayDescriptor3D, /) -> None:
         texel_format = instance(descriptor, _Descriptor)._texel_format()
         is_3d = isinstance(descriptor, ArrayDescriptor3D)
         depth, flags = (descriptor.depth, descriptor.flags) if isinstance(descriptor, ArrayDescriptor3D) else (0, 0)
@@ -88,9 +88,6 @@ class Array:
     def __del__(self) -> None:
         if self._owns:
             self._runtime.collect()
-
-    def __reduce__(self) -> str:
-        raise TypeError("an Array cannot be copied or pickled")
 
     @property
     def handle(self) -> int:

@@ -10,7 +10,7 @@ from fakecuda._runtime import Span, invalid_value
 from fakecuda.driver._arrays import Array
 from fakecuda.driver._constants import memory_type
 from fakecuda.driver._contexts import Context
-from fakecuda.driver._conversions import address, host_span, instance, unsigned
+from fakecuda.driver._conversions import Uncopyable, address, host_span, instance, unsigned
 from fakecuda.driver._errors import reported_as
 from fakecuda.driver._streams import Stream, runtime_stream
 
@@ -90,7 +90,7 @@ def _memory_type(value: object) -> int:
     return instance(value, memory_type)
 
 
-class _Copy:
+class _Copy(Uncopyable):
     src_x_in_bytes = _Field()
     src_y = _Field()
     src_pitch = _Field()
@@ -107,28 +107,28 @@ class _Copy:
     def __init__(self) -> None:
         self._src, self._dst, self._extent = _End(), _End(), _Extent()
 
-    def set_src_host(self, buffer: Any) -> None:
+    def set_src_host(self, buffer: Any, /) -> None:
         self._src.set_host(buffer, memory_type.HOST, writable=False)
 
-    def set_dst_host(self, buffer: Any) -> None:
+    def set_dst_host(self, buffer: Any, /) -> None:
         self._dst.set_host(buffer, memory_type.HOST, writable=True)
 
-    def set_src_unified(self, buffer: Any) -> None:
+    def set_src_unified(self, buffer: Any, /) -> None:
         self._src.set_host(buffer, memory_type.UNIFIED, writable=False)
 
-    def set_dst_unified(self, buffer: Any) -> None:
+    def set_dst_unified(self, buffer: Any, /) -> None:
         self._dst.set_host(buffer, memory_type.UNIFIED, writable=True)
 
-    def set_src_device(self, devptr: Any) -> None:
+    def set_src_device(self, devptr: Any, /) -> None:
         self._src.set_device(devptr)
 
-    def set_dst_device(self, devptr: Any) -> None:
+    def set_dst_device(self, devptr: Any, /) -> None:
         self._dst.set_device(devptr)
 
-    def set_src_array(self, array: Array) -> None:
+    def set_src_array(self, array: Array, /) -> None:
         self._src.set_array(array)
 
-    def set_dst_array(self, array: Array) -> None:
+    def set_dst_array(self, array: Array, /) -> None:
         self._dst.set_array(array)
 
     def _run(self, routine: str, depth: int, stream: Stream | None) -> None:
@@ -162,19 +162,27 @@ class _Copy3D(_Copy):
     depth = _Field()
 
 
+_NOW: Any = object()
+
+
+def _chosen(stream: Stream) -> Stream | None:
+    """PyCUDA takes a stream or no argument, and refuses None."""
+    return None if stream is _NOW else instance(stream, Stream)
+
+
 class Memcpy3D(_Copy3D):
-    def __call__(self, stream: Stream | None = None) -> None:
-        self._run("cuMemcpy3D", self._extent.depth, stream)
+    def __call__(self, stream: Stream = _NOW, /) -> None:
+        self._run("cuMemcpy3D", self._extent.depth, _chosen(stream))
 
 
 class Memcpy3DPeer(_Copy3D):
     """The addresses themselves say which contexts they belong to."""
 
-    def set_src_context(self, ctx: Context) -> None:
+    def set_src_context(self, ctx: Context, /) -> None:
         instance(ctx, Context)
 
-    def set_dst_context(self, ctx: Context) -> None:
+    def set_dst_context(self, ctx: Context, /) -> None:
         instance(ctx, Context)
 
-    def __call__(self, stream: Stream | None = None) -> None:
-        self._run("cuMemcpy3DPeer", self._extent.depth, stream)
+    def __call__(self, stream: Stream = _NOW, /) -> None:
+        self._run("cuMemcpy3DPeer", self._extent.depth, _chosen(stream))

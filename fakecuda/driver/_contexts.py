@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import atexit
-import weakref
 from typing import Any
 
 from fakecuda import _runtime
-from fakecuda._runtime import Code, context_stack, current_context, output
+from fakecuda._runtime import Code, context_stack, current_context
 from fakecuda.driver import _constants
 from fakecuda.driver._constants import compute_mode, device_attribute, func_cache, shared_config
-from fakecuda.driver._conversions import instance, signed, unsigned
+from fakecuda.driver._conversions import Uncopyable, instance, signed, unsigned
 from fakecuda.driver._errors import failure, reported_as, translate
+from fakecuda.driver._unpopped import abort_if_left_pushed
 
 _API_VERSION = 3020
-
-_ever_pushed: weakref.WeakSet[_runtime.Context] = weakref.WeakSet()
 
 
 def owning_context() -> _runtime.Context:
@@ -35,10 +32,10 @@ def cache_preference(value: object) -> int:
     return signed(value)
 
 
-class Device:
+class Device(Uncopyable):
     """Attributes can be read as lower-case properties: `device.warp_size`."""
 
-    def __init__(self, number: int | str) -> None:
+    def __init__(self, number: int | str, /) -> None:
         if isinstance(number, str):
             with reported_as("cuDeviceGetByPCIBusId"):
                 self._runtime = _runtime.device_on_bus(number)
@@ -63,7 +60,7 @@ class Device:
     def total_memory(self) -> int:
         return self._runtime.total_memory
 
-    def get_attribute(self, attr: int) -> int:
+    def get_attribute(self, attr: int, /) -> int:
         with reported_as("cuDeviceGetAttribute"):
             value = self._runtime.attribute(instance(attr, device_attribute))
         return compute_mode._of(value) if attr == device_attribute.names["COMPUTE_MODE"] else value
@@ -88,7 +85,7 @@ class Device:
         with reported_as("cuDevicePrimaryCtxRetain"):
             return Context(_runtime.retain_primary_context(self._runtime))
 
-    def can_access_peer(self, dev: Device) -> bool:
+    def can_access_peer(self, dev: Device, /) -> bool:
         return self._runtime.can_access(instance(dev, Device)._runtime)
 
     def __eq__(self, other: object) -> bool:
@@ -98,7 +95,7 @@ class Device:
         return self._runtime.ordinal
 
 
-class Context:
+class Context(Uncopyable):
     """The static methods act on the calling thread's current context, whichever instance they are called on."""
 
     def __init__(self, context: _runtime.Context) -> None:
@@ -144,8 +141,9 @@ class Context:
         if self._runtime.destroyed:
             with reported_as("cuCtxPushCurrent"):
                 self._runtime.check()
-        context_stack().append(self._runtime)
-        _ever_pushed.add(self._runtime)
+        if not self._detached:  # PyCUDA drops such an entry when it next looks at its stack
+            context_stack().append(self._runtime)
+            abort_if_left_pushed()
 
     @staticmethod
     def pop() -> None:
@@ -171,12 +169,12 @@ class Context:
         return _API_VERSION
 
     @staticmethod
-    def get_limit(limit: int) -> int:
+    def get_limit(limit: int, /) -> int:
         with reported_as("cuCtxGetLimit"):
             return _runtime.get_limit(current_context(), instance(limit, _constants.limit))
 
     @staticmethod
-    def set_limit(limit: int, value: int) -> None:
+    def set_limit(limit: int, value: int, /) -> None:
         with reported_as("cuCtxSetLimit"):
             _runtime.set_limit(current_context(), instance(limit, _constants.limit), unsigned(value))
 
@@ -188,7 +186,7 @@ class Context:
             return func_cache._of(context.cache_config)
 
     @staticmethod
-    def set_cache_config(cc: int) -> None:
+    def set_cache_config(cc: int, /) -> None:
         with reported_as("cuCtxSetCacheConfig"):
             current_context().cache_config = cache_preference(cc)
 
@@ -199,7 +197,7 @@ class Context:
         return shared_config._of(shared_config.FOUR_BYTE_BANK_SIZE)
 
     @staticmethod
-    def set_shared_config(sc: int) -> None:
+    def set_shared_config(sc: int, /) -> None:
         """Only Kepler could change the width of a bank; the driver ignores this on other cards."""
         instance(sc, shared_config)
         with reported_as("cuCtxSetSharedMemConfig"):
@@ -213,12 +211,6 @@ class Context:
             current_context().enable_peer_access(instance(peer, Context)._runtime)
 
     @staticmethod
-    def disable_peer_access(peer: Context) -> None:
+    def disable_peer_access(peer: Context, /) -> None:
         with reported_as("cuCtxDisablePeerAccess"):
             current_context().disable_peer_access(instance(peer, Context)._runtime)
-
-
-@atexit.register
-def _warn_of_unpopped_context() -> None:
-    if any(context in _ever_pushed and not context.destroyed for context in context_stack()):
-        output.report("a context is still current at exit, where PyCUDA would abort the process: call Context.pop()")

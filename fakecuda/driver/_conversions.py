@@ -13,6 +13,13 @@ from fakecuda.driver._errors import ArgumentError
 _T = TypeVar("_T")
 
 
+class Uncopyable:
+    """The objects of PyCUDA's extension module can be neither copied nor pickled, so none reaches another process."""
+
+    def __reduce__(self) -> str:
+        raise RuntimeError(f'Pickling of "pycuda._driver.{type(self).__name__}" instances is not enabled')
+
+
 def instance(value: object, kind: type[_T], error: type[TypeError] = ArgumentError) -> _T:
     if not isinstance(value, kind):
         hint = " (PyCUDA does not convert NumPy's integers: use int())" if isinstance(value, np.integer) else ""

@@ -6,11 +6,11 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind, Span, current_context
-from fakecuda.driver._conversions import address, unsigned
+from fakecuda.driver._conversions import Uncopyable, address, unsigned
 from fakecuda.driver._errors import failure, reported_as, unsupported
 
 
-class Owner:
+class Owner(Uncopyable):
     """Frees an allocation when it is asked to, or when it is collected."""
 
     _routine = "device_allocation::free"
@@ -32,9 +32,6 @@ class Owner:
     def __del__(self, collect: Any = _runtime.collect) -> None:  # bound early: at exit the globals may be gone
         if hasattr(self, "_runtime"):
             collect(self._runtime)
-
-    def __reduce__(self) -> str:
-        raise TypeError(f"a {type(self).__name__} cannot be copied or pickled")
 
 
 def _as_buffer(start: int, size: int) -> memoryview:
@@ -95,7 +92,7 @@ def allocate(size: int, kind: Kind = Kind.DEVICE, flags: int = 0) -> _runtime.Al
     return _runtime.allocate(context, size, kind, flags)
 
 
-def mem_alloc(bytes: int) -> DeviceAllocation:
+def mem_alloc(bytes: int, /) -> DeviceAllocation:
     with reported_as("cuMemAlloc"):
         return DeviceAllocation(allocate(unsigned(bytes)))
 
@@ -121,7 +118,7 @@ def mem_get_info() -> tuple[int, int]:
     return context.device.free_memory, context.device.total_memory
 
 
-def mem_get_address_range(devptr: Any) -> tuple[int, int]:
+def mem_get_address_range(devptr: Any, /) -> tuple[int, int]:
     """The start and size of the allocation that holds an address."""
     with reported_as("cuMemGetAddressRange"):
         current_context().check()

@@ -12,9 +12,10 @@ class Enum(int):
 
     names: ClassVar[dict[str, Any]]
     values: ClassVar[dict[int, Any]]
-    name: str
+    _name: str
 
     def __init_subclass__(cls) -> None:
+        cls.__module__ = "pycuda._driver"
         cls.names, cls.values = {}, {}
         cls._define({name: value for name, value in vars(cls).items() if name.isupper()})
 
@@ -22,7 +23,7 @@ class Enum(int):
     def _define(cls, members: dict[str, int]) -> None:
         for name, value in members.items():
             member = cls.names[name] = cls.values[value] = cls(value)
-            member.name = name
+            member._name = name
             setattr(cls, name, member)
 
     @classmethod
@@ -31,8 +32,15 @@ class Enum(int):
         member: _E = cls.values.get(value, cls(value))
         return member
 
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unnamed, (type(self).__name__, int(self))
+
     def __str__(self) -> str:
-        return self.name if hasattr(self, "name") else str(int(self))
+        return self.name if hasattr(self, "name") else repr(self)
 
     def __format__(self, specification: str) -> str:
         return format(int(self), specification) if specification else str(self)
@@ -40,3 +48,8 @@ class Enum(int):
     def __repr__(self) -> str:
         member = f".{self.name}" if hasattr(self, "name") else f"({int(self)})"
         return f"pycuda._driver.{type(self).__name__}{member}"
+
+
+def _unnamed(kind: str, value: int) -> Enum:
+    """A copy has lost its name in PyCUDA too. The module that the classes claim exists only after install()."""
+    return next(each for each in Enum.__subclasses__() if each.__name__ == kind)(value)

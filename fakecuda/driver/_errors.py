@@ -65,6 +65,7 @@ _CLASS_OF_CODE = {
     Code.LAUNCH_OUT_OF_RESOURCES: LaunchError,
     Code.LAUNCH_TIMEOUT: LaunchError,
     Code.OUT_OF_MEMORY: MemoryError,
+    Code.NO_DEVICE: RuntimeError,
     Code.NO_BINARY_FOR_GPU: RuntimeError,
     Code.FILE_NOT_FOUND: RuntimeError,
     Code.NOT_READY: RuntimeError,

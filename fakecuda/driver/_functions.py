@@ -12,9 +12,12 @@ from fakecuda._runtime import Code, CudaError, Dim3, context_stack, observers
 from fakecuda.driver._arguments import ArgumentHandler, format_of_types, pack_call
 from fakecuda.driver._constants import function_attribute
 from fakecuda.driver._contexts import Context, cache_preference
-from fakecuda.driver._conversions import instance, signed, unsigned
+from fakecuda.driver._conversions import Uncopyable, instance, signed, unsigned
 from fakecuda.driver._errors import ArgumentError, failure, reported_as, translate
+from fakecuda.driver._references import TextureReference
 from fakecuda.driver._streams import Event, Stream, runtime_stream
+
+_JUNK = b"\xcd"  # in a parameter that was given no argument: no pointer is valid, and no number is plausible
 
 
 def _dim3(what: str, shape: Any) -> Dim3:
@@ -28,7 +31,7 @@ def _dim3(what: str, shape: Any) -> Dim3:
     return x, y, z
 
 
-class Function:
+class Function(Uncopyable):
     """Attributes can be read as lower-case properties: `function.num_regs`."""
 
     arg_format: str
@@ -87,7 +90,7 @@ class Function:
     def prepared_timed_call(self, grid: Any, block: Any, *args: Any, shared_size: int = 0) -> Callable[[], float]:
         """Returns a function that waits for the kernel and gives its time in seconds."""
         start = Event().record()
-        self._launch_prepared(grid, block, args, shared_size, None)
+        self._launch_kernel(grid, block, self._pack_prepared(args), shared_size, None)
         end = Event().record()
         return lambda: end.synchronize().time_since(start) / 1e3
 
@@ -97,12 +100,15 @@ class Function:
         context = self._runtime.module.context
         if block != self._checked_block or context.error or context not in context_stack()[-1:]:
             self._set_block_shape(*instance(block, tuple))
+        self._launch_kernel(grid, block, self._pack_prepared(args), shared, stream)
+
+    def _pack_prepared(self, args: tuple[Any, ...]) -> bytes:
         packed = packer(self.arg_format)(*args)
         for texref in self.texrefs:
             self.param_set_texref(texref)
         for observer in observers:
             observer.passing(self._runtime, self.arg_format, args)
-        self._launch_kernel(grid, block, packed, shared, stream)
+        return packed
 
     def _set_block_shape(self, *block: int) -> None:
         if len(block) != 3:
@@ -138,21 +144,22 @@ class Function:
             raise CudaError(Code.LAUNCH_OUT_OF_RESOURCES, detail)
         if not packed:
             raise _runtime.invalid_value(f"{kernel.name} takes arguments, and was given none")
-        return packed.ljust(kernel.parameter_bytes, b"\0")
+        return packed.ljust(kernel.parameter_bytes, _JUNK)
 
-    def param_set_texref(self, texref: Any) -> None:
+    def param_set_texref(self, texref: TextureReference, /) -> None:
         """The driver ignores this too: a module's texture references are always in use."""
+        instance(texref, TextureReference)
 
-    def get_attribute(self, attr: int) -> int:
+    def get_attribute(self, attr: int, /) -> int:
         with reported_as("cuFuncGetAttribute"):
             self._runtime.module.context.check()
             return self._runtime.attribute(instance(attr, function_attribute))
 
-    def set_attribute(self, attr: int, value: int) -> None:
+    def set_attribute(self, attr: int, value: int, /) -> None:
         with reported_as("cuFuncSetAttribute"):
             self._runtime.set_attribute(instance(attr, function_attribute), signed(value))
 
-    def set_cache_config(self, fc: int) -> None:
+    def set_cache_config(self, fc: int, /) -> None:
         with reported_as("cuFuncSetCacheConfig"):
             self._runtime.set_cache_config(cache_preference(fc))
 

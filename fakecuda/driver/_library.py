@@ -24,8 +24,8 @@ def get_driver_version() -> int:
 
 
 def get_curand_version() -> tuple[int, int, int]:
-    """As in PyCUDA, this is the version of CUDA that cuRAND came with."""
-    return get_version()
+    """cuRAND 10.4.0, which comes with CUDA 13.0, split as PyCUDA splits it."""
+    return 10, 40, 0
 
 
 def have_gl_ext() -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from fakecuda import _compile, _runtime
 from fakecuda._runtime import Code, CudaError, current_context
 from fakecuda.driver._constants import jit_input_type, jit_option
-from fakecuda.driver._conversions import host_span, instance
+from fakecuda.driver._conversions import Uncopyable, host_span, instance
 from fakecuda.driver._errors import failure, reported_as, translate
 from fakecuda.driver._functions import Function
 from fakecuda.driver._references import SurfaceReference, TextureReference
@@ -18,6 +18,7 @@ from fakecuda.driver._references import SurfaceReference, TextureReference
 MessageHandler = Callable[[bool, str, str], object]  # success, information, errors
 Options = Iterable[tuple[int, int]]
 
+_OLDEST_CUBIN = 75
 _LOGGED_CODES = (
     Code.INVALID_IMAGE,
     Code.INVALID_PTX,
@@ -28,7 +29,7 @@ _LOGGED_CODES = (
 )
 
 
-class Module:
+class Module(Uncopyable):
     def __init__(self, module: _runtime.Module) -> None:
         self._runtime = module
 
@@ -95,8 +96,18 @@ def _is_text(data: bytes) -> bool:
     return b".version" in data.partition(b"\0")[0]
 
 
+def _read_images(data: bytes, options: Options) -> list[_compile.Image]:
+    """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
+    card, images = current_context().device.profile.architecture, _runtime.read_images(data, options)
+    for image in images:
+        if _OLDEST_CUBIN <= (image.cubin_for or 0) < card // 10 * 10:
+            detail = f"a cubin for sm_{image.cubin_for} does not run on sm_{card}"
+            raise CudaError(Code.NO_BINARY_FOR_GPU, f"{detail}: change `arch`, or choose its card by --device")
+    return images
+
+
 def _load(data: bytes, options: Options = ()) -> Module:
-    return Module(_runtime.Module(current_context(), _runtime.read_images(data, options)))
+    return Module(_runtime.Module(current_context(), _read_images(data, options)))
 
 
 def module_from_buffer(buffer: Any, options: Options = (), message_handler: MessageHandler | None = None) -> Module:
@@ -115,7 +126,7 @@ def module_from_file(filename: str) -> Module:
         return _load(_read_file(filename))
 
 
-class Linker:
+class Linker(Uncopyable):
     def __init__(
         self,
         message_handler: MessageHandler | None = None,
@@ -138,7 +149,7 @@ class Linker:
     def _add(self, data: bytes, input_type: int) -> None:
         if input_type == jit_input_type.CUBIN and _is_text(data):
             raise CudaError(Code.INVALID_IMAGE, "the data is PTX, not a cubin")
-        images = [*self._unlinked(), *_runtime.read_images(data, self._options)]
+        images = [*self._unlinked(), *_read_images(data, self._options)]
         _runtime.check_linkable(images)
         self._images = images
 

@@ -7,6 +7,7 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind
 from fakecuda.driver._arguments import POINTER_TYPES
 from fakecuda.driver._contexts import owning_context
-from fakecuda.driver._conversions import host_shape, instance, unsigned
+from fakecuda.driver._conversions import Uncopyable, host_shape, instance, unsigned
 from fakecuda.driver._device_memory import Owner
 from fakecuda.driver._errors import MemoryError, failure, reported_as
 from fakecuda.driver._host_memory import array_over
@@ -28,14 +29,15 @@ _FRACTION_BITS = 4
 _FRACTIONS = 1 << _FRACTION_BITS
 
 
-def bitlog2(value: int) -> int:
+def bitlog2(value: int, /) -> int:
     """The position of the highest set bit; 0 for 0."""
     return max(unsigned(value).bit_length() - 1, 0)
 
 
-class _Pool:
-    active_blocks = held_blocks = 0
-    active_bytes = managed_bytes = 0
+class _Pool(Uncopyable):
+    _active_blocks = _held_blocks = _active_bytes = _managed_bytes = 0
+    active_blocks, held_blocks = property(attrgetter("_active_blocks")), property(attrgetter("_held_blocks"))
+    active_bytes, managed_bytes = property(attrgetter("_active_bytes")), property(attrgetter("_managed_bytes"))
     _observers = _runtime.observers  # at exit the globals may be gone before the last block
 
     def __init__(self) -> None:
@@ -43,11 +45,11 @@ class _Pool:
         self._holding = True
         self._lock = threading.RLock()  # The garbage collector may return a block in the middle of any method.
 
-    def bin_number(self, size: int) -> int:
+    def bin_number(self, size: int, /) -> int:
         exponent = bitlog2(size)
         return exponent * _FRACTIONS + (size * _FRACTIONS >> exponent) % _FRACTIONS
 
-    def alloc_size(self, bin: int) -> int:
+    def alloc_size(self, bin: int, /) -> int:
         """The size of the blocks in a bin, which is the largest that it serves."""
         exponent, fraction = divmod(unsigned(bin, 32), _FRACTIONS)
         return (((_FRACTIONS + fraction + 1) << exponent) - 1) // _FRACTIONS
@@ -68,7 +70,7 @@ class _Pool:
         with self._lock:
             if not self._held[bin]:
                 return None
-            self.held_blocks -= 1
+            self._held_blocks -= 1
             return self._held[bin].pop()
 
     def _release_largest(self) -> bool:
@@ -76,7 +78,7 @@ class _Pool:
             filled = [bin for bin, blocks in list(self._held.items()) if blocks]
             block = self._pop_held(max(filled)) if filled else None
             if block is not None:
-                self.managed_bytes -= block._runtime.size
+                self._managed_bytes -= block._runtime.size
         return block is not None
 
     def _obtain(self, bin: int) -> Owner:
@@ -94,15 +96,15 @@ class _Pool:
                     raise failure("memory_pool::allocate", Code.OUT_OF_MEMORY, message) from None
             else:
                 with self._lock:
-                    self.managed_bytes += block._runtime.size
+                    self._managed_bytes += block._runtime.size
                 break
         return block
 
     def _lend(self, size: int) -> Owner:
         block = self._obtain(self.bin_number(size))
         with self._lock:
-            self.active_blocks += 1
-            self.active_bytes += size
+            self._active_blocks += 1
+            self._active_bytes += size
         for observer in self._observers:
             observer.lent(block._runtime, size)
         return block
@@ -111,16 +113,16 @@ class _Pool:
         for observer in self._observers:
             observer.returned(block._runtime, collected)
         with self._lock:
-            self.active_blocks -= 1
-            self.active_bytes -= size
+            self._active_blocks -= 1
+            self._active_bytes -= size
             if self._holding:
-                self.held_blocks += 1
+                self._held_blocks += 1
                 self._held[self.bin_number(size)].append(block)
             else:
-                self.managed_bytes -= block._runtime.size
+                self._managed_bytes -= block._runtime.size
 
 
-class _Loan:
+class _Loan(Uncopyable):
     """A pool's block, until it is freed or collected."""
 
     _block: Owner | None = None
@@ -143,8 +145,6 @@ class _Loan:
         if self._block is not None:
             self._pool._take_back(self._block, self._size, collected=True)
             self._block = None
-
-    __reduce__: Any = Owner.__reduce__
 
 
 class PooledDeviceAllocation(_Loan):
@@ -172,21 +172,24 @@ class DeviceMemoryPool(_Pool):
         with reported_as("cuMemAlloc"):
             return Owner(_runtime.allocate(self._context, size))
 
-    def allocate(self, size: int) -> PooledDeviceAllocation:
+    def allocate(self, size: int, /) -> PooledDeviceAllocation:
         return PooledDeviceAllocation(self, unsigned(size))
 
 
-class PageLockedAllocator:
+class PageLockedAllocator(Uncopyable):
     """The `host_alloc_flags` of a PageLockedMemoryPool."""
 
-    def __init__(self, flags: int = 0) -> None:
+    def __init__(self, flags: int = 0, /) -> None:
         self._flags = unsigned(flags, 32)
 
 
+_PLAIN_ALLOCATOR = PageLockedAllocator()
+
+
 class PageLockedMemoryPool(_Pool):
-    def __init__(self, allocator: PageLockedAllocator | None = None) -> None:
+    def __init__(self, allocator: PageLockedAllocator = _PLAIN_ALLOCATOR, /) -> None:
         super().__init__()
-        self._flags = 0 if allocator is None else instance(allocator, PageLockedAllocator)._flags
+        self._flags = instance(allocator, PageLockedAllocator)._flags
 
     def _new_block(self, size: int) -> Owner:
         with reported_as("cuMemHostAlloc"):
@@ -194,6 +197,8 @@ class PageLockedMemoryPool(_Pool):
 
     def allocate(self, shape: Iterable[int], dtype: DTypeLike, order: str = "C") -> NDArray[Any]:
         """An uninitialised array, whose block returns to the pool when the array is collected."""
-        lengths, element = tuple(map(unsigned, host_shape(shape))), np.dtype(dtype)
-        loan = PooledHostAllocation(self, math.prod(lengths) * element.itemsize)
+        lengths, element = host_shape(shape), np.dtype(dtype)
+        loan = PooledHostAllocation(self, math.prod(lengths) * element.itemsize % 2**64)  # a size_t
+        if order not in ("C", "F", "A", "K"):
+            raise ValueError(f"order must be 'C' or 'F', not {order!r}")
         return array_over(loan, loan._address, lengths, element, order)

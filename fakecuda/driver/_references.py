@@ -9,7 +9,7 @@ from fakecuda._runtime.references import Reference
 from fakecuda._runtime.textures import AddressMode, LinearMemory, PitchedMemory
 from fakecuda.driver._array_factories import matrix_to_array
 from fakecuda.driver._arrays import Array, ArrayDescriptor, array_format
-from fakecuda.driver._conversions import address, instance, signed, unsigned
+from fakecuda.driver._conversions import Uncopyable, address, instance, signed, unsigned
 from fakecuda.driver._enums import Enum
 from fakecuda.driver._errors import failure, reported_as
 
@@ -37,7 +37,7 @@ class filter_mode(Enum):
     LINEAR = 1
 
 
-class _Reference:
+class _Reference(Uncopyable):
     _runtime: Reference
     _module: Module
     _array: Array | None = None  # kept alive, as the module is
@@ -71,7 +71,7 @@ class TextureReference(_Reference):
     def _change(self, **fields: Any) -> None:
         self._runtime.sampler = self._runtime.sampler._replace(**fields)
 
-    def set_array(self, array: Array) -> None:
+    def set_array(self, array: Array, /) -> None:
         self._bind_array("cuTexRefSetArray", array)
 
     def get_array(self) -> Array:
@@ -120,16 +120,16 @@ class TextureReference(_Reference):
         modes[_axis("cuTexRefSetAddressMode", dim)] = _member("cuTexRefSetAddressMode", am, address_mode)
         self._change(address_modes=tuple(modes))
 
-    def get_address_mode(self, dim: int) -> address_mode:
+    def get_address_mode(self, dim: int, /) -> address_mode:
         return address_mode._of(self._runtime.sampler.address_modes[_axis("cuTexRefGetAddressMode", dim)])
 
-    def set_filter_mode(self, fm: int) -> None:
+    def set_filter_mode(self, fm: int, /) -> None:
         self._change(linear_filter=bool(_member("cuTexRefSetFilterMode", fm, filter_mode)))
 
     def get_filter_mode(self) -> filter_mode:
         return filter_mode._of(int(self._runtime.sampler.linear_filter))
 
-    def set_flags(self, flags: int) -> None:
+    def set_flags(self, flags: int, /) -> None:
         with reported_as("cuTexRefSetFlags"):
             if unsigned(flags, 32) & ~(TRSF_READ_AS_INTEGER | TRSF_NORMALIZED_COORDINATES | _TRSF_SRGB):
                 raise invalid_value(f"{flags:#x} is not a set of texture reference flags")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from fakecuda import _runtime
 from fakecuda.driver._contexts import owning_context
-from fakecuda.driver._conversions import instance, unsigned
+from fakecuda.driver._conversions import Uncopyable, instance, unsigned
 from fakecuda.driver._errors import reported_as, translate, unsupported
 
 
-class Stream:
+class Stream(Uncopyable):
     """`flags=1` makes one that does not synchronise with the default stream."""
 
     def __init__(self, flags: int = 0) -> None:
@@ -33,7 +33,7 @@ class Stream:
         with reported_as("cuStreamQuery"):
             return self._runtime.query()
 
-    def wait_for_event(self, event: Event) -> None:
+    def wait_for_event(self, event: Event, /) -> None:
         with reported_as("cuStreamWaitEvent"):
             self._runtime.wait_event(instance(event, Event)._runtime)
 
@@ -45,7 +45,7 @@ def runtime_stream(stream: Stream | None) -> _runtime.Stream:
     return instance(stream, Stream, TypeError)._runtime
 
 
-class Event:
+class Event(Uncopyable):
     """Times are in milliseconds, and are the CPU's."""
 
     def __init__(self, flags: int = 0) -> None:
@@ -66,11 +66,11 @@ class Event:
         with reported_as("cuEventQuery"):
             return self._runtime.query()
 
-    def time_since(self, event: Event) -> float:
+    def time_since(self, event: Event, /) -> float:
         with reported_as("cuEventElapsedTime"):
             return self._runtime.milliseconds_since(instance(event, Event)._runtime)
 
-    def time_till(self, event: Event) -> float:
+    def time_till(self, event: Event, /) -> float:
         return instance(event, Event).time_since(self)
 
     def ipc_handle(self) -> bytearray:

@@ -1,4 +1,5 @@
 import gc
+import signal
 import threading
 
 import numpy as np
@@ -134,3 +135,31 @@ def test_a_fault_spares_other_devices_and_recovery_undoes_it(configure, small_ke
     cuda.Device(1).make_context().detach()
     _runtime.recover()
     cuda.Device(0).make_context().detach()
+
+
+def test_no_visible_device_is_a_runtime_error(run_script):
+    done = run_script("import pycuda.autoinit", env={"CUDA_VISIBLE_DEVICES": ""})
+    assert "pycuda._driver.RuntimeError: cuInit failed: no CUDA-capable device is detected" in done.stderr
+
+
+@pytest.mark.parametrize("call", ["work()", "threading.Thread(target=work).start()"])
+def test_findings_are_reported_before_an_unpopped_context_aborts(call, run_fakecuda, tmp_path):
+    (tmp_path / "app.py").write_text(f"""
+import resource, threading
+import pycuda.driver as cuda
+from pycuda.compiler import SourceModule
+
+def work():
+    cuda.init()
+    cuda.Device(0).make_context()
+    kernel = SourceModule("__global__ void k(int *x) {{ x[1] = 1; }}").get_function("k")
+    kernel(cuda.mem_alloc(4), block=(1, 1, 1))
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+{call}
+""")
+    done = run_fakecuda("run", "--check", "app.py")
+    assert done.returncode in (-signal.SIGABRT, 128 + signal.SIGABRT)
+    findings, _, advice = done.stderr.partition("a thread has ended with a context still on its stack")
+    assert "x[1] = 1" in findings
+    assert "Context.pop()" in advice

@@ -54,3 +54,9 @@ def test_time_kernel_waits_and_returns_seconds(small_kernels, any_schedule):
     x = cuda.managed_zeros(1, np.int32, mem_flags=cuda.mem_attach_flags.GLOBAL)
     assert small_kernels.store(x, 3, time_kernel=True) > 0
     assert x[0] == 3
+
+
+def test_a_missing_argument_is_junk(small_kernels):
+    x = device_ints(0)
+    small_kernels.store(x)
+    assert read_ints(x) == [np.uint32(0xCDCDCDCD).view(np.int32)]
