@@ -30,7 +30,7 @@ def _describe_error(error):
 
 
 def _storable(value):
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
         return np.array(value)
     return _plain(value)
 
