@@ -67,7 +67,8 @@ class function_attribute(Enum):
     MAX = 16
 
 
-function_attribute._define({attribute.name: attribute.value for attribute in KernelAttribute})
+# PyCUDA has no names for the attributes of clusters.
+function_attribute._define({each.name: each.value for each in KernelAttribute if "CLUSTER" not in each.name})
 
 
 class graphics_register_flags(Enum):
