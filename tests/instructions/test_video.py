@@ -1,7 +1,9 @@
 import pycuda.driver as cuda
 import pytest
 
-from .kernels import Form
+from fakecuda import _executor, _ptx
+
+from .kernels import Form, module_text
 
 SIGNATURE = "b32 <- b32 b32 b32"
 
@@ -18,5 +20,8 @@ SIGNATURE = "b32 <- b32 b32 b32"
     ],
 )
 def test_a_malformed_instruction_is_refused(run_forms, text, message):
-    with pytest.raises(cuda.Error, match=message):
-        run_forms([Form.of(text, SIGNATURE)])
+    form = Form.of(text, SIGNATURE)
+    with pytest.raises(cuda.Error, match="ptxas"):
+        run_forms([form])
+    with pytest.raises(_ptx.PtxError, match=message):  # in an image, which ptxas does not see again
+        _executor.load(_ptx.parse(module_text([form])), "apply", {})
