@@ -72,6 +72,7 @@ class Reuse(enum.IntEnum):
 
 class Pool:
     def __init__(self, device: rt.Device, limit: int = 0) -> None:
+        require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
         if limit > _ADDRESS_SPACE:
             raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"there are no addresses for a pool of {limit} bytes")
         self.handle = rt.new_handle()

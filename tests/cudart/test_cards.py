@@ -20,6 +20,12 @@ def texture_object(memory):
     return cudart.cudaCreateTextureObject(resource, cudart.cudaTextureDesc(), None)
 
 
+def own_pool(memory):
+    location = cudart.cudaMemLocation(type=cudart.cudaMemLocationType.cudaMemLocationTypeDevice)
+    pinned = cudart.cudaMemAllocationType.cudaMemAllocationTypePinned
+    return cudart.cudaMemPoolCreate(cudart.cudaMemPoolProps(allocType=pinned, location=location))
+
+
 def cooperative_launch(memory):
     return cudart.cudaLaunchCooperativeKernel(kernel("twice"), 1, 1, arguments(memory), 0, 0)
 
@@ -34,6 +40,7 @@ def read_only_registration(memory):
         (Attribute.cudaDevAttrManagedMemory, lambda _: cudart.cudaMallocManaged(4, cudart.cudaMemAttachGlobal)),
         (Attribute.cudaDevAttrMemoryPoolsSupported, lambda _: cudart.cudaMallocAsync(4, 0)),
         (Attribute.cudaDevAttrMemoryPoolsSupported, lambda _: cudart.cudaDeviceGetDefaultMemPool(0)),
+        (Attribute.cudaDevAttrMemoryPoolsSupported, own_pool),
         (Attribute.cudaDevAttrCooperativeLaunch, cooperative_launch),
         (Attribute.cudaDevAttrHostRegisterReadOnlySupported, read_only_registration),
         (Attribute.cudaDevAttrMaxTexture1DMipmappedWidth, texture_object),
