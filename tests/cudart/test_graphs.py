@@ -1,4 +1,5 @@
 import ctypes
+import json
 import threading
 
 import numpy as np
@@ -179,6 +180,18 @@ def test_the_checker_follows_a_loop(stream, missing):
         run(graph, stream, times=2)
         download(total)
     assert {finding.kind for finding in findings} == ({"stream-race"} if missing else set())
+
+
+def test_a_profile_has_the_rounds_of_a_loop_in_order(stream, total, tmp_path):
+    graph, handle, loop, body = new_loop()
+    add_kernel(body, [add_kernel(body, [], "add", total, np.int32(3))], "below", total, np.int32(5), handle)
+    add_kernel(graph, [loop], "twice", total)
+    with fakecuda.profile() as profile:
+        run(graph, stream)
+    profile.save(tmp_path / "profile.json")
+    assert [launch.kernel for launch in profile.launches] == ["add", "below", "add", "below", "twice"]
+    (timeline,) = json.loads((tmp_path / "profile.json").read_text())["timelines"]
+    assert timeline["steps"][-1]["waits_for"] == len(timeline["steps"]) - 2
 
 
 def test_a_kernel_cannot_be_updated_to_one_that_launches_kernels():

@@ -14,6 +14,8 @@ from fakecuda._runtime.scheduler import scheduler
 from fakecuda.cudart._graphs.graph import Node, NodeType, Operation, Ownership, not_supported
 from fakecuda.cudart._pools import CHUNK, SharedArena
 
+_ADDRESS_SPACE = 1 << 38  # a smaller request that the device cannot back fails only at launch
+
 
 class _Addresses:
     """Allocations share these if each is freed before the next is made. While none is live, they count as freed."""
@@ -46,6 +48,8 @@ class GraphAllocation:
 
     def __init__(self, context: rt.Context, size: int, peers: Collection[rt.Device]) -> None:
         require_feature(context.device.profile, Feature.MEMORY_POOLS_SUPPORTED)
+        if size > max(_ADDRESS_SPACE, context.device.total_memory):
+            raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"there are no addresses for {size} bytes")
         self.context, self.device = context, context.device
         self.size, self.cost = size, round_up(size, ALIGNMENT)
         self.peers = frozenset(peers) - {self.device}
