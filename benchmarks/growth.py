@@ -1,6 +1,6 @@
 """The CPU time of ten times the work over that of the work, which should be about ten: plain, checked and profiled.
 
-    python benchmarks/growth.py [--sizes 200 2000 20000] [--modes checked] [case ...]
+    python benchmarks/growth.py [--sizes 400 4000] [--modes checked] [case ...]
 
 Each measurement has a process of its own, so that none inherits another's streams or addresses.
 """
@@ -185,7 +185,7 @@ def seconds(case: str, mode: str, count: int) -> float:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--sizes", nargs="+", type=int, default=[200, 2000, 20000])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[400, 4000])
     parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
     asked = parser.parse_args()
     for case, mode in itertools.product(asked.cases, asked.modes):
