@@ -74,10 +74,7 @@ def compile(
         arguments += ["-arch", arch]
     if code is not None:
         arguments += ["-code", code]
-    if target == "cubin" and (code or arch or "").startswith("compute_"):
-        refusal = _compile.CompileFailure(f"a cubin needs a real architecture (sm_...), and {code or arch} is virtual")
-        raise _compile_error("compilation", [nvcc, "--cubin", *arguments], refusal)
-    arguments += [f"-I{folder}" for folder in include_dirs or ()]
+    arguments += ["-I" + re.sub(r'[\\,"]', r"\\\g<0>", str(folder)) for folder in include_dirs or ()]
     if "PYCUDA_DISABLE_CACHE" in os.environ:
         cache_dir = False
     elif cache_dir is None:

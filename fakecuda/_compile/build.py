@@ -4,31 +4,46 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 
-from fakecuda._compile import diagnostics, dialect, includes, text, wheels
+from fakecuda._compile import diagnostics, dialect, nvrtc, text, wheels
+from fakecuda._compile.dependencies import Dependencies
 from fakecuda._compile.dialect.remedies import compile_as_nvcc
-from fakecuda._compile.dialect.scanning import nesting_depth
+from fakecuda._compile.dialect.scanning import is_nested_deeper
 from fakecuda._compile.errors import CompileFailure
-from fakecuda._compile.file_names import CUDA_HEADERS, OWN_HEADERS, STRING_SOURCE, absolute, string_source_name
+from fakecuda._compile.file_names import (
+    CUDA_HEADERS,
+    OWN_HEADERS,
+    STRING_SOURCE,
+    absolute,
+    is_library_file,
+    string_source_name,
+)
 from fakecuda._compile.image import Image
+from fakecuda._compile.includes import Gatherer, with_name
 from fakecuda._compile.job import Job
+from fakecuda._compile.nvrtc import Outcome
 from fakecuda._compile.source_map import SourceMap
 from fakecuda._compile.unit import Unit
 
-_MAX_NESTING = 1000  # at twice this, NVRTC overflows its stack and takes the process with it
+_MAX_NESTING = 1000  # NVRTC recurses for each level, and a deeper source could overflow its stack
 
 
-def compile_job(job: Job) -> Image:
-    unit, ptx, log = _run_compilers(job)
-    shown = diagnostics.for_user(log, job.options.shows_resources)
-    if ptx is None or (job.options.warnings_are_errors and diagnostics.has_warning(shown)):
-        raise _failure(job, log)
-    ptx, sources = _name_files(job, ptx)
+def compile_job(job: Job, dependencies: Dependencies) -> Image:
+    """Notes in `dependencies` what the compilers found on the disk."""
+    gatherer = _gather(job, dependencies)
+    unit, outcome = _run_compilers(job, gatherer)
+    shown = diagnostics.for_user(outcome.log, job.options.shows_resources)
+    if outcome.ptx is None or ("all-warnings" in job.options.fatal_warnings and diagnostics.has_warning(shown)):
+        raise _failure(job, outcome.log)
+    _note_files_read(job, outcome.files_read, dependencies)
+    dependencies.is_repeatable &= not gatherer.reads_the_clock(*job.options.macros())
+    ptx, sources = _name_files(job, outcome.ptx, gatherer.originals)
     return Image(
         ptx=ptx,
         sources=sources,
-        kernels=diagnostics.kernel_resources(log),
-        frames=diagnostics.function_frames(log),
+        kernels=diagnostics.kernel_resources(outcome.log),
+        frames=diagnostics.function_frames(outcome.log),
         architecture=job.options.architecture,
         assembler_options=tuple(job.options.assembler_options),
         deprecations=unit.deprecations,
@@ -37,44 +52,77 @@ def compile_job(job: Job) -> Image:
 
 
 def preprocess_job(job: Job) -> str:
-    import tempfile
-
-    with tempfile.NamedTemporaryFile() as output:
-        # With these NVRTC stops after the preprocessor, and always reports a failure.
-        flags = ("-Xcudafe=--no_line_commands", f"-Xcudafe=--output={output.name}")
-        _, _, log = compile_as_nvcc(_for_nvrtc(job).with_options(*flags))
-        if diagnostics.files_with_errors(log):
-            raise _failure(job, log)
-        return text.read(output.name)
+    _, outcome = _run_nvrtc(job, _gather(job, Dependencies()), nvrtc.PREPROCESS_ONLY)
+    if diagnostics.files_with_errors(outcome.log):
+        raise _failure(job, outcome.log)
+    return outcome.preprocessed
 
 
-def _for_nvrtc(job: Job) -> Unit:
-    for name, source in {job.path or STRING_SOURCE: job.source, **job.unit.originals}.items():
-        if nesting_depth(source) > _MAX_NESTING:
-            raise CompileFailure(f"{name}: error: brackets are nested deeper than the limit of {_MAX_NESTING}\n")
-    folders = [*job.folders, dialect.INCLUDE_FOLDER, *wheels.include_folders()]
-    return job.unit.with_options(*job.options.for_nvrtc(), *(f"--include-path={folder}" for folder in folders))
+def _gather(job: Job, dependencies: Dependencies) -> Gatherer:
+    _check_nesting(job.path or STRING_SOURCE, job.source)
+    return Gatherer(job.source, job.path_as_given, job.search, dependencies)
 
 
-def _run_compilers(job: Job) -> tuple[Unit, str | None, str]:
-    unit, ptx, log = compile_as_nvcc(_for_nvrtc(job))
-    if ptx is not None or unit.deprecations:
-        return unit, ptx, log
+def _check_nesting(name: str, source: str) -> None:
+    if is_nested_deeper(source, _MAX_NESTING):
+        raise CompileFailure(f"{name}: error: brackets are nested deeper than the limit of {_MAX_NESTING}\n")
+
+
+def _packaged_folders() -> list[str]:
+    """The key has their versions, so their files need no watching."""
+    return [dialect.INCLUDE_FOLDER, *wheels.include_folders()]
+
+
+def _run_nvrtc(job: Job, gatherer: Gatherer, *options: str) -> tuple[Unit, Outcome]:
+    folders = (f"--include-path={folder}" for folder in [*job.search.folders, *_packaged_folders()])
+    options = (*job.options.for_nvrtc(), *folders, *options)
+    while True:
+        unit = gatherer.unit()
+        for name, header in unit.originals.items():
+            _check_nesting(name, header)
+        unit, outcome = compile_as_nvcc(unit.with_options(*options))
+        if outcome.ptx is not None or not gatherer.supply_missed(outcome.log):
+            return unit, outcome
+
+
+def _run_compilers(job: Job, gatherer: Gatherer) -> tuple[Unit, Outcome]:
+    unit, outcome = _run_nvrtc(job, gatherer)
+    is_settled = bool(unit.deprecations) or (outcome.ptx is not None and not unit.is_doubtful)
+    if is_settled and not job.options.host.unchecked:
+        return unit, outcome
     from fakecuda._compile import real_nvcc
 
-    is_beyond_nvrtc = diagnostics.may_need_nvcc(log)
+    real_nvcc.check_host_options(job.options.host.unchecked)
+    if is_settled:
+        return unit, outcome
+    is_beyond_nvrtc = outcome.ptx is None and diagnostics.may_need_nvcc(outcome.log)
     if not real_nvcc.is_available():
-        return unit, None, log + real_nvcc.ADVICE * is_beyond_nvrtc
-    source = includes.with_name(job.source, job.path or STRING_SOURCE)
-    own_folders = [os.path.dirname(job.path)] if job.path else []
-    ptx, nvcc_log = real_nvcc.compile_program(source, job.options, [*own_folders, *job.folders])
+        return unit, outcome._replace(log=outcome.log + real_nvcc.ADVICE * is_beyond_nvrtc)
+    source = with_name(job.source, job.path_as_given or STRING_SOURCE)
+    second = real_nvcc.compile_program(source, job.options, job.search)
+    if second.ptx is not None:
+        for path in second.files_read:
+            if not is_library_file(path):
+                gatherer.add_read_by_nvcc(path)
+        return unit, second
+    if outcome.ptx is not None:
+        return unit, second if diagnostics.blames_the_source(second.log) else outcome
     # For a plain mistake both say the same, and our advice is written for NVRTC's words.
-    return job.unit, ptx, nvcc_log if ptx is not None or is_beyond_nvrtc else log
+    return unit, second if is_beyond_nvrtc else outcome
+
+
+def _note_files_read(job: Job, paths: Sequence[str], dependencies: Dependencies) -> None:
+    packaged = tuple(os.path.join(folder, "") for folder in _packaged_folders())
+    for path in paths:
+        if not path.startswith(packaged):
+            dependencies.add_read_by_compiler(path)
+    folders = [*job.search.quote_folders, *job.search.folders]
+    dependencies.add_rivals(paths, [*folders, *packaged], folders)
 
 
 def _failure(job: Job, log: str) -> CompileFailure:
     shown = diagnostics.for_user(log, job.options.shows_resources)
-    return CompileFailure(shown + diagnostics.advice(log, job.ignored_folders) + _where_written(job, log))
+    return CompileFailure(shown + diagnostics.advice(log, job.search.ignored_folders) + _where_written(job, log))
 
 
 def _where_written(job: Job, log: str) -> str:
@@ -87,7 +135,7 @@ def _where_written(job: Job, log: str) -> str:
     return "" if location.file == STRING_SOURCE else f"fakecuda: {STRING_SOURCE}({error[1]}) is {location}\n"
 
 
-def _name_files(job: Job, ptx: str) -> tuple[str, dict[str, str]]:
+def _name_files(job: Job, ptx: str, headers: Mapping[str, str]) -> tuple[str, dict[str, str]]:
     """Make the PTX's file names independent of this process, and collect the text of those that are the user's."""
     main_path = job.path or absolute(STRING_SOURCE)
     main_name = job.path or string_source_name(job.source)
@@ -98,8 +146,8 @@ def _name_files(job: Job, ptx: str) -> tuple[str, dict[str, str]]:
         name = absolute(text.unquote(directive[2]))
         if name == main_path:
             name = main_name
-        elif name in job.unit.originals:
-            sources[name] = job.unit.originals[name]
+        elif name in headers:
+            sources[name] = headers[name]
         elif folder := next(filter(name.startswith, prefixes), None):
             name = prefixes[folder] + name.removeprefix(folder)
         return directive[1] + text.quote(name)

@@ -1,12 +1,19 @@
-"""Compiled images on disk. The cache only saves time, so no fault of the disk reaches the caller."""
+"""Compiled images on disk. The cache only saves time, so no fault of the disk reaches the caller.
+
+Which headers a source reads is known only once it is compiled. So the entry under its key lists the paths at which the
+compiler looked, and the image is under a second key that also covers what was found at each.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from fakecuda._compile import text
+from fakecuda._compile.dependencies import state_of
 from fakecuda._compile.errors import ImageError
 from fakecuda._compile.image import Image
 from fakecuda._settings import settings
@@ -14,6 +21,7 @@ from fakecuda._settings import settings
 # The folder may be the user's own, so only files of this form are ever removed.
 _OWN_FILE = r"[0-9a-f]{32}\.image(\.[0-9a-f]{16}\.part)?"
 _TRIMS_PER_LIMIT = 16
+_PATHS_MARK = b"paths\0"
 
 _bytes_until_trim: dict[str, int] = {}
 
@@ -30,22 +38,38 @@ class Cache:
         self.limit_bytes = settings.cache_size
 
     def load(self, key: str) -> Image | None:
+        data = self._read(key)
+        if data.startswith(_PATHS_MARK):
+            paths = map(os.fsdecode, data.removeprefix(_PATHS_MARK).split(b"\0"))
+            data = self._read(_with_states(key, {path: state_of(path) for path in paths}))
+        try:
+            return Image.from_bytes(data)
+        except ImageError:
+            return None
+
+    def store(self, key: str, image: Image, states: Mapping[str, str] | None = None) -> None:
+        """`states` are those of the paths on which the image depends."""
+        if states:
+            self._write(key, _PATHS_MARK + b"\0".join(map(os.fsencode, states)))
+            key = _with_states(key, states)
+        self._write(key, image.to_bytes())
+
+    def _read(self, key: str) -> bytes:
         path = self._path(key)
         try:
             with open(path, "rb") as file:
                 data = file.read()
-            image = Image.from_bytes(data)
-        except (OSError, ImageError):
-            return None
-        if not data.endswith(key.encode()):  # sound, but it is another source's
-            return None
+        except OSError:
+            return b""
+        if not data.endswith(key.encode()):  # cut off, or another source's
+            return b""
         with suppress(OSError):
             os.utime(path)
-        return image
+        return data[: -len(key)]
 
-    def store(self, key: str, image: Image) -> None:
+    def _write(self, key: str, content: bytes) -> None:
         """An entry appears by a rename, so other processes never read half of one."""
-        data = image.to_bytes() + key.encode()
+        data = content + key.encode()
         path = self._path(key)
         partial_path = f"{path}.{os.urandom(8).hex()}.part"
         try:
@@ -54,6 +78,8 @@ class Cache:
                 file.write(data)
             os.replace(partial_path, path)
         except OSError:
+            pass
+        finally:
             _remove(partial_path)
         self._trim_now_and_then(len(data))
 
@@ -85,6 +111,10 @@ class Cache:
 
     def _path(self, key: str) -> str:
         return os.path.join(self.folder, f"{key}.image")
+
+
+def _with_states(key: str, states: Mapping[str, str]) -> str:
+    return text.digest(ascii((key, list(states.items()))).encode())
 
 
 def _remove(path: str) -> None:

@@ -19,6 +19,7 @@ _BEYOND_NVRTC = (
     r"|has no (?:pop_macro|suitable copy constructor)|error: expected .*\n  .*(?:\(\s*\{|\?\s*:| \.\.\. )"
 )
 _PROMOTING_OVERLOAD = r'error: function "(\w+)\(.*fakecuda/math\.h\) cannot be referenced.*'
+_FULL_DISK = "No space left|File too large|quota exceeded"
 _HOST_LIBRARY = r"cu(?:blas|fft|sparse|solver|dnn).*|npp.*|nccl\.h"
 
 
@@ -56,6 +57,15 @@ def may_need_nvcc(log: str) -> bool:
     if missing := re.search(_MISSING_HEADER, log):
         return "." not in missing[1] or os.path.exists(f"/usr/include/{missing[1]}")
     return any(map(is_library_file, files_with_errors(log))) or re.search(_BEYOND_NVRTC, log) is not None
+
+
+def blames_the_source(nvcc_log: str) -> bool:
+    """Not the disk, nor a header that a whole toolkit has and the wheels lack."""
+    lacks_a_library = re.search(
+        rf"fatal error: (?:{_HOST_LIBRARY}|curand.*|cu[A-Za-z_]*\.h|nv\w*\.h): No such", nvcc_log
+    )
+    is_about_a_line = re.search(r"(?m)^\S.*(?:\(\d+\)|:\d+): (?:fatal )?error", nvcc_log)
+    return bool(is_about_a_line) and not lacks_a_library and not re.search(_FULL_DISK, nvcc_log)
 
 
 def files_with_errors(log: str) -> list[str]:

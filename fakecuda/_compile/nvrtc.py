@@ -1,15 +1,12 @@
-"""Calls NVRTC through ctypes. The library is loaded at the first compilation."""
+"""Calls NVRTC, in a worker process."""
 
 from __future__ import annotations
 
-import ctypes
-import json
-import sys
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+import os
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fakecuda._compile import text
+from fakecuda._compile import text, worker_main, workers
 from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.wheels import wheel_file
 
@@ -17,78 +14,36 @@ from fakecuda._compile.wheels import wheel_file
 _LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
 
 # After one of these, NVRTC leaves some optimisations off for the rest of the process, and so in the cache.
-_UNOPTIMISED = ("-G", "--device-debug", "-Ofc", "--Ofast-compile")
-_CHILD = """
-import json, sys
-sys.path[:], arguments = json.load(sys.stdin)
-from fakecuda._compile.nvrtc import _compile_here
-print(json.dumps(_compile_here(*arguments)))
-"""
+_UNOPTIMISED = ("--device-debug", "--Ofast-compile", "--dopt")
+
+# With this NVRTC prints the preprocessor's output, stops, and always reports a failure.
+PREPROCESS_ONLY = "-Xcudafe=--no_line_commands"
+_PRINT_HEADERS = "-Xcudafe=--trace_includes"
 
 
 class Outcome(NamedTuple):
     ptx: str | None  # None if the compilation failed
     log: str
+    files_read: Sequence[str] = ()  # from the disk, by the compiler's own account
+    preprocessed: str = ""
 
 
 def compile_program(source: str, name: str, headers: Mapping[str, str], options: Sequence[str]) -> Outcome:
-    """`headers` are found by name, after every include folder."""
-    spoils = any(option.startswith(_UNOPTIMISED) for option in options)
-    return (_compile_apart if spoils else _compile_here)(source, name, dict(headers), options)
-
-
-def _compile_apart(*arguments: object) -> Outcome:
-    import subprocess
-
-    request = json.dumps([[entry for entry in sys.path if isinstance(entry, str)], arguments])
-    done = subprocess.run([sys.executable, "-I", "-c", _CHILD], input=request.encode(), capture_output=True)
-    if done.returncode:
-        raise CompileFailure(f"NVRTC's process ended with status {done.returncode}\n{text.decode(done.stderr)}")
-    return Outcome(*json.loads(done.stdout.splitlines()[-1]))
-
-
-def _compile_here(source: str, name: str, headers: Mapping[str, str], options: Sequence[str]) -> Outcome:
-    library = _load_library()
-    program = ctypes.c_void_p()
-    contents, names = _string_array(headers.values()), _string_array(headers)
-    status = library.nvrtcCreateProgram(
-        ctypes.byref(program), text.encode(source), text.encode(name), len(headers), contents, names
+    """`headers` are found by name, before any include folder."""
+    libraries = [wheel_file(path) for path in _LIBRARIES]
+    if None in libraries:
+        raise CompileFailure("NVRTC 13.0 is not installed. Run: pip install 'nvidia-cuda-nvrtc==13.0.*'")
+    only_preprocesses = PREPROCESS_ONLY in options
+    (ptx, log), printed = workers.call(
+        worker_main.run_nvrtc,
+        libraries,
+        text.encode(source),
+        text.encode(name),
+        {text.encode(header): text.encode(content) for header, content in headers.items()},
+        [text.encode(option) for option in (options if only_preprocesses else [*options, _PRINT_HEADERS])],
+        kind=" ".join(option for option in options if option.startswith(_UNOPTIMISED)),
     )
-    if status:
-        return Outcome(None, _describe(status))
-    try:
-        status = library.nvrtcCompileProgram(program, len(options), _string_array(options))
-        log = _fetch(program, "ProgramLog")
-        return Outcome(None, log or _describe(status)) if status else Outcome(_fetch(program, "PTX"), log)
-    finally:
-        library.nvrtcDestroyProgram(ctypes.byref(program))
-
-
-@cache
-def _load_library() -> ctypes.CDLL:
-    for relative_path in _LIBRARIES:
-        path = wheel_file(relative_path)
-        if path is None:
-            raise CompileFailure("NVRTC 13.0 is not installed. Run: pip install 'nvidia-cuda-nvrtc==13.0.*'")
-        library = ctypes.CDLL(path)
-    library.nvrtcGetErrorString.restype = ctypes.c_char_p
-    return library
-
-
-def _string_array(strings: Iterable[str]) -> ctypes.Array[ctypes.c_char_p]:
-    encoded = [text.encode(string) for string in strings]
-    return (ctypes.c_char_p * len(encoded))(*encoded)
-
-
-def _fetch(program: ctypes.c_void_p, output: str) -> str:
-    library = _load_library()
-    size = ctypes.c_size_t()
-    getattr(library, f"nvrtcGet{output}Size")(program, ctypes.byref(size))
-    buffer = ctypes.create_string_buffer(size.value + 1)
-    getattr(library, f"nvrtcGet{output}")(program, buffer)
-    # A log is several C strings: the assembler's errors follow a NUL.
-    return text.decode(buffer.raw.replace(b"\0", b""))
-
-
-def _describe(status: int) -> str:
-    return f"nvrtc: error: {_load_library().nvrtcGetErrorString(status).decode()}"
+    if only_preprocesses:
+        return Outcome(None, text.decode(log), preprocessed=text.decode(printed))
+    files = [line for line in dict.fromkeys(os.fsdecode(printed).split("\n")) if os.path.isabs(line)]
+    return Outcome(None if ptx is None else text.decode(ptx), text.decode(log), files)

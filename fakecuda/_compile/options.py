@@ -2,48 +2,67 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 
-from fakecuda._compile.nvcc_flags import NVRTC_FLAGS, fatal, split_flags
+from fakecuda._compile.host_options import HostOptions
+from fakecuda._compile.nvcc_flags import NVRTC_FLAGS, fatal, split_flags, split_list
+from fakecuda._compile.targets import OLDEST_ARCHITECTURE, Targets
 
-OLDEST_ARCHITECTURE = 75  # CUDA 13 compiles for nothing older
-_NATIVE_ARCHITECTURE = "sm_90"
-_PHASES = ("cubin", "fatbin", "ptx", "preprocess", "version")
+_FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
+_PHASES = ("version", "preprocess", "ptx", "cubin", "fatbin")  # nvcc stops at the earliest that is named
 _VERBOSE = ("-v", "--verbose")
+_FEATURE_MACROS = {
+    "expt-relaxed-constexpr": "__CUDACC_RELAXED_CONSTEXPR__",
+    "extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
+    "expt-extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
+}
+_DEPRECATION_WARNINGS = "1215,1444"
 
 
 class Options:
     """What a command line asks for."""
 
-    def __init__(self, arguments: Iterable[str]) -> None:
-        self.phase = "cubin"
+    def __init__(self, arguments: Iterable[str], *, in_empty_folder: bool = False) -> None:
+        self.phases: list[str] = []
         self.inputs: list[str] = []
         self.output: str | None = None
         self.output_folder = ""
-        self.architecture = OLDEST_ARCHITECTURE
-        self.include_folders: list[str] = []
-        self.pre_includes: list[str] = []
+        self.host = HostOptions()
         self.assembler_options: list[str] = []
         self.shows_resources = False
-        self.warnings_are_errors = False
-        self._architecture_suffix = ""
+        self.fatal_warnings: list[str] = []  # the kinds after `-Werror`
+        self._targets = Targets()
         self._for_nvcc_alone: list[str] = []
         self._passed_on: dict[str, str] = {}  # by what each sets, since the last one wins and NVRTC refuses repeats
-        for name, value in split_flags(arguments):
+        before, after = (os.environ.get(variable, "").split() for variable in _FLAG_VARIABLES)
+        flags = list(split_flags([*before, *arguments, *after], in_empty_folder))
+        # On g++'s command line, what is passed through to it precedes nvcc's own macros and folders.
+        self.host.add_words(_split_words(",".join(value for name, value in flags if name == "compiler-options")))
+        for name, value in flags:
             self._apply(name, value)
+        self.phase = min(self.phases, key=_PHASES.index, default="cubin")
+        self._target = self._targets.choose(self.phase if self.phases else None)
+        self.architecture = self._target.number
+        self._check_together({name for name, _ in flags})
 
     def for_nvrtc(self) -> list[str]:
         """Everything but the include folders and files."""
-        macros = ["-D__CUDACC_RELAXED_CONSTEXPR__"] if "expt-relaxed-constexpr" in self._for_nvcc_alone else []
-        return [*self._common(), *macros, "--device-int128", "--no-cache"]
+        features = dict.fromkeys(f"-D{_FEATURE_MACROS[name]}" for name in self._for_nvcc_alone)
+        return [*self._common(), *self.macros(), *features, "--device-int128", "--no-cache"]
 
     def for_nvcc(self) -> list[str]:
+        """Without the macros, folders and files. Nothing here is special to a shell."""
         phase = "--ptx" if self.phase == "ptx" else "--cubin"
-        return [phase, *self._common(), *(f"--{name}" for name in self._for_nvcc_alone)]
+        errors = (f"--Werror={kind}" for kind in self.fatal_warnings)
+        return [phase, *self._common(), *(f"--{name}" for name in self._for_nvcc_alone), *errors]
+
+    def macros(self) -> list[str]:
+        return [f"-D{definition}" if definition else f"-U{name}" for name, definition in self.host.macros.items()]
 
     def _common(self) -> list[str]:
-        number = f"{max(self.architecture, OLDEST_ARCHITECTURE)}{self._architecture_suffix}"
+        number = f"{max(self.architecture, OLDEST_ARCHITECTURE)}{self._target.suffix}"
         options = [*self._passed_on.values(), *([] if "device-debug" in self._passed_on else ["--generate-line-info"])]
         if self.phase == "ptx":
             return [*options, f"-arch=compute_{number}"]
@@ -55,42 +74,59 @@ class Options:
             case "input":
                 self.inputs.append(value)
             case _ if name in _PHASES:
-                self.phase = name
+                self.phases.append(name)
             case "output-file":
                 self.output = value
             case "output-directory":
                 self.output_folder = value
             case "gpu-architecture":
-                self._set_architecture(value)
+                self._targets.arch = value
+            case "gpu-code":
+                self._targets.codes += split_list(value)
             case "generate-code":
-                self._set_architecture(value.partition("arch=")[2].partition(",")[0])
-            case "include-path" | "system-include":
-                self.include_folders += _split_list(value)
+                self._targets.gencodes.append(value)
+            case "dlink-time-opt" | "lto":
+                self._targets.optimises_at_link = True
+            case "include-path":
+                self.host.folders += split_list(value)
+            case "system-include":
+                self.host.system_folders += split_list(value)
             case "pre-include":
-                self.pre_includes += _split_list(value)
+                self.host.pre_includes += split_list(value)
             case "define-macro" | "undefine-macro":
-                for macro in _split_list(value):
-                    self._passed_on[f"macro {macro.partition('=')[0]}"] = f"--{name}={macro}"
-            case "compiler-options":
-                self._apply_host_options(_split_words(value))
+                for macro in split_list(value):
+                    (self.host.define if name == "define-macro" else self.host.undefine)(macro)
+            case "default-stream" if value == "per-thread":
+                self.host.define("CUDA_API_PER_THREAD_DEFAULT_STREAM=1")
             case "ptxas-options":
-                self._apply_assembler_options(_split_words(value))
+                self._apply_assembler_options(_plain_words(name, value))
             case "cudafe-options":
-                self._passed_on.update({word: f"-Xcudafe={word}" for word in _split_words(value) if "diag_" in word})
-            case "expt-relaxed-constexpr" | "extended-lambda" | "expt-extended-lambda":
+                self._apply_front_end_options(_plain_words(name, value))
+            case "ftemplate-depth":
+                self._passed_on[name] = f"-Xcudafe=--pending_instantiations={value}"
+            case _ if name in _FEATURE_MACROS:
                 self._for_nvcc_alone.append(name)
             case "resource-usage":
                 self.shows_resources = True
             case "Werror":
-                self.warnings_are_errors |= "all-warnings" in value
+                self.fatal_warnings += split_list(value)
+                if "deprecated-declarations" in value:
+                    self._pass_on("diag-error", _DEPRECATION_WARNINGS)
             case "Wno-deprecated-declarations":
-                self._apply("diag-suppress", "1215,1444")
-            case "machine" if value != "64":
-                raise fatal(f"Unknown option '-m{value}'")
-            case "optimize" | "threads" if not value.isdecimal():
-                raise fatal(f"'{value}': expected a number for option '{name}'")
+                self._pass_on("diag-suppress", _DEPRECATION_WARNINGS)
+            case "x" if value != "cu":
+                raise fatal(f"With '-x {value}' the source is not CUDA, and gives no device code")
+            case "keep-dir" if not os.path.isdir(value):
+                raise fatal(f"Could not open the folder '{value}' of '--keep-dir'")
             case _ if name in NVRTC_FLAGS:
                 self._pass_on(name, value)
+
+    def _check_together(self, names: set[str]) -> None:
+        is_relocatable = "device-c" in names or self._passed_on.get("relocatable-device-code", "").endswith("true")
+        if is_relocatable and "extensible-whole-program" in names:
+            raise fatal("Options '--extensible-whole-program' and '--relocatable-device-code' conflict")
+        if "all-warnings" in self.fatal_warnings and {"device-debug", "generate-line-info"} <= names:
+            raise fatal("Options '--device-debug' and '--generate-line-info' conflict, and warnings are errors")
 
     def _pass_on(self, name: str, value: str) -> None:
         option = f"--{name}={value}" if value else f"--{name}"
@@ -98,31 +134,26 @@ class Options:
         if name == "fmad":
             self.assembler_options.append(option)
 
-    def _set_architecture(self, name: str) -> None:
-        if name in ("native", "all", "all-major"):
-            name = _NATIVE_ARCHITECTURE
-        parts = re.fullmatch(r"(?:sm|compute|lto)_(\d{2,3})([af]?)", name)
-        if parts is None:
-            raise fatal(f"Unsupported gpu architecture '{name}'")
-        self.architecture, self._architecture_suffix = int(parts[1]), parts[2]
-
-    def _apply_host_options(self, words: list[str]) -> None:
-        """nvcc preprocesses device code with the host's compiler, so its macros and folders count."""
-        names = {"-D": "define-macro", "-U": "undefine-macro", "-I": "include-path"}
-        for word, next_word in zip(words, [*words[1:], ""], strict=False):
-            if word[:2] in names:
-                self._apply(names[word[:2]], word[2:] or next_word)
+    def _apply_front_end_options(self, words: list[str]) -> None:
+        if words and not words[0].startswith("-"):
+            raise fatal(f"'{words[0]}' is no option of the front end, for '-Xcudafe'")
+        for word in re.sub(r"(--diag_\w+) (?!-)", r"\1=", " ".join(words)).split():
+            if word.startswith("--diag_"):
+                self._passed_on[word] = f"-Xcudafe={word}"
 
     def _apply_assembler_options(self, words: list[str]) -> None:
         self.shows_resources |= any(word in _VERBOSE for word in words)
         self.assembler_options += [word for word in words if word not in _VERBOSE]
 
 
-def _split_list(value: str) -> list[str]:
-    """nvcc splits a value at commas that are not escaped or quoted, and a shell then drops the quotes."""
-    items = re.findall(r'(?:"(?:\\.|[^"\\])*"|\\.|[^,])+', value)
-    return [re.sub(r'\\([,"])', r"\1", re.sub(r'^"(.*)"$', r"\1", item.strip())) for item in items]
-
-
 def _split_words(value: str) -> list[str]:
     return value.replace(",", " ").replace('"', " ").split()
+
+
+def _plain_words(name: str, value: str) -> list[str]:
+    """nvcc hands these to a shell."""
+    words = _split_words(value)
+    for word in words:
+        if not re.fullmatch(r"[\w=+./:-]+", word):
+            raise fatal(f"Value '{word}' is not defined for option '{name}'")
+    return words

@@ -12,10 +12,10 @@ class Unit(NamedTuple):
     headers: Mapping[str, str]  # the user's, by the names that `source` includes them under
     originals: Mapping[str, str]  # the same headers as the user wrote them, by path
     pre_includes: tuple[str, ...] = ()  # the user's, which follow all of ours
-    reads_unknown_files: bool = False
     options: tuple[str, ...] = ()
     deprecations: tuple[str, ...] = ()
     checks: tuple[Callable[[str], str], ...] = ()  # each gives the errors that it finds in the PTX
+    is_doubtful: bool = False  # NVRTC did not see all that nvcc would, so nvcc may still refuse it
 
     def with_options(self, *options: str) -> Unit:
         return self._replace(options=(*self.options, *options))

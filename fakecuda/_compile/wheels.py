@@ -7,7 +7,6 @@ import sys
 from functools import cache
 
 _SERIES_FOLDER = os.path.join("nvidia", "cu13")
-_COMPILER_WHEELS = ("nvidia_cuda_nvrtc", "nvidia_cuda_runtime", "nvidia_cuda_crt", "nvidia_cuda_cccl", "nvidia_curand")
 
 
 @cache
@@ -34,7 +33,7 @@ def wheel_versions() -> dict[str, str]:
     for folder in wheel_folders():
         for entry in sorted(os.listdir(folder.removesuffix(_SERIES_FOLDER))):
             name, _, version = entry.removesuffix(".dist-info").partition("-")
-            if name in _COMPILER_WHEELS:
+            if name.startswith("nvidia_") and version:
                 versions.setdefault(name, version)
     return versions
 

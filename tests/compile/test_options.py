@@ -14,7 +14,7 @@ EMPTY = kernel("*out = n;")
         ["-DA=F(3\\,4)", "-DF(a\\,b)=a"],
         ["-Xcompiler", "-Wall,-DA=3"],
         ['-DA=sizeof(\\"ab\\")'],
-        ["-DA=3", "-O3", "-g", "-m64", "-ccbin", "g++", "-lm", "-e", "run", "--keep", "-code", "sm_90", "-lineinfo"],
+        ["-DA=3", "-O3", "-g", "-m64", "-ccbin", "g++", "-lm", "-e", "run", "--keep", "-lineinfo"],
     ],
 )
 def test_spellings_of_a_macro(options):
@@ -34,7 +34,7 @@ def test_options_file(tmp_path):
     ("options", "target", "architecture"),
     [
         (["-arch", "sm_35"], 75, 35),
-        (["-gencode", "arch=compute_80,code=sm_80"], 80, 80),
+        (["-arch=compute_80", "-code=sm_86"], 80, 80),
         (["-arch=compute_86"], 86, 86),
     ],
 )

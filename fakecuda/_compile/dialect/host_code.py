@@ -49,6 +49,7 @@ def remedy(unit: Unit, log: str) -> Unit | None:
         (functions if kind == "function" else variables).append(declaration)
     return (
         unit.with_texts(partial(_replace_bodies, functions))
+        ._replace(is_doubtful=True)
         .with_options("--device-as-default-execution-space", _UNUSED_NAME_WARNINGS)
         .with_header("fakecuda/host_types.h")
         .with_check(partial(_calls_of, functions))

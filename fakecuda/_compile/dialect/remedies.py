@@ -22,6 +22,8 @@ from fakecuda._compile.dialect import (
 )
 from fakecuda._compile.dialect.header_aliases import ALIAS_HEADERS
 from fakecuda._compile.dialect.respelling import as_under_nvcc, with_host_compilers_macros
+from fakecuda._compile.includes import MISSED_COMPUTED
+from fakecuda._compile.nvrtc import Outcome
 from fakecuda._compile.unit import Unit
 
 # Each gets the unit and the log of its failure, and gives None unless it has a cure.
@@ -41,30 +43,32 @@ _REMEDIES: list[Callable[[Unit, str], Unit | None]] = [
 ]
 
 
-def compile_as_nvcc(unit: Unit) -> tuple[Unit, str | None, str]:
-    """The unit with the remedies that it needed, its PTX or None, and the log."""
+def compile_as_nvcc(unit: Unit) -> tuple[Unit, Outcome]:
+    """The unit with the remedies that it needed, and what came of it."""
     as_for_nvcc = unit.with_texts(with_host_compilers_macros)
-    outcome = _compile_with_remedies(as_for_nvcc)
-    if outcome[1] is None and as_for_nvcc != unit:  # a portable source has branches that suit NVRTC better
-        retried = _compile_with_remedies(unit)
-        return outcome if retried[1] is None else retried
-    return outcome
+    cured, outcome = _compile_with_remedies(as_for_nvcc)
+    # A portable source has branches that suit NVRTC better.
+    if outcome.ptx is None and as_for_nvcc != unit and not MISSED_COMPUTED.search(outcome.log):
+        other, retried = _compile_with_remedies(unit)
+        if retried.ptx is not None or MISSED_COMPUTED.search(retried.log):
+            return other._replace(is_doubtful=True), retried
+    return cured, outcome
 
 
-def _compile_with_remedies(unit: Unit) -> tuple[Unit, str | None, str]:
+def _compile_with_remedies(unit: Unit) -> tuple[Unit, Outcome]:
     unit = host_code.with_constant_arrays_checked(unit).with_texts(as_under_nvcc).with_header("fakecuda/prelude.h")
     unit = trailing_attributes.moved_to_their_types(unit).with_check(reserved_names.clashes)
     unused = list(_REMEDIES)
     while True:
         options = [*unit.options, *(f"--pre-include={name}" for name in unit.pre_includes)]
-        ptx, log = nvrtc.compile_program(unit.source, unit.path, {**ALIAS_HEADERS, **unit.headers}, options)
-        if ptx is not None:
-            errors = "".join(check(ptx) for check in unit.checks)
-            return (unit, None, errors) if errors else (unit, ptx, log)
+        outcome = nvrtc.compile_program(unit.source, unit.path, {**ALIAS_HEADERS, **unit.headers}, options)
+        if outcome.ptx is not None:
+            errors = "".join(check(outcome.ptx) for check in unit.checks)
+            return unit, Outcome(None, errors) if errors else outcome
         tried = unit
         for remedy in list(unused):
-            if cured := remedy(unit, log):
+            if cured := remedy(unit, outcome.log):
                 unit = cured
                 unused.remove(remedy)
         if unit is tried:
-            return unit, None, log
+            return unit, outcome

@@ -6,8 +6,8 @@ import re
 from itertools import accumulate
 
 _NOT_CODE = re.compile(
-    r"""^[ \t]*\#(?:\\\n|.)* | //(?:\\\n|.)* | /\*(?s:.*?)\*/ | R"(\w*)\((?s:.*?)\)\1" | "(?:\\[\s\S]|[^"\\\n])*"
-        | '(?:\\.|[^'\\\n]){1,4}'""",
+    r"""^[ \t]*\#(?:\\\n|.)* | //(?:\\\n|.)* | /\*(?s:.*?)(?:\*/|\Z) | R"(\w*)\((?s:.*?)(?:\)\1"|\Z)
+        | "(?:\\[\s\S]|[^"\\\n])*" | '(?:\\.|[^'\\\n]){1,4}'""",
     re.VERBOSE | re.MULTILINE,
 )
 _OPENS_A_NAMESPACE = re.compile(r"\b(?:extern\s*|namespace\b[\s\w:]*)\Z")
@@ -41,9 +41,11 @@ def namespace_scope_only(code: str) -> str:
     return "".join([*pieces, code[position:]])
 
 
-def nesting_depth(text: str) -> int:
-    brackets = re.findall(r"[][(){}]", _NOT_CODE.sub("", text))
-    return max(accumulate(1 if bracket in "([{" else -1 for bracket in brackets), default=0)
+def is_nested_deeper(text: str, limit: int) -> bool:
+    if sum(map(text.count, "([{")) <= limit:
+        return False
+    brackets = re.finditer(r"[][(){}]", _NOT_CODE.sub("", text))
+    return any(depth > limit for depth in accumulate(1 if bracket[0] in "([{" else -1 for bracket in brackets))
 
 
 def declaration_start(code: str, name_position: int) -> int:
