@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 from fakecuda import _compile, driver
+from fakecuda._compile import text
 from fakecuda._compile.callers import caller_stack_level
 
 __all__ = [
@@ -229,9 +230,9 @@ def _compile_to_bytes(
         _warn(message, DeprecationWarning)
     if target == "cubin":
         image = _as_cubin(image, options)
-    result = image.ptx.encode() if target == "ptx" else image.to_bytes()
+    result = text.encode(image.ptx) if target == "ptx" else image.to_bytes()
     if folder:
-        _write(folder, "kernel.ptx", image.ptx.encode())
+        _write(folder, "kernel.ptx", text.encode(image.ptx))
         _write(folder, f"kernel.{target}", result)
     return result
 
@@ -245,13 +246,12 @@ def _keep_source(source: str) -> str:
 
     folder = tempfile.mkdtemp()
     print(f"*** compiler output in {folder}")
-    _write(folder, "kernel.cu", source.encode(errors="surrogateescape"))
+    _write(folder, "kernel.cu", text.encode(source))
     return folder
 
 
 def _write(folder: str, name: str, content: bytes) -> None:
-    with open(os.path.join(folder, name), "wb") as file:
-        file.write(content)
+    text.write_whole(os.path.join(folder, name), content)
 
 
 def _current_capability() -> int | None:

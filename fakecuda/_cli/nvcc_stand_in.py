@@ -7,9 +7,11 @@ fakecuda loads. Whole programs go to `fakecuda nvcc`.
 from __future__ import annotations
 
 import os
+import signal
 import sys
 
 from fakecuda import _cli, _compile
+from fakecuda._compile import text
 from fakecuda._compile.nvcc_flags import fatal
 from fakecuda._compile.options import Options
 
@@ -27,6 +29,8 @@ def main(arguments: list[str]) -> int:
     except _compile.CompileFailure as failure:
         print(failure.log, end="", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     return 0
 
 
@@ -43,7 +47,7 @@ def _compile_files(arguments: list[str]) -> None:
                 path, options.output or os.path.join(options.output_folder, f"{stem}.{options.phase}"), arguments
             )
         except OSError as error:
-            raise fatal(f"Could not open '{error.filename}': {error.strerror}") from None
+            raise fatal(f"Could not open '{error.filename or '-'}': {error.strerror}") from None
 
 
 def _compile_file(path: str, output: str, arguments: list[str]) -> None:
@@ -51,12 +55,12 @@ def _compile_file(path: str, output: str, arguments: list[str]) -> None:
         image = _compile.compile_source(file.read(), arguments, path=path)
     for message in filter(None, [image.log, *(f"nvcc warning : {message}" for message in image.deprecations)]):
         print(message, file=sys.stderr)
-    content = image.ptx.encode() if Options(arguments).phase == "ptx" else image.to_bytes()
+    content = text.encode(image.ptx) if Options(arguments).phase == "ptx" else image.to_bytes()
     if output == "-":
         sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
         return
-    with open(output, "wb") as file:
-        file.write(content)
+    text.write_whole(output, content)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def absolute(path: str) -> str:
     try:
         return os.path.abspath(path)
     except FileNotFoundError:  # the current folder was removed
-        return os.path.normpath(os.path.join(EMPTY_FOLDER, path))
+        return os.path.normpath(os.path.join(os.sep, path))
 
 
 def string_source_name(source: str) -> str:

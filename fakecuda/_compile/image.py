@@ -15,6 +15,7 @@ from fakecuda._compile.errors import ImageError
 
 MAGIC = b"\x89fakecuda\r\n\0"
 MAX_EXPANDED_BYTES = 256 << 20
+_PIECE_BYTES = 8 << 20
 _VERSION = 1
 _HEADER_BYTES = len(MAGIC) + 4
 
@@ -60,16 +61,19 @@ class Image(NamedTuple):
 
 
 def _expand(compressed: bytes) -> bytes:
-    stream = zlib.decompressobj()
+    """A large image is measured first, so that one past the limit is refused in little memory."""
+    stream, size, piece = zlib.decompressobj(), 0, b""
     try:
-        expanded = stream.decompress(compressed, MAX_EXPANDED_BYTES)
+        while not stream.eof:
+            piece = stream.decompress(stream.unconsumed_tail if size else compressed, _PIECE_BYTES)
+            size += len(piece)
+            if size > MAX_EXPANDED_BYTES:
+                raise ImageError(f"the image expands to more than the limit of {MAX_EXPANDED_BYTES >> 20} MiB")
+            if not piece and not stream.eof:
+                raise ImageError("the image is truncated")
+        return piece if size == len(piece) else zlib.decompressobj().decompress(compressed)
     except zlib.error as error:
         raise ImageError(f"the image is damaged: {error}") from None
-    if stream.eof:
-        return expanded
-    if len(expanded) == MAX_EXPANDED_BYTES:
-        raise ImageError(f"the image expands to more than the limit of {MAX_EXPANDED_BYTES >> 20} MiB")
-    raise ImageError("the image is truncated")
 
 
 def _from_fields(fields: dict[str, Any]) -> Image:

@@ -62,7 +62,9 @@ class Gatherer:
         self._path = os.path.join(search.own_folder or EMPTY_FOLDER, os.path.basename(path or STRING_SOURCE))
         self._source = with_name(self._redirect(source, _Includer(search.own_folder)), path or STRING_SOURCE)
         on_command_line = _Includer(search.current_folder)
-        self._first = tuple(self._find(f'"{header}"', on_command_line) or header for header in search.pre_includes)
+        self._first = tuple(
+            self._find(f'"{name}"', on_command_line) or self._pass_on(name) for name in search.pre_includes
+        )
 
     def unit(self) -> Unit:
         self._read_headers()
@@ -87,6 +89,12 @@ class Gatherer:
 
     def reads_the_clock(self, *other_texts: str) -> bool:
         return any(map(_CLOCK_MACROS.search, [self._source, *self.originals.values(), *other_texts]))
+
+    def _pass_on(self, header: str) -> str:
+        """A header that includes one of NVRTC's. Named on its command line, it would be sought in the current folder."""
+        name = f"fakecuda-pre-include-{len(self._headers)}"
+        self._headers[name] = with_name(f"#include <{header}>", "<command-line>")
+        return name
 
     def _redirect(self, source: str, includer: _Includer) -> str:
         """`source` with the includes of the user's headers pointing to their copies in memory."""

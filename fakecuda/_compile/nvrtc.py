@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fakecuda._compile import text, worker_main, workers
 from fakecuda._compile.errors import CompileFailure
+from fakecuda._compile.file_names import absolute
 from fakecuda._compile.wheels import wheel_file
 
 # NVRTC opens its built-ins by name, which only works once they are loaded.
@@ -37,6 +38,7 @@ def compile_program(source: str, name: str, headers: Mapping[str, str], options:
     (ptx, log), printed = workers.call(
         worker_main.run_nvrtc,
         libraries,
+        absolute(os.curdir),
         text.encode(source),
         text.encode(name),
         {text.encode(header): text.encode(content) for header, content in headers.items()},

@@ -18,6 +18,7 @@ _FEATURE_MACROS = {
     "extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
     "expt-extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
 }
+_AS_GXX_PASTES = "-Xcudafe=--check_concatenations"  # `##` must give one token
 _DEPRECATION_WARNINGS = "1215,1444"
 
 
@@ -50,7 +51,7 @@ class Options:
     def for_nvrtc(self) -> list[str]:
         """Everything but the include folders and files."""
         features = dict.fromkeys(f"-D{_FEATURE_MACROS[name]}" for name in self._for_nvcc_alone)
-        return [*self._common(), *self.macros(), *features, "--device-int128", "--no-cache"]
+        return [*self._common(), *self.macros(), *features, "--device-int128", "--no-cache", _AS_GXX_PASTES]
 
     def for_nvcc(self) -> list[str]:
         """Without the macros, folders and files. Nothing here is special to a shell."""

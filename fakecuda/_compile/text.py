@@ -37,6 +37,19 @@ def read(path: str) -> str:
         return decode(file.read())
 
 
+def write_whole(path: str, content: bytes) -> None:
+    """A full disk leaves no half of a file, which make would take for a finished one."""
+    with open(path, "wb", buffering=0) as file:
+        try:
+            rest = memoryview(content)
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError as error:
+            if os.path.isfile(path):
+                os.remove(path)
+            raise OSError(error.errno, error.strerror, path) from None
+
+
 def read_if_possible(path: str) -> str:
     """For paths that come from a module, which may name anything: a device, a huge file, or nothing here."""
     try:

@@ -27,9 +27,11 @@ _leftovers_lock = _thread.allocate_lock()
 
 
 def run_nvrtc(
-    libraries: list[str], source: bytes, name: bytes, headers: dict[bytes, bytes], options: list[bytes]
+    libraries: list[str], folder: str, source: bytes, name: bytes, headers: dict[bytes, bytes], options: list[bytes]
 ) -> tuple[bytes | None, bytes]:
-    """The PTX, or None if the compilation failed, and the log."""
+    """The PTX, or None if the compilation failed, and the log. Relative names in the PTX are from `folder`."""
+    with suppress(OSError):
+        os.chdir(folder)
     nvrtc = [ctypes.CDLL(path) for path in libraries][-1]
     nvrtc.nvrtcGetErrorString.restype = ctypes.c_char_p
     program = ctypes.c_void_p()
@@ -51,6 +53,7 @@ def run_nvrtc(
         )
     finally:
         nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+        os.chdir(os.sep)
 
 
 def run_command(
@@ -127,6 +130,7 @@ def _main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    os.chdir(os.sep)  # it must not keep the user's folder busy
     _thread.stack_size(_STACK_BYTES)
     status = 0
     try:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import atexit
 import marshal
 import os
+import re
 import signal
 import socket
 import sys
@@ -114,7 +115,7 @@ def _cause_of_death(status: int | None, printed: bytes) -> str:
     if status in (_INTERRUPTED, -signal.SIGINT):
         return "error: the compilation was interrupted\n"
     how = signal.strsignal(-status) if status and status < 0 else f"status {status}"
-    last_words = "".join(text.decode(printed).splitlines(keepends=True)[-1:])
+    last_words = "".join(re.findall(r"(?m)^[^/\s]+ .*\n", text.decode(printed))[-1:])  # not the names of headers
     return f"error: the compiler crashed or ran out of memory ({how})\n{text.printable(last_words)}"
 
 

@@ -1,5 +1,6 @@
 import json
 import random
+import tracemalloc
 import zlib
 
 import pytest
@@ -75,3 +76,20 @@ def test_untidy_ptx(data):
 def test_machine_code_is_named():
     with pytest.raises(MachineCodeError, match="nvcc --ptx"):
         read_images(b"\x7fELF\2" + bytes(59))
+
+
+def test_an_image_past_the_limit_is_refused_in_little_memory():
+    stream = zlib.compressobj(1)
+    body = b"".join(stream.compress(bytes(1 << 20)) for _ in range(257)) + stream.flush()
+    data = Image("").to_bytes()[:16] + body
+    tracemalloc.start()
+    try:
+        with pytest.raises(ImageError, match="limit of 256 MiB"):
+            Image.from_bytes(data)
+        assert tracemalloc.get_traced_memory()[1] < 48 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_image_of_many_megabytes_loads():
+    assert Image.from_bytes(Image("x" * (20 << 20)).to_bytes()).ptx == "x" * (20 << 20)

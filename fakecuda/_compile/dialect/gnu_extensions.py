@@ -32,6 +32,12 @@ def designated_initializers(unit: Unit, log: str) -> Unit | None:
     return unit.with_standard("c++20") if any(map(_DESIGNATOR.search, _lines_with_syntax_errors(log))) else None
 
 
+def with_empty_members(unit: Unit) -> Unit:
+    """Before C++20, NVRTC ignores `[[no_unique_address]]` and lays the class out otherwise than g++."""
+    is_used = any("[[no_unique_address]]" in text for text in (unit.source, *unit.headers.values()))
+    return unit.with_standard("c++20") if is_used else unit
+
+
 def macros_after_strings(unit: Unit, log: str) -> Unit | None:
     """In `"%"PRIu64`, C++11 sees a literal's suffix, and g++ a macro."""
     return unit.with_texts(_with_spaces_after_strings) if "literal operator not found" in log else None

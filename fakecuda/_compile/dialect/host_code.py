@@ -9,47 +9,45 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from fakecuda._compile.dialect import legacy_textures, scanning
+from fakecuda._compile.dialect.host_references import Declaration
 from fakecuda._compile.unit import Unit
 
 _REFUSAL = re.compile(
-    r"(?m)^(.*)\((\d+)\): error.*: A (function|namespace scope variable).* in JIT mode.*\n  (.*)\n  (\s*)\^"
+    r"(?m)^(.*)\((\d+)\): error.*: A (function|namespace scope variable|class static data member)"
+    r".* in JIT mode.*\n  (.*)\n  (\s*)\^"
 )
 _NEEDS_ITS_BODY = re.compile(r"\b(?:constexpr|consteval|auto)\b")
 _ONLY_IN_A_PROTOTYPE = re.compile(r"\b(?:static|virtual|extern|inline|explicit|__host__)\b|\w+:+|\s")
 _CONSTANT_ARRAY = re.compile(
-    r"(?:^|[;{}])\s*(?:static\s+)?const(?:expr)?\s+(?:(?:unsigned|long|short|char|int|float|double|u?int\d+_t)\s+)+(\w+)\s*\["
+    r"""(?:^|[;{}])\s*(?:static\s+)?const(?:expr)?\s+
+        (?:(?:(?:unsigned|long|short|char|int|float|double|const)\s+)+|(?!__)[\w:]+\s+)(\w+)\s*\[""",
+    re.VERBOSE,
 )
 _PTX_FUNCTION = re.compile(r"(?ms)^[^\n/]*\.(entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)[^;{]*^\{(.*?)^\}")
 _MARKER = "// fakecuda: host function "
 _UNUSED_NAME_WARNINGS = "--diag-suppress=177,550"
 
 
-class _Declaration(NamedTuple):
-    place: str
-    line: int
-    line_text: str
-    column: int
-
-    @property
-    def name(self) -> str:
-        return re.split(r"[^\w:~]", self.line_text[self.column :])[0]
+def declarations(log: str) -> tuple[list[Declaration], list[Declaration]]:
+    """The host's functions and variables that NVRTC has refused."""
+    functions: list[Declaration] = []
+    variables: list[Declaration] = []
+    for file, line, kind, line_text, indent in _REFUSAL.findall(log):
+        declaration = Declaration(f"{file}({line})", int(line), line_text, len(indent))
+        (functions if kind == "function" else variables).append(declaration)
+    return functions, variables
 
 
 def remedy(unit: Unit, log: str) -> Unit | None:
     # Until its type is declared, a texture reference passes for a variable of the host.
     if "not allowed in JIT mode" not in log or legacy_textures.is_needed(log):
         return None
-    functions: list[_Declaration] = []
-    variables: list[_Declaration] = []
-    for file, line, kind, line_text, indent in _REFUSAL.findall(log):
-        declaration = _Declaration(f"{file}({line})", int(line), line_text, len(indent))
-        (functions if kind == "function" else variables).append(declaration)
+    functions, variables = declarations(log)
+    cured = unit.with_texts(partial(_replace_bodies, functions))
     return (
-        unit.with_texts(partial(_replace_bodies, functions))
-        ._replace(is_doubtful=True)
+        cured._replace(is_doubtful=unit.is_doubtful or cured != unit)
         .with_options("--device-as-default-execution-space", _UNUSED_NAME_WARNINGS)
         .with_header("fakecuda/host_types.h")
         .with_check(partial(_calls_of, functions))
@@ -62,20 +60,13 @@ def with_constant_arrays_checked(unit: Unit) -> Unit:
     places = {}
     for text in (unit.source, *unit.headers.values()):
         if "const" in text:
-            code = scanning.code_only(text)
-            for array in _CONSTANT_ARRAY.finditer(code):
-                if _is_at_namespace_scope(code, array.start(1)):
-                    file, line = text.partition("\n")[0].partition('"')[2][:-1], code.count("\n", 0, array.start(1))
-                    places[array[1]] = f"{file}({line})"
+            for array in _CONSTANT_ARRAY.finditer(scanning.namespace_scope_only(scanning.code_only(text))):
+                file, line = text.partition("\n")[0].partition('"')[2][:-1], text.count("\n", 0, array.start(1))
+                places[array[1]] = f"{file}({line})"
     return unit.with_check(partial(_uses_of, places))
 
 
-def _is_at_namespace_scope(code: str, position: int) -> bool:
-    linkage_blocks = len(re.findall(r"\bextern\s*\{", code[:position]))
-    return code.count("{", 0, position) - code.count("}", 0, position) <= min(linkage_blocks, 1)
-
-
-def _replace_bodies(functions: list[_Declaration], text: str) -> str:
+def _replace_bodies(functions: list[Declaration], text: str) -> str:
     code = scanning.code_only(text)
     bodies = {}
     for index, function in enumerate(functions):
@@ -94,12 +85,11 @@ def _replace_bodies(functions: list[_Declaration], text: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _declarations_of(function: _Declaration, text: str, code: str) -> Iterator[int]:
+def _declarations_of(function: Declaration, text: str, code: str) -> Iterator[int]:
     """Where the function's name stands. NVRTC reports the first place, which may be only a prototype."""
-    lines = text.split("\n", function.line)  # line 1 follows the `#line`
-    if len(lines) <= function.line or not lines[-1].startswith(function.line_text):
+    first = function.position_in(text)
+    if first is None:
         return
-    first = len(text) - len(lines[-1]) + function.column
     yield first
     if function.name and scanning.find_body(code, first) is None:
         later = re.compile(rf"(?<![\w~]){re.escape(function.name)}\s*\(").finditer(code, first + 1)
@@ -110,7 +100,7 @@ def _return_type(code: str, name_position: int) -> str:
     return _ONLY_IN_A_PROTOTYPE.sub("", code[scanning.declaration_start(code, name_position) : name_position])
 
 
-def _calls_of(functions: list[_Declaration], ptx: str) -> str:
+def _calls_of(functions: list[Declaration], ptx: str) -> str:
     called = {int(index) for body in _used_bodies(ptx) for index in re.findall(rf"{_MARKER}(\d+)", body)}
     return "".join(
         f'{functions[index].place}: error: calling a __host__ function("{functions[index].name}") from device code '

@@ -5,6 +5,7 @@ A remedy waits for its failure because it takes names, or accepts code, that oth
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from fakecuda._compile import nvrtc
@@ -13,6 +14,8 @@ from fakecuda._compile.dialect import (
     float_constants,
     gnu_extensions,
     host_code,
+    host_references,
+    jumps,
     legacy_textures,
     legacy_warp,
     pointer_casts,
@@ -40,6 +43,7 @@ _REMEDIES: list[Callable[[Unit, str], Unit | None]] = [
     host_code.remedy,
     float_constants.remedy,
     gnu_extensions.wide_identifiers,
+    jumps.remedy,
 ]
 
 
@@ -48,27 +52,52 @@ def compile_as_nvcc(unit: Unit) -> tuple[Unit, Outcome]:
     as_for_nvcc = unit.with_texts(with_host_compilers_macros)
     cured, outcome = _compile_with_remedies(as_for_nvcc)
     # A portable source has branches that suit NVRTC better.
-    if outcome.ptx is None and as_for_nvcc != unit and not MISSED_COMPUTED.search(outcome.log):
+    if outcome.ptx is None and as_for_nvcc != unit and not _is_final(outcome.log):
         other, retried = _compile_with_remedies(unit)
         if retried.ptx is not None or MISSED_COMPUTED.search(retried.log):
             return other._replace(is_doubtful=True), retried
     return cured, outcome
 
 
+def _is_final(log: str) -> bool:
+    """No other branch helps if the source itself refuses nvcc, or if a header is yet to be supplied."""
+    return bool(re.search(r"#error directive: (?!NVRTC has no)", log) or MISSED_COMPUTED.search(log))
+
+
 def _compile_with_remedies(unit: Unit) -> tuple[Unit, Outcome]:
+    if errors := reserved_names.broken_by_macros(unit):
+        return unit, Outcome(None, errors)
     unit = host_code.with_constant_arrays_checked(unit).with_texts(as_under_nvcc).with_header("fakecuda/prelude.h")
-    unit = trailing_attributes.moved_to_their_types(unit).with_check(reserved_names.clashes)
+    unit = reserved_names.with_c_library(trailing_attributes.moved_to_their_types(unit))
+    unit = gnu_extensions.with_empty_members(jumps.with_gotos_checked(unit))
     unused = list(_REMEDIES)
-    while True:
-        options = [*unit.options, *(f"--pre-include={name}" for name in unit.pre_includes)]
-        outcome = nvrtc.compile_program(unit.source, unit.path, {**ALIAS_HEADERS, **unit.headers}, options)
-        if outcome.ptx is not None:
-            errors = "".join(check(outcome.ptx) for check in unit.checks)
-            return unit, Outcome(None, errors) if errors else outcome
+    with_host_code = None
+    while (outcome := _compile(unit)).ptx is None:
         tried = unit
         for remedy in list(unused):
             if cured := remedy(unit, outcome.log):
                 unit = cured
                 unused.remove(remedy)
+                if remedy is host_code.remedy:
+                    with_host_code = tried, outcome.log
         if unit is tried:
             return unit, outcome
+    errors = "".join(check(outcome.ptx) for check in unit.checks)
+    if with_host_code and not errors:
+        errors = _references_to_host_code(unit, *with_host_code, outcome.ptx)
+    return unit, Outcome(None, errors) if errors else outcome
+
+
+def _compile(unit: Unit) -> Outcome:
+    options = [*unit.options, *(f"--pre-include={name}" for name in unit.pre_includes)]
+    return nvrtc.compile_program(unit.source, unit.path, {**ALIAS_HEADERS, **unit.headers}, options)
+
+
+def _references_to_host_code(cured: Unit, refused: Unit, log: str, ptx: str) -> str:
+    """`refused` has the texts to which `log` points, and `cured` has the options and headers that they need."""
+    functions, variables = host_code.declarations(log)
+    marked = host_references.marked(refused, [*functions, *variables])
+    if marked is None:
+        return ""
+    marked = cured._replace(source=marked.source, headers={**cured.headers, **marked.headers})
+    return host_references.errors(refused, _compile(host_references.for_front_end(marked)).log, ptx)

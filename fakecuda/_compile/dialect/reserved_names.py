@@ -1,21 +1,49 @@
-"""nvcc includes the C library's headers in every source, so no `extern "C"` kernel can have one of their names."""
+"""The names that nvcc takes in every source, since it includes the C library's headers and the runtime's.
+
+reserved_names.txt has each declaration, with `@` for the name, above the names that it declares. The rest are under
+"used". tests/compile/verdicts/record_names.py makes it.
+"""
 
 from __future__ import annotations
 
+import os
 import re
+from functools import cache
 
-_NAMES = """
-    abort atof atoi bcopy bsearch bzero calloc canonicalize clock difftime div drand48 drem exit fadd fdiv ffs finite
-    fmul fopen fread fsub fwrite gamma getc getenv getline isalpha isdigit ldiv memcmp memmove mktime nanosleep nextdown
-    nextup putc puts qsort rand random realloc remove rename rewind roundeven scalb scanf select significand sprintf
-    srand srandom strcat strcmp strcpy strlen strtok system time tolower toupper
-"""
-_KERNEL = re.compile(rf"\.entry ({'|'.join(_NAMES.split())})\(")
+from fakecuda._compile import text
+from fakecuda._compile.dialect import scanning
+from fakecuda._compile.unit import Unit
+
+_USED = "used"
+_PLACE = "<the C library, which nvcc includes in every source>"
+_NO_NAME = re.compile(r"[^A-Za-z_$\s]|(?:int|float|double|char|long|short|unsigned|bool|true|false)\b")
 
 
-def clashes(ptx: str) -> str:
+@cache
+def _declarations() -> dict[str, str]:
+    table = text.read(os.path.join(os.path.dirname(__file__), "reserved_names.txt"))
+    groups = re.findall(r"(?m)^(\S.*)\n((?: .*\n)+)", table)
+    return {name: declaration for declaration, names in groups for name in names.split()}
+
+
+def with_c_library(unit: Unit) -> Unit:
+    """Declare those names that the source may declare too, so that NVRTC finds the clashes that nvcc would."""
+    known = _declarations()
+    names: set[str] = set()
+    for source in (unit.source, *unit.headers.values()):
+        outermost = scanning.namespace_scope_only(scanning.code_only(source), with_enumerators=True)
+        names.update(re.findall(r"\w+", outermost))
+    lines = [known[name].replace("@", name) for name in sorted(names) if known.get(name, _USED) != _USED]
+    header = "".join(f"#line 1 {text.quote(_PLACE)}\n{line}\n" for line in lines)
+    return unit.with_generated_header("fakecuda-c-library", header) if lines else unit
+
+
+def broken_by_macros(unit: Unit) -> str:
+    """The errors for options such as `-Dcount=4`, which also replace the name in those headers."""
+    macros = (re.fullmatch(r"(?s)-D(\w+)(?:=(.*))?", option) for option in unit.options)
     return "".join(
-        f'error: more than one instance of overloaded function "{name}" has "C" linkage: '
-        "the C library has that name, so rename the kernel\n"
-        for name in _KERNEL.findall(ptx)
+        f"<command-line>: error: the headers that nvcc includes in every source use the name '{macro[1]}', "
+        f"and {macro[0]} breaks them. Rename the macro, or #define it in the source\n"
+        for macro in macros
+        if macro and macro[1] in _declarations() and (macro[2] is None or _NO_NAME.match(macro[2]))
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 
 _NOT_CODE = re.compile(
@@ -11,6 +12,7 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _OPENS_A_NAMESPACE = re.compile(r"\b(?:extern\s*|namespace\b[\s\w:]*)\Z")
+_OPENS_AN_ENUM = re.compile(r"\benum\b[\s\w:]*\Z")
 _UP_TO_PARAMETERS = re.compile(r"(?:operator\s*\(\s*\)|[^(){};])*\(")
 _UP_TO_BODY = re.compile(r"(?:\s|const|noexcept|override|final|&)*(?:->[^{};]*|:[^;]*?[)}]\s*)?\{")
 
@@ -30,12 +32,13 @@ def directives_only(text: str) -> str:
     return "".join(pieces) + "\n" * text.count("\n", position)
 
 
-def namespace_scope_only(code: str) -> str:
+def namespace_scope_only(code: str, *, with_enumerators: bool = False) -> str:
     """`code_only`'s result, with spaces also for the insides of functions, classes and initialisers."""
     pieces, position = [], 0
     while (opening := code.find("{", position)) >= 0:
-        is_open = _OPENS_A_NAMESPACE.search(code, position, opening)
-        end = opening + 1 if is_open else _closing(code, opening + 1, "{}")
+        is_open: object = _OPENS_A_NAMESPACE.search(code, position, opening)
+        is_open = is_open or (with_enumerators and _OPENS_AN_ENUM.search(code, position, opening))
+        end = opening + 1 if is_open else closing(code, opening + 1, "{}")
         pieces += [code[position : opening + 1], " " * (end - opening - 1)]
         position = end
     return "".join([*pieces, code[position:]])
@@ -52,17 +55,35 @@ def declaration_start(code: str, name_position: int) -> int:
     return max(code.rfind(character, 0, name_position) for character in "{};") + 1
 
 
+def enclosing_blocks(code: str, position: int) -> Iterator[tuple[int, int, int]]:
+    """Outermost first: where the text that introduces each starts, and its two braces."""
+    openings: list[int] = []
+    for brace in re.compile("[{}]").finditer(code, 0, position):
+        if brace[0] == "{":
+            openings.append(brace.start())
+        elif openings:
+            openings.pop()
+    for opening in openings:
+        yield declaration_start(code, opening), opening, closing(code, opening + 1, "{}")
+
+
+def find_parameters(code: str, name_position: int) -> int | None:
+    """Where the bracket that opens them stands."""
+    parameters = _UP_TO_PARAMETERS.match(code, name_position)
+    return parameters.end() - 1 if parameters else None
+
+
 def find_body(code: str, name_position: int) -> tuple[int, int] | None:
     """What is between the braces, if the function declared there has any."""
     parameters = _UP_TO_PARAMETERS.match(code, name_position)
-    opening = parameters and _UP_TO_BODY.match(code, _closing(code, parameters.end(), "()") + 1)
+    opening = parameters and _UP_TO_BODY.match(code, closing(code, parameters.end(), "()") + 1)
     if not opening:
         return None
-    end = _closing(code, opening.end(), "{}")
+    end = closing(code, opening.end(), "{}")
     return (opening.end(), end) if end < len(code) else None
 
 
-def _closing(code: str, start: int, brackets: str) -> int:
+def closing(code: str, start: int, brackets: str) -> int:
     depth = 1
     for bracket in re.compile(f"[{brackets}]").finditer(code, start):
         depth += 1 if bracket[0] == brackets[0] else -1

@@ -100,5 +100,5 @@ def test_assert_follows_ndebug_at_its_include(before, options, is_checked):
 
 
 def test_a_kernel_with_c_linkage_cannot_have_a_name_of_the_c_library():
-    assert "rename the kernel" in refusal('extern "C" __global__ void div(float *out) {}')
+    assert "the C library" in refusal('extern "C" __global__ void div(float *out) {}')
     assert "_Z3divPf" in compiled("__global__ void div(float *out) {}").ptx

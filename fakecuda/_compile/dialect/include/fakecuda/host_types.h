@@ -1,9 +1,6 @@
 // The types that host variables and signatures commonly name. The bodies of functions are removed, so names are enough.
+// reserved_names.py declares those of the C library.
 #pragma once
-
-struct FILE;
-struct timeval { long tv_sec, tv_usec; };
-struct timespec { long tv_sec, tv_nsec; };
 
 namespace std {
 class ostream;

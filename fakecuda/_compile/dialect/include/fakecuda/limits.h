@@ -33,6 +33,8 @@
 #define LONG_LONG_MAX LLONG_MAX
 #define ULONG_LONG_MAX ULLONG_MAX
 #define SSIZE_MAX LONG_MAX
+#define PATH_MAX 4096
+#define NAME_MAX 255
 
 #define __FLT_RADIX__ 2
 #define __FLT_MANT_DIG__ 24

@@ -6,10 +6,19 @@
 // respelling.py puts these in place of the host compiler's macros.
 #define __FAKECUDA_GNUC__ 12
 #define __FAKECUDA_GNUC_MINOR__ 0
+#define __FAKECUDA_GNUG__ 12
+#define __FAKECUDA_GLIBC__ 2
+#define __FAKECUDA_CUDART_VERSION__ 13000
+#define __FAKECUDA_amd64__ 1
 #define __FAKECUDA_x86_64__ 1
 #define __FAKECUDA_SIZEOF_INT128__ 16
 
 #define linux 1
+#define unix 1
+#define __gnu_linux__ 1
+#define __linux 1
+#define __unix 1
+#define _LP64 1
 #define __linux__ 1
 #define __unix__ 1
 #define __WORDSIZE 64
