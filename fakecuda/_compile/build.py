@@ -26,6 +26,7 @@ from fakecuda._compile.nvrtc import Outcome
 from fakecuda._compile.source_map import SourceMap
 from fakecuda._compile.unit import Unit
 
+_WARNINGS_OF_NVRTC = {"all-warnings", "deprecated-declarations"}  # the kinds for `-Werror` that need no nvcc
 _MAX_NESTING = 1000  # NVRTC recurses for each level, and a deeper source could overflow its stack
 
 
@@ -87,7 +88,8 @@ def _run_nvrtc(job: Job, gatherer: Gatherer, *options: str) -> tuple[Unit, Outco
 
 def _run_compilers(job: Job, gatherer: Gatherer) -> tuple[Unit, Outcome]:
     unit, outcome = _run_nvrtc(job, gatherer)
-    is_settled = bool(unit.deprecations) or (outcome.ptx is not None and not unit.is_doubtful)
+    is_doubtful = unit.is_doubtful or not _WARNINGS_OF_NVRTC.issuperset(job.options.fatal_warnings)
+    is_settled = bool(unit.deprecations) or (outcome.ptx is not None and not is_doubtful)
     if is_settled and not job.options.host.unchecked:
         return unit, outcome
     from fakecuda._compile import real_nvcc

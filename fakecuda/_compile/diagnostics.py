@@ -64,7 +64,7 @@ def blames_the_source(nvcc_log: str) -> bool:
     lacks_a_library = re.search(
         rf"fatal error: (?:{_HOST_LIBRARY}|curand.*|cu[A-Za-z_]*\.h|nv\w*\.h): No such", nvcc_log
     )
-    is_about_a_line = re.search(r"(?m)^\S.*(?:\(\d+\)|:\d+): (?:fatal )?error", nvcc_log)
+    is_about_a_line = re.search(r"(?m)^\S.*(?:\(\d+\)|:\d+): (?:fatal |catastrophic )?error", nvcc_log)
     return bool(is_about_a_line) and not lacks_a_library and not re.search(_FULL_DISK, nvcc_log)
 
 
@@ -85,6 +85,11 @@ def advice(log: str, ignored_folders: list[str]) -> str:
         )
     if 'may not have extern "C" linkage' in log:
         return 'fakecuda: PyCUDA wraps sources in extern "C". For templates and C++ headers, pass no_extern_c=True.\n'
+    if 'has "C" linkage' in log:
+        return (
+            'fakecuda: extern "C" functions cannot share a name with each other, or with the C library, whose headers '
+            "nvcc includes in every source. Rename one, or pass no_extern_c=True.\n"
+        )
     missing = re.search(_MISSING_HEADER, log)
     if missing is None:
         return ""

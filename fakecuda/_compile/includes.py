@@ -91,7 +91,7 @@ class Gatherer:
         return any(map(_CLOCK_MACROS.search, [self._source, *self.originals.values(), *other_texts]))
 
     def _pass_on(self, header: str) -> str:
-        """A header that includes one of NVRTC's. Named on its command line, it would be sought in the current folder."""
+        """A header that includes it. Named on NVRTC's command line, it would be sought in the current folder."""
         name = f"fakecuda-pre-include-{len(self._headers)}"
         self._headers[name] = with_name(f"#include <{header}>", "<command-line>")
         return name

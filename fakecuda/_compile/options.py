@@ -18,7 +18,6 @@ _FEATURE_MACROS = {
     "extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
     "expt-extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
 }
-_AS_GXX_PASTES = "-Xcudafe=--check_concatenations"  # `##` must give one token
 _DEPRECATION_WARNINGS = "1215,1444"
 
 
@@ -51,7 +50,7 @@ class Options:
     def for_nvrtc(self) -> list[str]:
         """Everything but the include folders and files."""
         features = dict.fromkeys(f"-D{_FEATURE_MACROS[name]}" for name in self._for_nvcc_alone)
-        return [*self._common(), *self.macros(), *features, "--device-int128", "--no-cache", _AS_GXX_PASTES]
+        return [*self._common(), *self.macros(), *features, "--device-int128", "--no-cache"]
 
     def for_nvcc(self) -> list[str]:
         """Without the macros, folders and files. Nothing here is special to a shell."""
@@ -126,6 +125,8 @@ class Options:
         is_relocatable = "device-c" in names or self._passed_on.get("relocatable-device-code", "").endswith("true")
         if is_relocatable and "extensible-whole-program" in names:
             raise fatal("Options '--extensible-whole-program' and '--relocatable-device-code' conflict")
+        if "dependency-output" in names and not any(name.endswith("-with-compile") for name in names):
+            raise fatal("Option '-MF' needs '-MD' or '-MMD'")
         if "all-warnings" in self.fatal_warnings and {"device-debug", "generate-line-info"} <= names:
             raise fatal("Options '--device-debug' and '--generate-line-info' conflict, and warnings are errors")
 

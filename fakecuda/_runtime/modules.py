@@ -32,14 +32,16 @@ def read_images(data: bytes, jit_options: Iterable[tuple[int, int]] = ()) -> lis
 
 def check_linkable(images: Sequence[_compile.Image]) -> None:
     """What a linker refuses as soon as it is given the last of these: a mistake, and a second definition."""
-    code = Code.INVALID_PTX
     try:
         parts = [_ptx.parse(image.ptx) for image in images]
         ptx_checks.checked(images[-1], parts[-1], settings.device)
-        code = Code.UNKNOWN
-        _ptx.Module([unit for part in parts for unit in part.units])
     except _ptx.PtxError as error:
-        raise CudaError(code, str(error)) from None
+        raise CudaError(Code.INVALID_PTX, str(error)) from None
+    try:
+        _ptx.Module([unit for part in parts for unit in part.units])
+    except _ptx.PtxError as error:  # the driver has one word for a second kernel, and another for any other symbol
+        is_kernel = any(repr(name) in str(error) for name in parts[-1].kernels)
+        raise CudaError(Code.INVALID_IMAGE if is_kernel else Code.UNKNOWN, str(error)) from None
 
 
 class Module:

@@ -21,6 +21,7 @@ _MARK = re.compile(r' \[\[deprecated\("fakecuda:\w"\)\]\]')
 _REFERENCE = re.compile(
     r'(?m)^(.*)\((\d+)\): warning #1444-D: \w+ "([^"(]+).*deprecated \("fakecuda:(\w)"\).*\n  (.*)\n  (\s*)\^'
 )
+_VARIABLE = re.compile(r"(?:static\b[\s\w:*&]*?)?\b\w+(?=\s*[=;,\[{])")  # of a static member, NVRTC shows the start
 _ERRORS = {
     "f": 'calling a __host__ function("{}") from device code is not allowed: declare it __device__',
     "c": 'calling a constexpr __host__ function("{}") from device code is not allowed: '
@@ -68,7 +69,7 @@ def _with_marks(declarations: Sequence[Declaration], is_relaxed: bool, source: s
         if position is None:
             continue
         is_constexpr = re.search(r"\bconst(?:expr|eval)\b", code[scanning.declaration_start(code, position) : position])
-        if variable := re.compile(r"\w+(?=\s*[=;,\[{])").match(code, position):
+        if variable := _VARIABLE.match(code, position):
             if not re.search(r"\bconst", code[scanning.declaration_start(code, position) : position]):
                 marks[variable.end()] = _MARKS["variable"]
         elif not (is_constexpr and is_relaxed) and (opening := scanning.find_parameters(code, position)):

@@ -15,12 +15,12 @@ from fakecuda._compile.dialect import (
     gnu_extensions,
     host_code,
     host_references,
-    jumps,
     legacy_textures,
     legacy_warp,
     pointer_casts,
     reserved_names,
     standard_library,
+    strictness,
     trailing_attributes,
 )
 from fakecuda._compile.dialect.header_aliases import ALIAS_HEADERS
@@ -43,7 +43,8 @@ _REMEDIES: list[Callable[[Unit, str], Unit | None]] = [
     host_code.remedy,
     float_constants.remedy,
     gnu_extensions.wide_identifiers,
-    jumps.remedy,
+    strictness.case_labels,
+    strictness.pasted_commas,
 ]
 
 
@@ -69,7 +70,7 @@ def _compile_with_remedies(unit: Unit) -> tuple[Unit, Outcome]:
         return unit, Outcome(None, errors)
     unit = host_code.with_constant_arrays_checked(unit).with_texts(as_under_nvcc).with_header("fakecuda/prelude.h")
     unit = reserved_names.with_c_library(trailing_attributes.moved_to_their_types(unit))
-    unit = gnu_extensions.with_empty_members(jumps.with_gotos_checked(unit))
+    unit = gnu_extensions.with_empty_members(strictness.with_checks(unit))
     unused = list(_REMEDIES)
     with_host_code = None
     while (outcome := _compile(unit)).ptx is None:

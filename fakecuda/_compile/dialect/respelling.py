@@ -15,8 +15,8 @@ _LITERAL = (
     r"""(?:\b[LuU])?(?:"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])')"""
 )
 _HOST_COMPILERS_MACRO = (
-    r"\b(?:__(GNUC|GNUC_MINOR|GNUG|GLIBC|x86_64|amd64|SIZEOF_INT128|CUDACC_RTC|CUDACC_RTC_INT128|EDG|EDG_VERSION)__"
-    r"|(CUDART_VERSION))\b"
+    r"\b(?:__(GNUC|GNUC_MINOR|GNUG|GLIBC|x86_64|amd64|SIZEOF_INT128|CUDACC_RTC|CUDACC_RTC_INT128|EDG|EDG_VERSION"
+    r"|USE_FAST_MATH)__|(CUDART_VERSION))\b"
 )
 _POP_MACRO = re.compile(r'(?m)^[ \t]*#[ \t]*pragma[ \t]+pop_macro[ \t]*\([ \t]*"(\w+)".*')
 
