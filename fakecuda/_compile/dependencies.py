@@ -67,7 +67,7 @@ class Dependencies:
         if not folders:
             return
         prefixes = [os.path.join(root, "") for root in roots]
-        names = set()
+        names: set[str] = set()
         for path in paths:
             parts = path.split("/")
             known = [path.removeprefix(prefix) for prefix in prefixes if path.startswith(prefix)]

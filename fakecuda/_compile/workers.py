@@ -33,7 +33,7 @@ _living: set[_Worker] = set()
 _idle: defaultdict[str, list[_Worker]] = defaultdict(list)
 
 
-def call(function: Callable[..., _Result], *arguments: object, kind: str = "") -> tuple[_Result, bytes]:
+def call(function: Callable[..., _Result], *arguments: Any, kind: str = "") -> tuple[_Result, bytes]:
     """The result of a function of `worker_main`, and what it printed. Calls of different kinds share no process."""
     request = marshal.dumps((function.__name__, arguments))
     while True:

@@ -44,7 +44,6 @@ DIFFERENCES = {
     "`free()` in a thread": {"object_corners.lifetimes": ["read(memory).shape"]},
     "Mistakes that go unnoticed": {
         "array_corners.outputs_and_streams": ["g.to_gpu(np.broadcast_to(np.int32(1), (2, 3))).strides"],
-        "driver_corners.compiling": ["c.DynamicModule().add_source(K).add_source(K)"],
         "object_corners.contexts_that_nobody_holds": ["context.push() again"],
         "object_corners.pointers_as_buffers": ["cuda.pagelocked_empty(2, object).shape"],
     },

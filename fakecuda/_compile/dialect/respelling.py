@@ -12,7 +12,7 @@ _REDUNDANT_INCLUDE = re.compile(
 )
 _LITERAL = (
     r"""\b(?:u8|[LuU])?R"(?P<end>\w*)\((?s:.*?)\)(?P=end)"|"""
-    r"""(?:\b[LuU])?(?:"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])')"""
+    r"""(?:\b(?:u8|[LuU]))?(?:"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])')"""
 )
 _HOST_COMPILERS_MACRO = (
     r"\b(?:__(GNUC|GNUC_MINOR|GNUG|GLIBC|x86_64|amd64|SIZEOF_INT128|CUDACC_RTC|CUDACC_RTC_INT128|EDG|EDG_VERSION"
@@ -36,7 +36,7 @@ def _literal_as_under_nvcc(literal: re.Match[str]) -> str:
     if literal["end"] is not None:  # a raw string has no escapes
         return literal[0]
     text = re.sub(r"\\.", lambda escape: r"\033" if escape[0] == r"\e" else escape[0], literal[0])
-    if text[0] in "LuU":  # NVRTC would make an element of each byte of UTF-8
+    if text[0] in "LuU":  # NVRTC would take each byte of UTF-8 for a letter
         return re.sub(r"[^\0-\x7f\ud800-\udfff]", lambda letter: f"\\U{ord(letter[0]):08x}", text)
     return text
 
