@@ -7,7 +7,7 @@ from fakecuda._executor.store_log cimport StoreLog
 
 cdef enum:
     STRESSED_RESIDENTS = 2  # enough for one block to wait for another
-    BRIEF_STEPS = 192
+    BRIEF_STEPS = 96
 
 
 cdef struct StressedBlock:

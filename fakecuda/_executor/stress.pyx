@@ -25,7 +25,7 @@ from fakecuda._ptx.passes import hazards
 cdef enum:
     # A step is a warp's access, turn of a loop or start. After the first number no further block is stressed, and
     # after the second none at all.
-    THOROUGH_STEPS = 1 << 14
+    THOROUGH_STEPS = 1 << 12
     MOST_STEPS = 1 << 18
     BRIEF_SLOTS = 1 << 13
     # A warp's place in the order is its number XOR this, or XOR its complement. Each has warps that go before their

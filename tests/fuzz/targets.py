@@ -67,6 +67,7 @@ def run_briefly(dice, device, *arguments):
     data[:] = np.random.default_rng(dice.getrandbits(32)).integers(dice.choice([2, 64, 2048, 2**32]), size=data.size)
     options = {"grid": dice.choice([1, 3]), "block": dice.choice(BLOCKS), "optimise": dice.random() < 0.8}
     options |= {"heap": _executor.Heap(device.map(heap), heap.nbytes), "threads": 2, "resident_blocks": 2}
+    options["stressed"] = dice.random() < 0.5
     launch = device.launch(data, *arguments, dynamic_shared=dice.choice([0, 100]), **options)
     status = launch.run(0.005)
     launch.positions()
