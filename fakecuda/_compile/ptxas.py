@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 
 from fakecuda._compile import text, wheels
 from fakecuda._compile.cache import Cache
-from fakecuda._compile.image import Image, KernelResources
+from fakecuda._compile.image import Image
 
 _INPUT = "/dev/stdin"
 _NVRTC_LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
@@ -36,21 +36,20 @@ class PtxasError(Exception):
     """ptxas refused the PTX. The text is its log."""
 
 
-def assemble(
-    ptx: str, architecture: str, options: Sequence[str], abridge: Callable[[str], str]
-) -> dict[str, KernelResources]:
-    """What each kernel needs. For a virtual architecture, such as compute_90, ptxas only checks the text.
+def assemble(ptx: str, architecture: str, options: Sequence[str], abridge: Callable[[str], str]) -> Image:
+    """The `kernels` and `frames`. For a virtual architecture, such as compute_90, ptxas only checks the text.
 
     `abridge` may leave out what cannot change the answer, and must keep the numbers of the lines.
     """
     settings = ascii(("ptxas", architecture, list(options), wheels.compiler_version()))
     cache, key = Cache(), text.digest((settings + text.digest(text.encode(ptx))).encode())
     if (known := cache.load(key)) is None:
-        from fakecuda._compile.diagnostics import kernel_resources
+        from fakecuda._compile.diagnostics import function_frames, kernel_resources
 
-        known = Image("", kernels=kernel_resources(_run(abridge(ptx), architecture, options)))
+        log = _run(abridge(ptx), architecture, options)
+        known = Image("", kernels=kernel_resources(log), frames=function_frames(log))
         cache.store(key, known)
-    return dict(known.kernels)
+    return known
 
 
 def _command(architecture: str, options: Sequence[str]) -> list[str]:

@@ -45,7 +45,8 @@ def checked(image: _compile.Image, parsed: _ptx.Module, profile: Profile) -> _co
     if image.kernels or image.architecture is not None:
         return image
     suffix = unit.target_suffix if unit.target == architecture else ""
-    return image._replace(kernels=_Resources(image, parsed, f"{architecture}{suffix}"))
+    resources = _Resources(image, parsed, f"{architecture}{suffix}")
+    return image._replace(kernels=resources, frames=resources.frames)
 
 
 class _Resources(Mapping[str, _compile.KernelResources]):
@@ -60,6 +61,7 @@ class _Resources(Mapping[str, _compile.KernelResources]):
         if parsed.undefined_names(parsed.units[0]):
             self._options.append("--compile-only")
         self._known: dict[str, _compile.KernelResources] = {}
+        self.frames: dict[str, int] = {}
         if len(image.ptx) > _MOST_PTX_ASSEMBLED_AT_ONCE or not self._assemble_all():
             self._assemble("compute")
 
@@ -75,11 +77,13 @@ class _Resources(Mapping[str, _compile.KernelResources]):
     def _assemble(self, kind: str, *options: str) -> None:
         architecture = f"{kind}_{self._architecture}"
         try:
-            self._known |= ptxas.assemble(self._ptx, architecture, [*self._options, *options], abridge_initializers)
+            assembled = ptxas.assemble(self._ptx, architecture, [*self._options, *options], abridge_initializers)
         except ptxas.PtxasError as error:
             raise CudaError(Code.INVALID_PTX, str(error)) from None
         except OSError as error:
             raise CudaError(Code.UNKNOWN, f"ptxas could not check the PTX: {error}") from None
+        self._known |= assembled.kernels
+        self.frames |= assembled.frames
 
     def __getitem__(self, name: str) -> _compile.KernelResources:
         if name not in self._known and len(self._known) == _MOST_KERNELS_ASSEMBLED_SINGLY:
