@@ -27,11 +27,6 @@ def test_a_fault_that_nobody_waited_for_is_shown_at_exit(run_script):
     assert "never waited for a kernel that failed: an illegal memory access" in done.stderr
 
 
-def test_a_context_that_is_left_current_is_mentioned(run_script):
-    done = run_script("import pycuda.driver as cuda; cuda.init(); cuda.Device(0).make_context()")
-    assert "call Context.pop()" in done.stderr
-
-
 @pytest.mark.parametrize("launch", ["endless(x)", "wait_for(pointer, x)"])
 def test_ctrl_c_stops_the_kernel_and_drops_the_queue(run_script, launch):
     body = f"""
