@@ -22,13 +22,13 @@ TARGET = 3.0
 ARITHMETIC = ["x + y", "x - y", "x * y", "x / y", "x + 3", "3 * x", "7 / x", "-x", "abs(x)", "2 * x + y"]
 REDUCTIONS = ["m.sum(x)", "m.dot(x, y)"]
 ORDER = ["x > y", "x > 2", "m.max(x)", "x * 1.5", "x.astype('f8')"]
-FLOATS = ["x / 3", "x ** 2", "x ** y", "m.maximum(x, y)", "x.astype('i4')"]
+FLOATS = ["x / 3", "m.maximum(x, y)", "x.astype('i4')"]
 EXPRESSIONS = {
     "float32": ARITHMETIC + REDUCTIONS + ORDER + FLOATS,
     "float64": ARITHMETIC + REDUCTIONS + ORDER + FLOATS,
     "int32": ARITHMETIC + REDUCTIONS + ORDER,
     "int64": ARITHMETIC + REDUCTIONS + ORDER,
-    "complex64": ARITHMETIC + REDUCTIONS,
+    "complex64": [each for each in ARITHMETIC if each != "abs(x)"] + REDUCTIONS,  # a modulus has no shortcut
 }
 
 

@@ -11,7 +11,7 @@ from fakecuda._shortcuts import loops
 DType: TypeAlias = "np.dtype[Any]"
 Values: TypeAlias = "np.ndarray[Any, Any]"
 
-PIECE = 1 << 17  # elements that are computed at a time, so that a temporary array is small
+PIECE = 1 << 18  # elements that are computed at a time, so that a temporary array is small
 
 _NUMBERS = frozenset(map(np.dtype, "?bBhHiIlLfdFD"))
 
