@@ -75,7 +75,7 @@ def compile(
         arguments += ["-arch", arch]
     if code is not None:
         arguments += ["-code", code]
-    arguments += ["-I" + re.sub(r'[\\,"]', r"\\\g<0>", str(folder)) for folder in include_dirs or ()]
+    arguments += map(_include_option, include_dirs or ())
     if "PYCUDA_DISABLE_CACHE" in os.environ:
         cache_dir = False
     elif cache_dir is None:
@@ -205,6 +205,11 @@ class DynamicSourceModule(DynamicModule):
         super().__init__(nvcc, None, keep, no_extern_c, arch, code, cache_dir, include_dirs, cuda_libdir=cuda_libdir)
         self.add_source(source, [*(DEFAULT_NVCC_FLAGS if options is None else options), "-rdc=true"])
         self.link()
+
+
+def _include_option(folder: str) -> str:
+    """nvcc takes commas and quotes for those of a list, so in the name of a real folder they are escaped."""
+    return "-I" + re.sub(r'[\\,"]', r"\\\g<0>", str(folder)) if os.path.isdir(str(folder)) else f"-I{folder}"
 
 
 def _as_cubin(image: _compile.Image, options: Sequence[str]) -> _compile.Image:

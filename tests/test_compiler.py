@@ -117,3 +117,11 @@ def test_the_current_folder_may_be_gone(fresh_context, tmp_path, monkeypatch):
     assert SourceModule("__global__ void homeless() {}", cache_dir=False).get_function("homeless")
     with pytest.raises(cuda.CompileError, match="is undefined"):
         SourceModule("__global__ void homeless() { " + "undeclared" * 9 + "; }")
+
+
+def test_an_include_folder_may_have_any_name_or_be_quoted(tmp_path):
+    odd, plain = tmp_path / 'a, "b\\ $(c)', tmp_path / "d e"
+    for value, (folder, given) in enumerate([(odd, str(odd)), (plain, f'"{plain}"')]):
+        folder.mkdir()
+        (folder / "value.h").write_text(f"#define VALUE {value}")
+        assert stored_by(SourceModule(f'#include "value.h"\n{STORE}', include_dirs=[given])) == value

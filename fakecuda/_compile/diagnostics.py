@@ -6,6 +6,7 @@ import os
 import re
 
 from fakecuda._compile import text
+from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.file_names import EMPTY_FOLDER, is_library_file
 from fakecuda._compile.image import KernelResources
 
@@ -60,12 +61,13 @@ def may_need_nvcc(log: str) -> bool:
 
 
 def blames_the_source(nvcc_log: str) -> bool:
-    """Not the disk, nor a header that a whole toolkit has and the wheels lack."""
+    """Not the disk, our own headers, or a header that a whole toolkit has and the wheels lack."""
     lacks_a_library = re.search(
         rf"fatal error: (?:{_HOST_LIBRARY}|curand.*|cu[A-Za-z_]*\.h|nv\w*\.h): No such", nvcc_log
     )
-    is_about_a_line = re.search(r"(?m)^\S.*(?:\(\d+\)|:\d+): (?:fatal |catastrophic )?error", nvcc_log)
-    return bool(is_about_a_line) and not lacks_a_library and not re.search(_FULL_DISK, nvcc_log)
+    files = re.findall(r"(?m)^(\S.*?)(?:\(\d+\)|(?::\d+)+): (?:fatal |catastrophic )?error", nvcc_log)
+    is_about_a_line = bool(files) and not files[0].startswith(INCLUDE_FOLDER)
+    return is_about_a_line and not lacks_a_library and not re.search(_FULL_DISK, nvcc_log)
 
 
 def files_with_errors(log: str) -> list[str]:

@@ -10,9 +10,10 @@ from fakecuda._compile.errors import CompileFailure
 _WITH_A_VALUE = re.compile(r"(-[DUI]|-isystem|-iquote|-idirafter|-include|-imacros)(.*)", re.DOTALL)
 _OTHERS_WITH_A_VALUE = ("--param", "-Xlinker", "-Xassembler", "-MF", "-MT", "-MQ", "-isysroot", "-L", "-l", "-z", "-B")
 _PLAUSIBLE = re.compile(
-    r"""-(?: [fmWgLlB].* | O(?:\d*|s|g|z|fast) | std=(?:c|gnu)\+\+(?:98|03|0x|11|1y|14|1z|17|2a|20|2b|23|2c|26)
-        | M[DMP]* | [wcpsvH] | pg | pipe | pthread | pedantic.* | ansi | shared.* | static.* | rdynamic | (?:no-)?pie
-        | save-temps.* | nostdlib | -(?:param|sysroot|std)=.* | -coverage | -pedantic | -openmp )""",
+    r"""-(?: [fmWgLlB].* | O(?:\d*|s|g|z|fast) | M[DMP]* | [wcpsvH] | pg | pipe | pthread | pedantic.* | ansi
+        | std=(?:c|gnu)(?:\+\+(?:98|03|0x|11|1y|14|1z|17|2a|20|2b|23|2c|26)|89|90|99|11|17|18|2x)
+        | shared.* | static.* | rdynamic | (?:no-)?pie | save-temps.* | nostdlib
+        | -(?:param|sysroot|std)=.* | -coverage | -pedantic )""",
     re.VERBOSE,
 )
 _MACROS = {"-fopenmp": "_OPENMP=201511", "-pthread": "_REENTRANT=1", "-ffast-math": "__FAST_MATH__=1"}

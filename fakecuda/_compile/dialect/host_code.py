@@ -25,6 +25,7 @@ _CONSTANT_ARRAY = re.compile(
         (?:(?:(?:unsigned|long|short|char|int|float|double|const)\s+)+|(?!__)[\w:]+\s+)(\w+)\s*\[""",
     re.VERBOSE,
 )
+_DEVICE_ARRAY = re.compile(r"\b__(?:device|constant|shared)__[\s\w:]*?\b(\w+)\s*\[")
 _PTX_FUNCTION = re.compile(r"(?ms)^[^\n/]*\.(entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)[^;{]*^\{(.*?)^\}")
 _MARKER = "// fakecuda: host function "
 _UNUSED_NAME_WARNINGS = "--diag-suppress=177,550"
@@ -63,6 +64,9 @@ def with_constant_arrays_checked(unit: Unit) -> Unit:
             for array in _CONSTANT_ARRAY.finditer(scanning.namespace_scope_only(scanning.code_only(text))):
                 file, line = text.partition("\n")[0].partition('"')[2][:-1], text.count("\n", 0, array.start(1))
                 places[array[1]] = f"{file}({line})"
+    for text in (unit.source, *unit.headers.values()) if places else ():
+        for name in _DEVICE_ARRAY.findall(text):  # in another branch or namespace: the PTX cannot tell them apart
+            places.pop(name, None)
     return unit.with_check(partial(_uses_of, places))
 
 

@@ -103,7 +103,7 @@ def errors(unit: Unit, log: str, ptx: str) -> str:
             words = set(re.findall(r"\w+", code[start:opening]))
             if words & for_device and "(" in code[start:opening] and not re.search(r"=\s*\Z", code[start:opening]):
                 is_compiled = not _may_be_unused(code, start, opening) or any(
-                    start <= place <= end for place in _places_with_code(ptx, file, code)
+                    opening <= place <= end for place in _places_with_code(ptx, file, code)
                 )
                 if is_compiled and not words & for_host and not _is_unevaluated(code, position):
                     found.append(f"{file}({line}): error: {_ERRORS[kind].format(name)}\n")

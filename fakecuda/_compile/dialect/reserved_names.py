@@ -15,6 +15,7 @@ from fakecuda._compile.dialect import scanning
 from fakecuda._compile.unit import Unit
 
 _USED = "used"
+_TYPES = ("struct", "typedef")
 _PLACE = "<the C library, which nvcc includes in every source>"
 _NO_NAME = re.compile(r"[^A-Za-z_$\s]|(?:int|float|double|char|long|short|unsigned|bool|true|false)\b")
 
@@ -27,12 +28,13 @@ def _declarations() -> dict[str, str]:
 
 
 def with_c_library(unit: Unit) -> Unit:
-    """Declare those names that the source may declare too, so that NVRTC finds the clashes that nvcc would."""
+    """Declare the types that the source names, and the names that it may declare too, so that NVRTC finds a clash."""
     known = _declarations()
     names: set[str] = set()
     for source in (unit.source, *unit.headers.values()):
-        outermost = scanning.namespace_scope_only(scanning.code_only(source), with_enumerators=True)
-        names.update(re.findall(r"\w+", outermost))
+        code = scanning.code_only(source)
+        names.update(re.findall(r"\w+", scanning.namespace_scope_only(code, with_enumerators=True)))
+        names.update(name for name in set(re.findall(r"\w+", code)) if known.get(name, "").startswith(_TYPES))
     lines = [known[name].replace("@", name) for name in sorted(names) if known.get(name, _USED) != _USED]
     header = "".join(f"#line 1 {text.quote(_PLACE)}\n{line}\n" for line in lines)
     return unit.with_generated_header("fakecuda-c-library", header) if lines else unit

@@ -12,6 +12,7 @@ from fakecuda._compile import INCLUDE_FOLDER, nvrtc
 
 C_HEADERS = ("stdio.h", "stdlib.h", "string.h", "time.h", "math.h", "ctype.h")
 PLAIN_TYPE = r"(?:(?:const|unsigned|long|short|int|char|float|double|void|size_t|clock_t|\.\.\.|\*)\s*)+"
+OVERLOADED = r"r?index|(raw)?memr?chr|strr?chr(nul)?|str(case)?str|strpbrk|basename"  # in C++
 STRUCTS = {"timeval": "struct @ { long tv_sec, tv_usec; };", "timespec": "struct @ { long tv_sec, tv_nsec; };"}
 KEYWORDS = """alignas alignof asm auto bool break case catch char char16_t char32_t class const const_cast constexpr
     continue decltype default delete do double else enum explicit extern false float for friend if inline int long
@@ -35,14 +36,10 @@ def declarations():
     for result, name, parameters in re.findall(r"extern (.*?)\b([a-z]\w*) \((.*)\);", prototypes):
         types = [kind.strip() for kind in [result, *parameters.split(",")]]
         types = [kind if re.fullmatch(PLAIN_TYPE, kind) else "struct __c_library *" for kind in types]
-        linkage = (
-            ""
-            if re.fullmatch(r"r?index|(raw)?memr?chr|strr?chr(nul)?|str(case)?str|strpbrk|basename", name)
-            else '"C" '
-        )
+        declaration = f'extern "C" __device__ {types[0]} @({", ".join(types[1:])});'
         yield (
             name,
-            f"extern {linkage}__device__ {types[0]} @({', '.join(types[1:]) if linkage else 'struct __c_library *'});",
+            "extern __device__ const char *@(const char *, int);" if re.fullmatch(OVERLOADED, name) else declaration,
         )
     code = output_of([*gcc, "-E", "-o", "out"], source)
     while (flat := re.sub(r"\{[^{}]*\}", " BODY ", code)) != code:
@@ -50,10 +47,8 @@ def declarations():
     for name in re.findall(r"\bstruct ([a-z]\w*)\s+BODY", code):
         yield name, STRUCTS.get(name, "struct @ { int __member; };")
     for name in re.findall(r"\bextern [^;()]*?\b([a-z]\w*)(?:\[\d*\])?;", code):
-        yield (
-            name,
-            'extern "C" __device__ int @;' if name == "signgam" else 'extern "C" __device__ struct __c_library *@;',
-        )
+        if name != "signgam":  # a source may declare it again. The others clash as a function would
+            yield name, 'extern "C" __device__ void @(struct __c_library *, ...);'
     aliases = {}
     for kind, name in re.findall(r"\btypedef ([^;()]*?)\s*\b(\w+);", code):
         aliases[name] = kind = aliases.get(kind, kind)
