@@ -56,18 +56,23 @@ def remedy(unit: Unit, log: str) -> Unit | None:
     )
 
 
-def with_constant_arrays_checked(unit: Unit) -> Unit:
+def constant_arrays(unit: Unit) -> list[Declaration]:
     """NVRTC puts a `const` array without `__device__` on the device unasked. Under nvcc it is the host's."""
-    places = {}
-    for text in (unit.source, *unit.headers.values()):
+    texts, arrays = [unit.source, *unit.headers.values()], []
+    for text in texts:
         if "const" in text:
             for array in _CONSTANT_ARRAY.finditer(scanning.namespace_scope_only(scanning.code_only(text))):
                 file, line = text.partition("\n")[0].partition('"')[2][:-1], text.count("\n", 0, array.start(1))
-                places[array[1]] = f"{file}({line})"
-    for text in (unit.source, *unit.headers.values()) if places else ():
-        for name in _DEVICE_ARRAY.findall(text):  # in another branch or namespace: the PTX cannot tell them apart
-            places.pop(name, None)
-    return unit.with_check(partial(_uses_of, places))
+                line_start = text.rfind("\n", 0, array.start(1)) + 1
+                line_text = text[line_start : array.end()]
+                arrays.append(Declaration(f"{file}({line})", line, line_text, array.start(1) - line_start))
+    # With a namesake in another branch or namespace, the PTX cannot tell them apart.
+    on_the_device = {name for text in texts for name in _DEVICE_ARRAY.findall(text)} if arrays else set()
+    return [array for array in arrays if array.name not in on_the_device]
+
+
+def with_constant_arrays_checked(unit: Unit) -> Unit:
+    return unit.with_check(partial(_uses_of, {array.name: array.place for array in constant_arrays(unit)}))
 
 
 def _replace_bodies(functions: list[Declaration], text: str) -> str:

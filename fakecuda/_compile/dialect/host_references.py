@@ -16,7 +16,8 @@ from fakecuda._compile.dialect import scanning
 from fakecuda._compile.file_names import absolute
 from fakecuda._compile.unit import Unit
 
-_MARKS = {kind: f' [[deprecated("fakecuda:{kind[0]}")]]' for kind in ("function", "constexpr function", "variable")}
+_KINDS = ("function", "constexpr function", "variable", "array for constants")
+_MARKS = {kind: f' [[deprecated("fakecuda:{kind[0]}")]]' for kind in _KINDS}
 _MARK = re.compile(r' \[\[deprecated\("fakecuda:\w"\)\]\]')
 _REFERENCE = re.compile(
     r'(?m)^(.*)\((\d+)\): warning #1444-D: \w+ "([^"(]+).*deprecated \("fakecuda:(\w)"\).*\n  (.*)\n  (\s*)\^'
@@ -28,6 +29,8 @@ _ERRORS = {
     "declare it __host__ __device__, or pass --expt-relaxed-constexpr",
     "v": 'identifier "{}" is undefined in device code: declare it __device__ or __constant__',
 }
+_ERRORS["a"] = _ERRORS["v"]
+_MAY_BE_A_CONSTANT = re.compile(r"\b(?:const(?:expr)?|static_assert|case)\b|<|\[[^]]*\Z")
 _STOP_BEFORE_CODE = "\n__fakecuda_stop_here;\n"
 _HIDES_THE_WARNINGS = re.compile(r"--disable-warnings|--diag-|-Xcudafe=--diag_|--std=c\+\+(?:03|11)")
 _UNEVALUATED = re.compile(r"\b(?:sizeof|decltype|noexcept|alignof|_*typeof_*)\s*(?:\(|[\s*&\w:]*\Z)")
@@ -56,6 +59,8 @@ class Declaration(NamedTuple):
 
 def marked(unit: Unit, declarations: Sequence[Declaration]) -> Unit | None:
     """`unit` as the second run takes it. None if device code may use all of these."""
+    if not declarations:
+        return None
     is_relaxed = "-D__CUDACC_RELAXED_CONSTEXPR__" in unit.options
     copy = unit.with_texts(partial(_with_marks, declarations, is_relaxed))
     return None if copy == unit else copy
@@ -70,8 +75,9 @@ def _with_marks(declarations: Sequence[Declaration], is_relaxed: bool, source: s
             continue
         is_constexpr = re.search(r"\bconst(?:expr|eval)\b", code[scanning.declaration_start(code, position) : position])
         if variable := _VARIABLE.match(code, position):
-            if not re.search(r"\bconst", code[scanning.declaration_start(code, position) : position]):
-                marks[variable.end()] = _MARKS["variable"]
+            is_array = re.compile(r"\s*\[").match(code, variable.end())
+            if is_array or not re.search(r"\bconst", code[scanning.declaration_start(code, position) : position]):
+                marks[variable.end()] = _MARKS["array for constants" if is_constexpr else "variable"]
         elif not (is_constexpr and is_relaxed) and (opening := scanning.find_parameters(code, position)):
             marks[opening] = _MARKS["constexpr function" if is_constexpr else "function"]
     for position in sorted(marks, reverse=True):
@@ -99,11 +105,14 @@ def errors(unit: Unit, log: str, ptx: str) -> str:
         if position is None:
             continue
         code = codes.get(file) or codes.setdefault(file, scanning.code_only(texts[absolute(file)]))
+        if kind == "a" and _may_be_a_constant(code, position):
+            continue
         for start, opening, end in scanning.enclosing_blocks(code, position):
             words = set(re.findall(r"\w+", code[start:opening]))
             if words & for_device and "(" in code[start:opening] and not re.search(r"=\s*\Z", code[start:opening]):
+                first = max(start, code.rfind("\n", 0, opening))  # a macro on the line before may have code too
                 is_compiled = not _may_be_unused(code, start, opening) or any(
-                    opening <= place <= end for place in _places_with_code(ptx, file, code)
+                    first <= place <= end for place in _places_with_code(ptx, file, code)
                 )
                 if is_compiled and not words & for_host and not _is_unevaluated(code, position):
                     found.append(f"{file}({line}): error: {_ERRORS[kind].format(name)}\n")
@@ -138,6 +147,13 @@ def _places_with_code(ptx: str, file: str, code: str) -> Iterator[int]:
             for line, column in set(re.findall(rf"(?:\.loc|inlined_at)\s+{number} (\d+) (\d+)", ptx)):
                 if int(line) < len(line_starts):
                     yield line_starts[int(line)] + max(int(column) - 1, 0)
+
+
+def _may_be_a_constant(code: str, position: int) -> bool:
+    """In a constant expression, device code may read the host's `constexpr` arrays."""
+    heads = (code[start:opening] for start, opening, _ in scanning.enclosing_blocks(code, position))
+    is_inside = any(re.search(r"\b(?:enum|constexpr)\b", head) for head in heads)
+    return is_inside or bool(_MAY_BE_A_CONSTANT.search(code, scanning.declaration_start(code, position), position))
 
 
 def _is_unevaluated(code: str, position: int) -> bool:

@@ -84,8 +84,7 @@ def _compile_with_remedies(unit: Unit) -> tuple[Unit, Outcome]:
         if unit is tried:
             return unit, outcome
     errors = "".join(check(outcome.ptx) for check in unit.checks)
-    if with_host_code and not errors:
-        errors = _references_to_host_code(unit, *with_host_code, outcome.ptx)
+    errors = errors or _references_to_host_code(unit, *(with_host_code or (unit, "")), outcome.ptx)
     return unit, Outcome(None, errors) if errors else outcome
 
 
@@ -97,7 +96,7 @@ def _compile(unit: Unit) -> Outcome:
 def _references_to_host_code(cured: Unit, refused: Unit, log: str, ptx: str) -> str:
     """`refused` has the texts to which `log` points, and `cured` has the options and headers that they need."""
     functions, variables = host_code.declarations(log)
-    marked = host_references.marked(refused, [*functions, *variables])
+    marked = host_references.marked(refused, [*functions, *variables, *host_code.constant_arrays(refused)])
     if marked is None:
         return ""
     marked = cured._replace(source=marked.source, headers={**cured.headers, **marked.headers})
