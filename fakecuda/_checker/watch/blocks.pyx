@@ -69,7 +69,7 @@ cdef BlockWatch *_make_block(Group group, Watch *watch) noexcept nogil:
     cdef bint is_whole = (
         block.recent != NULL and block.last_sighting != NULL and (block.knowledge != NULL or watch.order == NULL)
         and _make_warps(block)
-        and _make_region(&block.shared, group.grid.shared_bytes) and prepare_stamps(&block.shared, 0)
+        and _make_region(&block.shared, group.grid.shared_bytes) and prepare_stamps(&block.shared, 0, False)
         and _make_region(&block.stacks, <uint64_t>group.grid.stack_stride * block.warp_count * WARP)
     )
     return block if is_whole else NULL

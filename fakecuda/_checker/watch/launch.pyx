@@ -20,6 +20,7 @@ cdef enum:
     THREAD_BITS = 10
     GENERATION_SHIFT = 56
     MOST_CLOCK_BITS = 31
+    LARGE_BLOCK_COUNT = 32
 
 
 @cython.final
@@ -58,6 +59,7 @@ cdef class LaunchWatch(LaunchState):
         self._tables, watch[0] = tables, tables.common
         watch.number, watch.generation = number, generation
         watch.unnamed_shift, watch.keeps_footprint = NO_WRITES, keeps_footprint
+        watch.is_large = block_count >= LARGE_BLOCK_COUNT
         self._lay_out_stamps((block_count - 1).bit_length())
         watch.origins = <Origin *>calloc(watch.site_count, sizeof(Origin))
         watch.order = new_order(block_count) if tables.has_releases else NULL

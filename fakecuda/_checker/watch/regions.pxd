@@ -55,5 +55,5 @@ cdef class Shadow:
 cdef int32_t *table_lock() noexcept nogil
 cdef Region *find_region(uint64_t address) noexcept nogil
 cdef bint is_guarded(uint64_t address) noexcept nogil
-cdef bint prepare_stamps(Region *region, uint64_t era) noexcept nogil
+cdef bint prepare_stamps(Region *region, uint64_t era, bint is_large_launch) noexcept nogil
 cdef void free_planes(Region *region) noexcept nogil

@@ -8,7 +8,8 @@ from fakecuda._executor.native cimport lock, unlock
 
 cdef enum:
     MOST_ZONES = 1024
-    # Huge pages make the first touch of the stamps much faster, but would be wasted on a vast, sparse array.
+    # Huge pages make the first touch of the stamps much faster, but would be wasted on a vast, sparse array, and
+    # on a small launch.
     LEAST_HUGE = 1 << 20
     MOST_HUGE = 256 << 20
 
@@ -63,11 +64,13 @@ cdef inline size_t _stamp_bytes(const Region *region) noexcept nogil:
     return PLANES * region.plane_length * sizeof(uint64_t)
 
 
-cdef bint prepare_stamps(Region *region, uint64_t era) noexcept nogil:
+cdef bint prepare_stamps(Region *region, uint64_t era, bint is_large_launch) noexcept nogil:
     """Generations start again in each era, so the stamps of an earlier one must go."""
+    cdef bint is_worth_it
     if region.stamps == NULL:
         region.stamps = <uint64_t *>reserve(_stamp_bytes(region))
-        if region.stamps != NULL and LEAST_HUGE <= region.size <= MOST_HUGE and region.chunks == NULL:
+        is_worth_it = is_large_launch and LEAST_HUGE <= region.size <= MOST_HUGE and region.chunks == NULL
+        if region.stamps != NULL and is_worth_it:
             madvise(region.stamps, _stamp_bytes(region), MADV_HUGEPAGE)
     elif region.era < era:
         clear(region.stamps, _stamp_bytes(region))

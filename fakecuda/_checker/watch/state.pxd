@@ -163,6 +163,7 @@ cdef struct Watch:
     uint64_t number
     int unnamed_shift  # for the regions that the launch has not named
     bint keeps_footprint
+    bint is_large
     int32_t strays
     Origin *origins
     Usage *usages

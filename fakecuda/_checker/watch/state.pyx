@@ -62,8 +62,9 @@ cdef Usage *_usage_of(Watch *watch, Region *region, int shift) noexcept nogil:
         usage.following, watch.usages = watch.usages, usage
         if watch.keeps_footprint and region.may_race:
             usage.marks, usage.marks_size = <uint8_t *>reserve(2 * region.size), 2 * region.size
-    if shift < usage.shift and region.may_race and prepare_stamps(region, watch.number // GENERATIONS):
-        usage.shift = shift
+    if shift < usage.shift and region.may_race:
+        if prepare_stamps(region, watch.number // GENERATIONS, watch.is_large):
+            usage.shift = shift
     region.recent_usage, region.recent_launch = usage, watch.number
     return usage
 
