@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from fakecuda._ptx.ir import Op, Register, Routine
+from fakecuda._ptx.ir import Register, Routine
 
 
 class Dependence:
-    def __init__(self, routine: Routine, passes_on: Callable[[Op], bool] = lambda op: True) -> None:
+    def __init__(self, routine: Routine) -> None:
         self.results_of: defaultdict[Register, list[Register]] = defaultdict(list)
-        for op in filter(passes_on, routine.ops()):
+        for op in routine.ops():
             for source in op.sources:
                 self.results_of[source] += op.results
 
