@@ -96,6 +96,8 @@ class Stream:
         if after is not None:
             marker.waits = [after]
         scheduler.submit(self, marker)
+        if len(self.queue) == 1 and not marker.waits:  # an idle GPU is there before the host can ask
+            scheduler.settle([marker])
         return marker
 
     def wait_event(self, event: Event) -> None:

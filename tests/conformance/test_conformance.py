@@ -28,8 +28,6 @@ NEED_A_WHOLE_CARD = {
     "scan_corners.rounding_of_sums",
     "toolkit_corners.random_numbers",
 }
-# It queries an event that it never waited for, which the idle GPU had long reached.
-NEED_WORK_DONE_AT_ONCE = {"context_corners.without_a_context"}
 
 
 def refusal(name):
@@ -41,8 +39,6 @@ def test_case_matches_the_gpu(case_id, run_script, tmp_path):
     if case_id in FOLLOW_NUMPY_2 and np.__version__.startswith("1."):
         pytest.skip("PyCUDA promotes as NumPy does, and this was recorded with NumPy 2")
     env = {"FAKECUDA_DEVICE": "h100"} if case_id in NEED_A_WHOLE_CARD else {}
-    if case_id in NEED_WORK_DONE_AT_ONCE:
-        env["FAKECUDA_SCHEDULE"] = "eager"
     got, gpu = running.run_case(case_id, tmp_path, partial(run_script, env=env)), running.recording(case_id)
     rules = json.loads(str(gpu["_rules"]))
 

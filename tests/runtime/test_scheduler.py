@@ -38,9 +38,12 @@ def test_late_lets_a_stream_overtake_one_that_it_failed_to_wait_for(small_kernel
     assert read_ints(x) == [21]
 
 
-def test_late_refuses_to_time_an_event_that_nobody_waited_for(fresh_context, configure):
+def test_late_refuses_to_time_an_event_that_nobody_waited_for(small_kernels, configure):
     configure(schedule="late")
-    start, end = cuda.Event().record(), cuda.Event().record()
+    x, start, end = device_ints(0), cuda.Event().record(), cuda.Event()
+    assert start.query()
+    small_kernels.store(x, 1)
+    end.record()
     with pytest.raises(cuda.RuntimeError, match="cuEventElapsedTime failed: device not ready"):
         end.time_since(start)
 
