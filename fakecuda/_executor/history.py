@@ -16,7 +16,8 @@ class Effort(enum.Enum):
 class History:
     """Stress takes milliseconds, which a loop that launches a sound kernel again and again should not pay each time."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_race_at_the_end: bool) -> None:
+        self.may_race_at_the_end = may_race_at_the_end
         self.has_raced = False
         self.has_short_blocks = True
         self._launches: set[int] = set()

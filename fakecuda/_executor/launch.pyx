@@ -145,6 +145,8 @@ cdef class Launch:
             _choose_leaders(scheduler, self._program.polls)
         scheduler.stress = _spare_stresses.pop() if _spare_stresses else Stress()
         self._stressed_program = scheduler.stress.begin(self._program, is_thorough, scheduler.leader_count)
+        if is_thorough and self._program.history.may_race_at_the_end:
+            scheduler.stress.wanted_steps = scheduler.stress.most_steps
         scheduler.is_stressing, scheduler.wanted_residents = True, 1
 
     cdef _learn_from_stress(self):

@@ -17,7 +17,7 @@ from fakecuda._executor.native cimport LaneFunction
 
 from fakecuda._executor import atomics, barriers, control, warps  # no-cython-lint: they register handlers
 from fakecuda._executor.history import History
-from fakecuda._ptx.passes.hazards import race_roles
+from fakecuda._ptx.passes.hazards import race_roles, reads_after_a_ticket
 
 
 @cython.final
@@ -33,7 +33,9 @@ cdef class Program:
         self.polls = "poll" in kinds
         self.uses_heap = any([kind.startswith("allocation.") for kind in kinds])
         self.has_loops = self.has_dynamic_stack or any([routine.loops for routine in kernel.routines])
-        self.roles, self.history = race_roles([record.op for record in listing.records], self.polls), History()
+        ops = [record.op for record in listing.records]
+        self.roles = race_roles(ops, self.polls)
+        self.history = History(reads_after_a_ticket(ops, self.roles))
         self._load_slots(listing.allocation)
         self._load_records(listing, optimise)
 

@@ -46,6 +46,18 @@ def race_roles(ops: Sequence[Op], polls: bool) -> bytes:
     return bytes(roles)
 
 
+def reads_after_a_ticket(ops: Sequence[Op], roles: bytes) -> bool:
+    """Whether the block that draws the last ticket from a counter may read the others' stores with no fence."""
+    if FENCE in roles:
+        return False
+    wanted = [STORE, ATOMIC, LOAD]
+    for op, role in zip(ops, roles, strict=True):
+        is_next = wanted and role % ORDERS_BLOCK == wanted[0]
+        if is_next and op.arguments[_SPACE] != Space.SHARED and (role == STORE or op.results):
+            del wanted[0]
+    return not wanted
+
+
 def _words(op: Op) -> list[str]:
     return op.statement.opcode.split(".") if op.statement else []
 
