@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from fakecuda._compile import text
@@ -18,6 +18,7 @@ from fakecuda._compile.library_files import is_installed
 _KERNEL_SUFFIXES = (".cu", ".cuh", ".c", ".cpp", ".h", ".hpp", ".cl", ".mako", ".j2", ".jinja", ".tpl", ".template")
 _MAX_FOLDERS_SEARCHED = 100
 _MAX_FILES_SEARCHED = 500
+_MAX_BYTES_SEARCHED = 8 << 20  # in each folder; nvcc's intermediate files have megabytes each
 
 _COMMENT_OR_LITERAL = re.compile(
     r"""\#[^\n]* | (?P<prefix>\b[a-zA-Z]{1,2})?
@@ -66,8 +67,16 @@ def nearby_paths(calling_folders: Iterable[str]) -> list[str]:
     paths = [path for path in modules if isinstance(path, str) and path.endswith(".py") and not is_installed(path)]
     folders = [folder for folder in calling_folders if folder]
     for root in dict.fromkeys([*folders[:1], *(folder for folder in folders if not is_installed(folder)), "."]):
-        paths += islice(_kernel_files(absolute(root)), _MAX_FILES_SEARCHED)
+        paths += _smallest(islice(_kernel_files(absolute(root)), _MAX_FILES_SEARCHED))
     return list(dict.fromkeys([*paths, *_notebook_cells()]))
+
+
+def _smallest(paths: Iterable[str]) -> list[str]:
+    """As many as fit in the limit, in their order."""
+    sizes = {path: os.path.getsize(path) for path in paths if os.path.isfile(path)}
+    by_size = sorted(sizes, key=sizes.__getitem__)
+    totals = dict(zip(by_size, accumulate(map(sizes.__getitem__, by_size)), strict=True))
+    return [path for path in sizes if totals[path] <= _MAX_BYTES_SEARCHED]
 
 
 @lru_cache(maxsize=256)

@@ -6,6 +6,7 @@ import pytest
 from support.compiling import compiled
 
 from fakecuda._compile import Image, Location, SourceMap, caller_location
+from fakecuda._compile.user_files import nearby_paths
 from fakecuda._ptx.syntax import Site, SourceLine
 
 # Each script makes `source`, in which one line stores 42. The line marked HERE is where that was written.
@@ -86,6 +87,13 @@ def test_a_string_read_from_a_file_maps_to_that_file(locate_in, tmp_path):
     path.write_bytes(b"\xef\xbb\xbf// caf\xe9\r\n" + KERNEL.replace("\n", "\r\n").encode())
     script = f"source = open({str(path)!r}, encoding='latin-1').read()"
     assert locate_in(script) == Location(str(path), 4, "out[index] = 42;")
+
+
+def test_the_search_leaves_out_the_largest_files_of_a_crowded_folder(tmp_path):
+    for name, size in [("a.cpp", 7 << 20), ("b.cpp", 6 << 20), ("kernel.cu", 100)]:
+        (tmp_path / name).write_bytes(bytes(size))
+    searched = [Path(path) for path in nearby_paths([str(tmp_path)])]
+    assert [path.name for path in searched if path.parent == tmp_path] == ["b.cpp", "kernel.cu"]
 
 
 def test_a_string_from_another_module_maps_to_that_module(locate_in, tmp_path):
