@@ -24,6 +24,7 @@ _POLLING_PAUSE = 0.0005
 _IDLE_PAUSE = 0.05
 _IDLE_LIFE = 1.0  # starting a thread for every launch would cost more than the launch
 _LEAST_PATIENCE, _MOST_PATIENCE = 0.001, 1.0
+_QUICKLY_REGAINED_PATIENCE = 0.05
 _HOST_FUNCTION_PATIENCE = 0.1
 _DEADLOCK_GRACE = 0.25
 
@@ -39,6 +40,7 @@ class Background:
         self._overdue: list[Work] = []
         # How long work stays queued. It shrinks while the host watches memory, and grows while it waits by calls.
         self._patience = _MOST_PATIENCE
+        self._lost_patience_at = 0.0
 
     def wake(self) -> None:
         """There is work that no host thread may ever run."""
@@ -61,7 +63,10 @@ class Background:
 
     def note_wait(self) -> None:
         if self._patience < _MOST_PATIENCE:
-            self._patience = min(_MOST_PATIENCE, self._patience * 1.25)
+            # The rest comes back with time, or a host that waits in both ways would lose a second in every round.
+            since = time.perf_counter() - self._lost_patience_at
+            regained = max(self._patience, _QUICKLY_REGAINED_PATIENCE, since / 2)
+            self._patience = min(_MOST_PATIENCE, self._patience * 1.25, regained)
 
     def join(self) -> None:
         """Wait for the thread to drop the work that was cancelled."""
@@ -114,6 +119,7 @@ class Background:
                 self._overdue = [work.stream.queue[-1] for work in late]
             if self._overdue:
                 self._patience = max(_LEAST_PATIENCE, self._patience / 4)
+                self._lost_patience_at = now
         return self._overdue
 
     def _step(self, work: Work) -> Progress:

@@ -37,7 +37,8 @@ class Copy(Work):
         self.destination_allocation, self.source_allocation = locate(destination), locate(source)
         _check_writable(self.destination_allocation)
         self.reads, self.writes = (source,), (destination,)
-        self.held = (owner,)
+        if self.destination_allocation is None or self.source_allocation is None:
+            self.held = (owner,)  # holding a pool's page-locked block would hide that it is lent again too early
         self._staged: np.typing.NDArray[np.uint8] | None = None
 
     def stage(self) -> None:

@@ -4,10 +4,12 @@ import time
 import numpy as np
 import pycuda.driver as cuda
 import pytest
+from pycuda.tools import PageLockedMemoryPool
 from support.runtime_kernels import device_ints, explanation, mapped_ints, read_ints
 
 import fakecuda
 from fakecuda import _runtime
+from fakecuda._runtime.scheduler import scheduler
 
 NON_BLOCKING = 1
 
@@ -184,6 +186,33 @@ def test_the_host_can_spin_on_mapped_memory_under_late(small_kernels, configure)
     while not result[0] and time.monotonic() < deadline:
         time.sleep(0.01)
     assert result[0] == 7
+
+
+def test_a_host_that_spins_and_waits_by_turns_is_not_kept_a_second_each_time(small_kernels, configure, monkeypatch):
+    configure(schedule="late")
+    background = scheduler._background
+    monkeypatch.setattr(background, "_patience", 0.004)
+    result, pointer = mapped_ints()
+    began = time.perf_counter()
+    small_kernels.store(pointer, 7)
+    while result[0] != 7:
+        time.sleep(0.001)
+    for value in range(40):
+        small_kernels.store(pointer, value)
+    cuda.Context.synchronize()
+    assert background._patience <= max(0.05, time.perf_counter() - began)
+
+
+def test_a_page_locked_block_that_is_lent_again_before_its_copy_has_run_is_overwritten(fresh_context, configure):
+    configure(schedule="late")
+    pool, x = PageLockedMemoryPool(), device_ints(0)
+    for value in (7, 9):
+        staging = pool.allocate((1,), np.int32)
+        staging[0] = value
+        if value == 7:
+            cuda.memcpy_htod_async(x, staging, cuda.Stream())
+        del staging
+    assert read_ints(x) == [9]
 
 
 def test_memory_that_is_collected_stays_until_its_kernel_has_ended(small_kernels, any_schedule):
