@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor, _ptx
 from fakecuda._hardware import Occupancy, Profile, occupancy, warps_by_registers
+from fakecuda._ptx.pointer_parameters import pointer_parameters
 from fakecuda._runtime.devices import apply_cpu_level
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.features import Feature, require_architecture, require_feature
@@ -115,6 +116,10 @@ class Kernel:
                     number = statement.operands["red" in words]
                     count = max(count, number % _BARRIERS + 1 if isinstance(number, int) else _BARRIERS)
         return count
+
+    @functools.cached_property
+    def pointer_parameters(self) -> dict[int, bool]:
+        return pointer_parameters(self.function)
 
     def attribute(self, number: int) -> int:
         if KernelAttribute.CLUSTER_SIZE_MUST_BE_SET <= number <= max(KernelAttribute):

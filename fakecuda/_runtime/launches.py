@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
+from fakecuda._runtime.allocations import find
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.kernels import Dim3, Kernel
 from fakecuda._runtime.limits import Limit
 from fakecuda._runtime.progress import ProgressLine
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda._runtime.streams import Stream
-from fakecuda._runtime.work import DONE, Progress, Work
+from fakecuda._runtime.work import DONE, Access, Progress, Work
 from fakecuda._settings import settings
 
 if TYPE_CHECKING:
@@ -79,6 +80,14 @@ class KernelLaunch(Work):
             self._bindings = [reference.snapshot() for reference in kernel.module.references.values()]
         self.heap = kernel.module.context.heap() if kernel.program.uses_heap else None
         self.has_sequel = kernel.module.mailbox is not None
+
+    def accesses(self) -> list[Access]:
+        accesses = []
+        for offset, stores in self.kernel.pointer_parameters.items():
+            address = int.from_bytes(self.arguments[offset : offset + 8], "little")
+            if find(address) is not None:
+                accesses.append(Access(address, stores, (self.name, offset)))
+        return accesses
 
     def sequel(self) -> Work:
         from fakecuda._runtime.child_grids import ChildGrids

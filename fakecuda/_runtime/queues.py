@@ -38,7 +38,7 @@ class Queues:
         if busy and (implied := self.implied_waits(stream)):
             work.waits = [*work.waits, *implied]
         work.submitted_at = perf_counter()
-        stream.serial = busy[stream] = next(self._serials)
+        work.serial = stream.serial = busy[stream] = next(self._serials)
         stream.queue += (work,)  # not a call, so Ctrl-C cannot leave a busy stream with no work
         busy.move_to_end(stream)
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from fakecuda._runtime.background import Background
 from fakecuda._runtime.errors import Code, CudaError, add_note
+from fakecuda._runtime.hazards import Hazards
 from fakecuda._runtime.queues import Queues
 from fakecuda._runtime.work import DONE, RUNNING, HostFunction, Work
 from fakecuda._settings import Schedule, before_change, settings
@@ -52,6 +53,7 @@ class Scheduler(Queues):
         """Start afresh, as the child of a fork must: it has none of the other threads, and their locks stay taken."""
         super().__init__()
         self._background = Background(self, lambda: self.host_shares_memory())
+        self._hazards = Hazards(self)
         self._dice: tuple[Schedule, random.Random] | None = None
 
     def dice(self) -> random.Random:
@@ -71,6 +73,10 @@ class Scheduler(Queues):
                 if runs_now := schedule == "eager" and not self.busy:
                     self.claim(work)
                 self.enqueue(stream, work)
+                is_among_others = schedule == "late" and len(self.busy) > 1 and not self.running
+                overtakes = is_among_others and self._hazards.lacks_a_wait(work)
+            if overtakes:
+                self._run_needed((work,))
             if runs_now:
                 self._advance(work)
             elif schedule == "eager":

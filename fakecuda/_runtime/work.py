@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.host_access import become_host_thread
@@ -26,6 +26,12 @@ class Progress(enum.Enum):
 DONE, RUNNING = Progress.DONE, Progress.RUNNING
 
 
+class Access(NamedTuple):
+    address: int  # the start of what is read or written
+    writes: bool
+    role: object = None  # which parameter of which kernel
+
+
 class Work:
     """One operation. It is submitted once; a graph submits `copy.copy` of one that never was."""
 
@@ -41,6 +47,7 @@ class Work:
     stream: Stream
     waits: Sequence[Work] = ()  # work in other streams that must end first
     held: tuple[object, ...] = ()  # kept alive until the work has ended
+    serial = 0  # later work has a higher one
     started = False
     claimed_by: int | None = None  # the thread that is running it
     in_background = False
@@ -59,6 +66,10 @@ class Work:
     def run(self, seconds: float) -> Progress:
         """Go on for about that long. A CudaError becomes the context's sticky error."""
         raise NotImplementedError
+
+    def accesses(self) -> list[Access]:
+        """Some of those that it is certain to make."""
+        return [Access(span.address, writes) for writes in (False, True) for span in (self.reads, self.writes)[writes]]
 
     def sequel(self) -> Work:
         """If `has_sequel`: the work that must come next in its stream. It is asked for before this work starts."""

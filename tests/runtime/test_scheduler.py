@@ -40,6 +40,55 @@ def test_late_lets_a_stream_overtake_one_that_it_failed_to_wait_for(small_kernel
     assert read_ints(x) == [21]
 
 
+CONSUMERS = {
+    "kernel": lambda kernels, y, x, stream: kernels.load(y, x, stream=stream),
+    "copy": lambda kernels, y, x, stream: cuda.memcpy_dtod_async(y, x, 4, stream),
+}
+PRODUCERS = {
+    "kernel": lambda kernels, x, stream: kernels.store(x, 7, stream=stream),
+    "memset": lambda kernels, x, stream: cuda.memset_d32_async(x, 7, 1, stream),
+}
+
+
+@pytest.mark.parametrize("consume", CONSUMERS.values(), ids=CONSUMERS)
+@pytest.mark.parametrize("produce", PRODUCERS.values(), ids=PRODUCERS)
+@pytest.mark.parametrize(("waits", "seen"), [(False, 0), (True, 7)])
+def test_a_missing_wait_shows_whichever_stream_the_host_waits_for_first(small_kernels, produce, consume, waits, seen):
+    x, y, first, second = device_ints(0), device_ints(-1), cuda.Stream(), cuda.Stream()
+    produce(small_kernels, x, first)
+    if waits:
+        second.wait_for_event(cuda.Event().record(first))
+    consume(small_kernels, y, x, second)
+    assert second.is_done() is not waits
+    first.synchronize()
+    assert read_ints(y) == [seen]
+
+
+def test_a_store_overtakes_a_load_that_it_failed_to_wait_for(small_kernels):
+    x, y, first, second = device_ints(1), device_ints(0), cuda.Stream(), cuda.Stream()
+    small_kernels.load(y, x, stream=first)
+    small_kernels.store(x, 7, stream=second)
+    first.synchronize()
+    assert read_ints(y) == [7]
+
+
+def test_streams_that_only_share_an_input_stay_queued(small_kernels):
+    x, outputs, streams = device_ints(1), [device_ints(0), device_ints(0)], [cuda.Stream(), cuda.Stream()]
+    small_kernels.load(outputs[0], x, stream=streams[0])
+    cuda.memcpy_dtod_async(outputs[1], x, 4, streams[1])
+    streams[0].synchronize()
+    assert not streams[1].is_done()
+
+
+@pytest.mark.xfail(strict=True, reason="only equal pointers are compared")
+def test_a_missing_wait_shows_through_different_pointers(small_kernels):
+    x, y, first, second = device_ints(0, 0), device_ints(0), cuda.Stream(), cuda.Stream()
+    small_kernels.store(x, 7, block=(2, 1, 1), stream=first)
+    small_kernels.load(y, np.uintp(int(x) + 4), stream=second)
+    first.synchronize()
+    assert read_ints(y) == [0]
+
+
 def test_late_refuses_to_time_an_event_that_nobody_waited_for(small_kernels, configure):
     configure(schedule="late")
     x, start, end = device_ints(0), cuda.Event().record(), cuda.Event()
