@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from fakecuda import _compile, driver
 from fakecuda._compile import text
-from fakecuda._compile.callers import caller_stack_level
+from fakecuda._compile.locations.callers import caller_stack_level
 
 __all__ = [
     "DEFAULT_NVCC_FLAGS",

@@ -7,7 +7,7 @@ import linecache
 from functools import lru_cache
 
 from fakecuda._checker.findings import Location
-from fakecuda._compile.callers import CallSite, call_site, locate_call
+from fakecuda._compile.locations.callers import CallSite, call_site, locate_call
 
 Caller = CallSite
 caller = call_site

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fakecuda._compile.symbols import with_readable_names
+from fakecuda._compile.images.symbols import with_readable_names
 
 Index = tuple[int, int, int]
 

@@ -12,7 +12,7 @@ from fakecuda._checker.instrument import instrument
 from fakecuda._checker.instrument.plan import Plan, Site
 from fakecuda._checker.watch.launch import Tables
 from fakecuda._compile import SourceMap
-from fakecuda._compile.library_files import is_library_file
+from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Op
 from fakecuda._ptx.syntax import Statement
 

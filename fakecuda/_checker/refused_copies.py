@@ -13,7 +13,7 @@ from fakecuda._checker.collector import Collector
 from fakecuda._checker.findings import Finding, plural
 from fakecuda._checker.memory import Memory
 from fakecuda._checker.watch import regions
-from fakecuda._compile.callers import is_users_file
+from fakecuda._compile.locations.callers import is_users_file
 from fakecuda._runtime.allocations import StraySpan
 
 

@@ -12,8 +12,8 @@ import sys
 
 from fakecuda import _cli, _compile
 from fakecuda._compile import text
-from fakecuda._compile.nvcc_flags import fatal
-from fakecuda._compile.options import Options
+from fakecuda._compile.options.command_line import Options
+from fakecuda._compile.options.nvcc_flags import fatal
 
 _DEVICE_PHASES = {dashes + phase for dashes in ("-", "--") for phase in ("cubin", "fatbin", "ptx")}
 

@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from fakecuda._compile import diagnostics, dialect, nvrtc, text, wheels
-from fakecuda._compile.dependencies import Dependencies
+from fakecuda._compile import dialect, text, wheels
+from fakecuda._compile.compilers import diagnostics, nvrtc
+from fakecuda._compile.compilers.nvrtc import Outcome
 from fakecuda._compile.dialect.remedies import compile_as_nvcc
 from fakecuda._compile.dialect.scanning import is_nested_deeper
 from fakecuda._compile.errors import CompileFailure
@@ -19,12 +20,12 @@ from fakecuda._compile.file_names import (
     is_library_file,
     string_source_name,
 )
-from fakecuda._compile.image import Image
-from fakecuda._compile.includes import Gatherer, with_name
+from fakecuda._compile.images.image import Image
 from fakecuda._compile.job import Job
-from fakecuda._compile.nvrtc import Outcome
-from fakecuda._compile.source_map import SourceMap
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.locations.source_map import SourceMap
+from fakecuda._compile.sources.dependencies import Dependencies
+from fakecuda._compile.sources.includes import Gatherer, with_name
+from fakecuda._compile.sources.unit import Unit
 
 _WARNINGS_OF_NVRTC = {"all-warnings", "deprecated-declarations"}  # the kinds for `-Werror` that need no nvcc
 _MAX_NESTING = 1000  # NVRTC recurses for each level, and a deeper source could overflow its stack
@@ -92,7 +93,7 @@ def _run_compilers(job: Job, gatherer: Gatherer) -> tuple[Unit, Outcome]:
     is_settled = bool(unit.deprecations) or (outcome.ptx is not None and not is_doubtful)
     if is_settled and not job.options.host.unchecked:
         return unit, outcome
-    from fakecuda._compile import real_nvcc
+    from fakecuda._compile.compilers import real_nvcc
 
     real_nvcc.check_host_options(job.options.host.unchecked)
     if is_settled:

@@ -13,9 +13,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from fakecuda._compile import text
-from fakecuda._compile.dependencies import state_of
 from fakecuda._compile.errors import ImageError
-from fakecuda._compile.image import Image
+from fakecuda._compile.images.image import Image
+from fakecuda._compile.sources.dependencies import state_of
 from fakecuda._settings import settings
 
 # The folder may be the user's own, so only files of this form are ever removed.

@@ -11,6 +11,7 @@ STRING_SOURCE = "kernel.cu"  # PyCUDA's name for it, which `__FILE__` and failed
 EMPTY_FOLDER = "/nonexistent"  # where NVRTC is told that such a source is, since it looks for headers beside it
 OWN_HEADERS = "<fakecuda>"
 CUDA_HEADERS = "<cuda>"
+PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 # Programs that nvcc built, here or elsewhere, name the headers of a wheel, a toolkit and the host's compiler.
 _LIBRARY_FILE = (

@@ -9,12 +9,12 @@ from typing import Literal
 from fakecuda import __version__
 from fakecuda._compile import dialect, text, wheels
 from fakecuda._compile.cache import Cache
-from fakecuda._compile.dependencies import Dependencies
-from fakecuda._compile.image import Image
-from fakecuda._compile.nvcc_flags import fatal
-from fakecuda._compile.options import Options
-from fakecuda._compile.search_path import search_path
-from fakecuda._compile.source_map import remember_string
+from fakecuda._compile.images.image import Image
+from fakecuda._compile.locations.source_map import remember_string
+from fakecuda._compile.options.command_line import Options
+from fakecuda._compile.options.nvcc_flags import fatal
+from fakecuda._compile.sources.dependencies import Dependencies
+from fakecuda._compile.sources.search_path import search_path
 from fakecuda._settings import settings
 
 

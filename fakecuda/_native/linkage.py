@@ -6,7 +6,7 @@ import mmap
 import struct
 from typing import NamedTuple
 
-from fakecuda._compile import elf
+from fakecuda._compile.images import elf
 
 _DYNAMIC_ENTRY = struct.Struct("<qQ")
 _NEEDED, _RPATH = 1, 15

@@ -9,7 +9,8 @@ import signal
 import sys
 from typing import NoReturn
 
-from fakecuda._compile import ImageError, elf, fatbin
+from fakecuda._compile import ImageError
+from fakecuda._compile.images import elf, fatbin
 from fakecuda._native import builds, installation
 from fakecuda._native.errors import NativeError, refuse_missing_library
 from fakecuda._native.linkage import Linkage, read_linkage

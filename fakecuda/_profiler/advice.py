@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from fakecuda._compile.library_files import is_library_file
+from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._profiler.columns import plural
 from fakecuda._profiler.counters import SECTOR_BYTES, WARP, Advice, Launch, Line
 from fakecuda._profiler.devices import Device

@@ -6,7 +6,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from fakecuda import _runtime as rt
-from fakecuda._compile.symbols import readable_name
+from fakecuda._compile.images.symbols import readable_name
 from fakecuda._profiler.advice import advise
 from fakecuda._profiler.counters import Launch, sums
 from fakecuda._profiler.devices import Device

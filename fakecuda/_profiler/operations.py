@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from fakecuda import _runtime as rt
 from fakecuda._compile import caller_location
-from fakecuda._compile.symbols import readable_name
+from fakecuda._compile.images.symbols import readable_name
 from fakecuda._profiler.counters import Launch
 from fakecuda._profiler.devices import Device
 from fakecuda._profiler.kernels import Range

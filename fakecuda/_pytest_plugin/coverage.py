@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 from fakecuda import _profiler, _runtime
-from fakecuda._compile.library_files import is_installed, is_library_file
+from fakecuda._compile.locations.library_files import is_installed, is_library_file
 from fakecuda._runtime import shared_files
 
 _Counts = Mapping[str, Mapping[int, int]]  # by file and line, how often it ran

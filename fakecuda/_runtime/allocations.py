@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from fakecuda._compile import callers
+from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.layout import PAGE, Layout, PackedLayout, Visibility

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from fakecuda._compile.symbols import with_readable_names
+from fakecuda._compile.images.symbols import with_readable_names
 from fakecuda._runtime import output
 from fakecuda._runtime.contexts import live_contexts, unreported_faults
 from fakecuda._runtime.devices import driver

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from fakecuda import _compile, _ptx
-from fakecuda._compile import ptxas
+from fakecuda._compile.compilers import ptxas
 from fakecuda._hardware import Profile
 from fakecuda._ptx.initializers import abridge_initializers
 from fakecuda._runtime.errors import Code, CudaError

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from typing import Any
 
-from fakecuda._compile.symbols import with_readable_names
+from fakecuda._compile.images.symbols import with_readable_names
 from fakecuda._runtime import CudaError, output
 from fakecuda._runtime.contexts import live_contexts
 from fakecuda._runtime.devices import driver

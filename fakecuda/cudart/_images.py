@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from fakecuda import _compile
 from fakecuda import _runtime as rt
-from fakecuda._compile import fatbin
+from fakecuda._compile.images import fatbin
 from fakecuda.cudart._errors import ApiError, Status
 from fakecuda.cudart._handles import HandleTable
 

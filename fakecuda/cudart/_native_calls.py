@@ -11,7 +11,7 @@ import sys
 from typing import Any
 
 from fakecuda import _runtime
-from fakecuda._compile import callers
+from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
 from fakecuda._runtime.scheduler import scheduler
 from fakecuda.cudart import _images

@@ -1,6 +1,6 @@
 import pytest
 
-from fakecuda._compile import nvrtc, real_nvcc
+from fakecuda._compile.compilers import nvrtc, real_nvcc
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from fakecuda import _compile
-from fakecuda._compile import build, real_nvcc
+from fakecuda._compile import build
+from fakecuda._compile.compilers import real_nvcc
 
 FOLDER = Path(__file__).with_name("verdicts")
 parse = runpy.run_path(str(FOLDER / "record.py"))["parse"]

@@ -27,7 +27,7 @@ def test_a_stage_with_another_block_size(block_size):
 
 
 def test_a_plain_struct_needs_only_a_volatile_assignment(monkeypatch):
-    monkeypatch.setattr("fakecuda._compile.real_nvcc.is_available", lambda: False)
+    monkeypatch.setattr("fakecuda._compile.compilers.real_nvcc.is_available", lambda: False)
     preamble = """
         struct bounds {
             short low, high;

@@ -7,7 +7,8 @@ from support.bare import HEADER, handwritten
 from support.runtime_api import ok
 
 from fakecuda import _runtime, cudart
-from fakecuda._compile import Image, ptxas, wheels
+from fakecuda._compile import Image, wheels
+from fakecuda._compile.compilers import ptxas
 
 pytestmark = pytest.mark.usefixtures("fresh_context")
 MISTAKE = handwritten("ld.global.wb.u32 %r1, [%out];")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from fakecuda._checker.explain.scene import Scene, Sighting
 from fakecuda._checker.watch.state import Problem
-from fakecuda._compile.library_files import is_library_file
+from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Space
 
 _NAMESPACES = ("_ZN6thrust", "_ZN3cub")

@@ -10,7 +10,7 @@ from fakecuda._checker.findings import Location
 from fakecuda._checker.kernel_source import returns_before
 from fakecuda._checker.programs import CALLED
 from fakecuda._checker.watch.state import Problem
-from fakecuda._compile.library_files import is_library_file
+from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Op
 
 _UNIFORM_BARRIERS = (

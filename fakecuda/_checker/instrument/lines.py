@@ -13,7 +13,7 @@ from functools import cache
 from itertools import takewhile
 
 from fakecuda._compile.dialect.scanning import code_only
-from fakecuda._compile.library_files import is_library_file
+from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import SourceLine, Statement
 

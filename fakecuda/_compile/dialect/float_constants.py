@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 from fakecuda._compile.dialect import scanning
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _REFUSAL = re.compile("dynamic initialization is not supported|cannot be used as a constant|in-class initializer")
 _DECLARATION = re.compile(r"(?<=[;{}])(?P<head>[\s\w:]*?)\bconst\b(?P<typed>[\s\w:]*?\w+\s*=[^;{}]*);")

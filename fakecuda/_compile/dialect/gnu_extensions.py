@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from fakecuda._compile.dialect.scanning import code_only
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _BUILTIN = re.compile(
     r'"(?:__builtin_\w+|_*typeof_*|__asm_*|__const|__signed_*|__extension__|__alignof_*)" is undefined'

@@ -12,7 +12,7 @@ from functools import partial
 
 from fakecuda._compile.dialect import legacy_textures, scanning
 from fakecuda._compile.dialect.host_references import Declaration
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _REFUSAL = re.compile(
     r"(?m)^(.*)\((\d+)\): error.*: A (function|namespace scope variable|class static data member)"

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fakecuda._compile import text
 from fakecuda._compile.dialect import scanning
 from fakecuda._compile.file_names import absolute
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _KINDS = ("function", "constexpr function", "variable", "array for constants")
 _MARKS = {kind: f' [[deprecated("fakecuda:{kind[0]}")]]' for kind in _KINDS}

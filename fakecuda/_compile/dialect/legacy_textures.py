@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _USE = re.compile(r'\b(?:texture|surface) is not a template|identifier "(?:texture|surface)" is undefined')
 

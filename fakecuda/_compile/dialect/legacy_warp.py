@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _USE = re.compile(
     r'identifier "(__shfl(?:_up|_down|_xor)?|__any|__all|__ballot)" is undefined'

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 # Not in a template, where the same cast may also get a float.
 _REFUSAL = re.compile(r"(?m)^.*\((\d+)\): error: invalid type conversion\n  (.*)\n  (\s*)\^\n(?! +detected during)")

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from fakecuda._compile import nvrtc
+from fakecuda._compile.compilers import nvrtc
+from fakecuda._compile.compilers.nvrtc import Outcome
 from fakecuda._compile.dialect import (
     device_runtime,
     float_constants,
@@ -25,9 +26,8 @@ from fakecuda._compile.dialect import (
 )
 from fakecuda._compile.dialect.header_aliases import ALIAS_HEADERS
 from fakecuda._compile.dialect.respelling import as_under_nvcc, with_host_compilers_macros
-from fakecuda._compile.includes import MISSED_COMPUTED
-from fakecuda._compile.nvrtc import Outcome
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.includes import MISSED_COMPUTED
+from fakecuda._compile.sources.unit import Unit
 
 # Each gets the unit and the log of its failure, and gives None unless it has a cure.
 _REMEDIES: list[Callable[[Unit, str], Unit | None]] = [

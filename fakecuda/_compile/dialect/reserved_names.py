@@ -12,7 +12,7 @@ from functools import cache
 
 from fakecuda._compile import text
 from fakecuda._compile.dialect import scanning
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _USED = "used"
 _TYPES = ("struct", "typedef")

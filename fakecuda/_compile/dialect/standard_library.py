@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _TRAITS = (
     r"is_[a-z_]+|(?:remove|add)_[a-z_]+|make_(?:un)?signed(?:_t)?|(?:true|false)_type|(?:integral|bool)_constant|void_t"

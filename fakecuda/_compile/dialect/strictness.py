@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _JUMPS = ("--diag-error=546",)
 _PASTES = ("-Xcudafe=--check_concatenations", "--diag-error=1665")

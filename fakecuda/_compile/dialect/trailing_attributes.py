@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from fakecuda._compile.dialect.scanning import code_only
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.unit import Unit
 
 _DEFINITION = re.compile(r"(?:#\s*define\s+|(?:-D|--define-macro=))(\w+)(?:\([^)]*\))?[\s\\=]*(\w+)")
 _ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda._compile import fatbin
+from fakecuda._compile.images import fatbin
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress

@@ -8,7 +8,8 @@ import textwrap
 from collections import defaultdict
 from pathlib import Path
 
-from fakecuda._compile import INCLUDE_FOLDER, nvrtc
+from fakecuda._compile import INCLUDE_FOLDER
+from fakecuda._compile.compilers import nvrtc
 
 C_HEADERS = ("stdio.h", "stdlib.h", "string.h", "time.h", "math.h", "ctype.h")
 PLAIN_TYPE = r"(?:(?:const|unsigned|long|short|int|char|float|double|void|size_t|clock_t|\.\.\.|\*)\s*)+"

@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Iterable
 
-from fakecuda._compile.host_options import HostOptions
-from fakecuda._compile.nvcc_flags import NVRTC_FLAGS, fatal, split_flags, split_list
-from fakecuda._compile.targets import OLDEST_ARCHITECTURE, Targets
+from fakecuda._compile.options.host_options import HostOptions
+from fakecuda._compile.options.nvcc_flags import NVRTC_FLAGS, fatal, split_flags, split_list
+from fakecuda._compile.options.targets import OLDEST_ARCHITECTURE, Targets
 
 _FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 _PHASES = ("version", "preprocess", "ptx", "cubin", "fatbin")  # nvcc stops at the earliest that is named

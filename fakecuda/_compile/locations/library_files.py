@@ -37,5 +37,5 @@ def is_installed(path: str) -> bool:
 def _installed_folders() -> tuple[str, ...]:
     prefixes = {os.path.abspath(prefix) for prefix in site.PREFIXES}
     folders = {*site.getsitepackages(), site.getusersitepackages()} - prefixes
-    folders |= {os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__))}
+    folders |= {os.path.dirname(os.__file__), file_names.PACKAGE_FOLDER}
     return tuple(os.path.join(spell(folder), "") for folder in folders for spell in (os.path.abspath, os.path.realpath))

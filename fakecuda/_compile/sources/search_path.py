@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.file_names import absolute
-from fakecuda._compile.host_options import HostOptions
+from fakecuda._compile.options.host_options import HostOptions
 
 _HOST_FOLDERS = ("/usr/include", "/usr/local/include")
 _MARKS_OF_OTHERS_FOLDERS = ("cuda_runtime.h", "cuda/std/version", "bits/wordsize.h")

@@ -6,7 +6,7 @@ import pytest
 from support.compiling import compiled
 
 from fakecuda._compile import Image, Location, SourceMap, caller_location
-from fakecuda._compile.user_files import nearby_paths
+from fakecuda._compile.locations.user_files import nearby_paths
 from fakecuda._ptx.syntax import Site, SourceLine
 
 # Each script makes `source`, in which one line stores 42. The line marked HERE is where that was written.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from fakecuda._compile.nvcc_flags import fatal, split_list
+from fakecuda._compile.options.nvcc_flags import fatal, split_list
 
 OLDEST_ARCHITECTURE = 75  # CUDA 13 compiles for nothing older. We do, for the profiles of older cards
 _ARCHITECTURES = (75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121)

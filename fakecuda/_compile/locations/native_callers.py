@@ -12,12 +12,12 @@ import subprocess
 import threading
 from typing import NamedTuple
 
-from fakecuda._compile.library_files import is_library_file
+from fakecuda._compile.locations.library_files import is_library_file
 
 _MOST_FRAMES = 96
 _MOST_PROGRAM_FRAMES = 24  # Thrust's calls are deep
 _RTLD_DL_LINKMAP = 2
-_ENTRY = re.compile(r"libcudart\.so\.13$|/_runtime/host_access\.")  # by a call, or by a segmentation fault
+_ENTRY = re.compile(r"libcudart\.so\.13$|/fakecuda/.*/host_access\.")  # by a call, or by a segmentation fault
 
 _libc = ctypes.CDLL(None)
 

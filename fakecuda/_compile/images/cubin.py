@@ -5,8 +5,8 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from fakecuda._compile import elf
-from fakecuda._compile.image import KernelResources
+from fakecuda._compile.images import elf
+from fakecuda._compile.images.image import KernelResources
 
 _ATTRIBUTE = struct.Struct("<BBH")  # format, name, and a value or the size of the value that follows
 _OF_FUNCTION = struct.Struct("<II")  # the function's symbol, and a value

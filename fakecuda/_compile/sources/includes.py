@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fakecuda._compile import text
-from fakecuda._compile.dependencies import Dependencies
 from fakecuda._compile.file_names import EMPTY_FOLDER, STRING_SOURCE
-from fakecuda._compile.search_path import SearchPath
-from fakecuda._compile.unit import Unit
+from fakecuda._compile.sources.dependencies import Dependencies
+from fakecuda._compile.sources.search_path import SearchPath
+from fakecuda._compile.sources.unit import Unit
 
 _SPLICE = r"\\[ \t]*\n"
 _COMMENT = r"/\*[^*]*(?:\*(?!/)[^*]*)*(?:\*/|\Z)"

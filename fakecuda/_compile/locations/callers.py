@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator
 from types import FrameType
 from typing import NamedTuple
 
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+from fakecuda._compile.file_names import PACKAGE_FOLDER
 
 CallSite = tuple[str, int] | bytes | None  # a file and a line, or a native program's return addresses
 
@@ -27,7 +26,7 @@ class Location(NamedTuple):
 
 
 def is_users_file(file: str) -> bool:
-    return not file.startswith((_PACKAGE_FOLDER, "<frozen "))
+    return not file.startswith((PACKAGE_FOLDER, "<frozen "))
 
 
 def callers() -> Iterator[tuple[str, int]]:
@@ -44,7 +43,7 @@ def call_site() -> CallSite:
     """Cheap enough for every call; `locate_call` does the rest."""
     if not _is_embedded:
         return next(callers(), None)
-    from fakecuda._compile.native_callers import native_stack
+    from fakecuda._compile.locations.native_callers import native_stack
 
     return native_stack()
 
@@ -53,7 +52,7 @@ def locate_call(site: CallSite) -> Location | None:
     import linecache
 
     if isinstance(site, bytes):
-        from fakecuda._compile.native_callers import users_line
+        from fakecuda._compile.locations.native_callers import users_line
 
         site = users_line(site)
     return site and Location(*site, linecache.getline(*site).strip())
@@ -72,6 +71,6 @@ def look_for_native_callers() -> None:
 def caller_stack_level() -> int:
     """The `stacklevel` at which a warning from the calling function points to the user's line."""
     level, frame = 1, sys._getframe(1)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
         level, frame = level + 1, frame.f_back
     return level

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from fakecuda._compile import text
 from fakecuda._compile.errors import ImageError, MachineCodeError
-from fakecuda._compile.image import MAGIC, Image
+from fakecuda._compile.images.image import MAGIC, Image
 
 
 def read_images(data: bytes) -> list[Image]:
     """The images in one of our own, in a fat binary, or in PTX text."""
     if data.startswith(MAGIC):
         return [Image.from_bytes(data)]
-    from fakecuda._compile import elf, fatbin  # not above: most programs load only our own images
+    from fakecuda._compile.images import (
+        elf,
+        fatbin,  # not above: most programs load only our own images
+    )
 
     if data.startswith(fatbin.MAGIC):
         resources, options = fatbin.read_resources(data), fatbin.read_assembler_options(data)

@@ -5,7 +5,8 @@ import zlib
 
 import pytest
 
-from fakecuda._compile import Image, ImageError, KernelResources, MachineCodeError, image, read_images
+from fakecuda._compile import Image, ImageError, KernelResources, MachineCodeError, read_images
+from fakecuda._compile.images import image
 
 PTX = ".version 9.0\n.target sm_90\n"
 IMAGE = Image(PTX, {"a.cu": "caf\udce9"}, {"run": KernelResources(12, 0, 64)}, 90, ("-O1",), ("old",))

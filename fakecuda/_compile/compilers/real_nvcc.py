@@ -12,13 +12,14 @@ import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from fakecuda._compile import text, worker_main, workers
+from fakecuda._compile import text
+from fakecuda._compile.compilers import worker_main, workers
+from fakecuda._compile.compilers.nvrtc import Outcome
 from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.file_names import STRING_SOURCE
-from fakecuda._compile.nvrtc import Outcome
-from fakecuda._compile.options import Options
-from fakecuda._compile.search_path import SearchPath
+from fakecuda._compile.options.command_line import Options
+from fakecuda._compile.sources.search_path import SearchPath
 from fakecuda._compile.wheels import include_folders, wheel_file
 
 ADVICE = (

@@ -7,7 +7,8 @@ import pytest
 from support.compiling import compiled, holds, kernel, refusal
 
 from fakecuda import _compile, configure
-from fakecuda._compile import dependencies, real_nvcc
+from fakecuda._compile.compilers import real_nvcc
+from fakecuda._compile.sources import dependencies
 
 needs_nvcc = pytest.mark.skipif(not real_nvcc.is_available(), reason="needs g++ and the nvcc extra")
 BEYOND_NVRTC = "\n__device__ int only_for_nvcc() { return ({ 1; }); }"

@@ -6,7 +6,8 @@ import pytest
 from support.fatbins import MACHINE_CODE, PACKERS, TEXT, container, entry
 from support.native import nvcc
 
-from fakecuda._compile import ImageError, MachineCodeError, fatbin
+from fakecuda._compile import ImageError, MachineCodeError
+from fakecuda._compile.images import fatbin
 
 
 @pytest.mark.parametrize("flags", PACKERS)

@@ -20,9 +20,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from fakecuda._compile import text, worker_main
+from fakecuda._compile import text
+from fakecuda._compile.compilers import worker_main
+from fakecuda._compile.compilers.worker_main import ANSWER, SIZE_BYTES, STARTED
 from fakecuda._compile.errors import CompileFailure
-from fakecuda._compile.worker_main import ANSWER, SIZE_BYTES, STARTED
 
 _SIGNAL_CHECK_SECONDS = 0.05  # a signal that another thread receives does not end the main thread's wait
 _INTERRUPTED = 128 + signal.SIGINT

@@ -6,7 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fakecuda._compile import text, worker_main, workers
+from fakecuda._compile import text
+from fakecuda._compile.compilers import worker_main, workers
 from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.file_names import absolute
 from fakecuda._compile.wheels import wheel_file

@@ -1,7 +1,7 @@
 import pytest
 from support.compiling import compiled, kernel, refusal
 
-from fakecuda._compile import real_nvcc
+from fakecuda._compile.compilers import real_nvcc
 
 STATEMENT_EXPRESSION = kernel("*out = ({ int twice = 2 * n; twice; });")
 

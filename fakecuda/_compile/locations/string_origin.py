@@ -12,9 +12,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from fakecuda._compile import text, user_files
-from fakecuda._compile.callers import Location
-from fakecuda._compile.user_files import UserFile
+from fakecuda._compile import text
+from fakecuda._compile.locations import user_files
+from fakecuda._compile.locations.callers import Location
+from fakecuda._compile.locations.user_files import UserFile
 
 _NEIGHBOURS = 4  # lines on each side that count as context
 _MIN_EVIDENCE = 8  # characters; shorter matches, such as "i++;", occur everywhere

@@ -8,7 +8,7 @@ import re
 from fakecuda._compile import text
 from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.file_names import EMPTY_FOLDER, is_library_file
-from fakecuda._compile.image import KernelResources
+from fakecuda._compile.images.image import KernelResources
 
 _RESOURCE_LINES = r"(?m)^(?:ptxas info    :|.*\d bytes stack frame, ).*\n?"
 _WARNING = r"(?m)^(.*)\(\d+\): warning.*\n(?: .*\n)*\n?(?:Remark: .*\n\n?)?"

@@ -10,7 +10,7 @@ import pytest
 from support.compiling import kernel
 
 from fakecuda import _compile
-from fakecuda._compile import real_nvcc, workers
+from fakecuda._compile.compilers import real_nvcc, workers
 
 SLOW = kernel("float s = 0;\n#pragma unroll\nfor (int i = 0; i < 300; i++) s = s * out[i] + sinf(out[i]); *out = s;")
 needs_nvcc = pytest.mark.skipif(not real_nvcc.is_available(), reason="needs g++ and the nvcc extra")

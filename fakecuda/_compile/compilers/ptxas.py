@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 
 from fakecuda._compile import text, wheels
 from fakecuda._compile.cache import Cache
-from fakecuda._compile.image import Image
+from fakecuda._compile.images.image import Image
 
 _INPUT = "/dev/stdin"
 _NVRTC_LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
@@ -44,7 +44,7 @@ def assemble(ptx: str, architecture: str, options: Sequence[str], abridge: Calla
     settings = ascii(("ptxas", architecture, list(options), wheels.compiler_version()))
     cache, key = Cache(), text.digest((settings + text.digest(text.encode(ptx))).encode())
     if (known := cache.load(key)) is None:
-        from fakecuda._compile.diagnostics import function_frames, kernel_resources
+        from fakecuda._compile.compilers.diagnostics import function_frames, kernel_resources
 
         log = _run(abridge(ptx), architecture, options)
         known = Image("", kernels=kernel_resources(log), frames=function_frames(log))

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fakecuda._compile import text
-from fakecuda._compile.callers import Location, callers
 from fakecuda._compile.file_names import STRING_SOURCE, is_string_source
-from fakecuda._compile.image import Image
+from fakecuda._compile.images.image import Image
+from fakecuda._compile.locations.callers import Location, callers
 
 if TYPE_CHECKING:
-    from fakecuda._compile.string_origin import StringOrigin
+    from fakecuda._compile.locations.string_origin import StringOrigin
     from fakecuda._ptx.syntax import Site
 
 BARE_PTX = "<PTX>"
@@ -50,7 +50,7 @@ class SourceMap:
 
     def trace(self, site: Site) -> list[Location]:
         """The user's lines from the innermost outwards; failing those a library's line, or else the PTX's."""
-        from fakecuda._compile.library_files import is_library_file
+        from fakecuda._compile.locations.library_files import is_library_file
 
         frames = [frame for frame in site.frames if frame.line > 0]
         chosen = [frame for frame in frames if not is_library_file(frame.file)] or frames[-1:]
@@ -69,7 +69,7 @@ class SourceMap:
 
     def device_lines(self, file: str) -> dict[int, str]:
         """For a file as the PTX names it, the lines of its device functions, without the host code beside them."""
-        from fakecuda._compile.device_code import device_lines
+        from fakecuda._compile.locations.device_code import device_lines
 
         if file not in self._device_lines:
             self._device_lines[file] = device_lines(self.text_of(file))
@@ -102,7 +102,7 @@ class SourceMap:
         return self._lines[file]
 
     def _origin_of(self, file: str) -> StringOrigin:
-        from fakecuda._compile.string_origin import StringOrigin
+        from fakecuda._compile.locations.string_origin import StringOrigin
 
         if file not in self._origins:
             self._origins[file] = StringOrigin(self._lines_of(file), self._callers)

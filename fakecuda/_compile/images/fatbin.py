@@ -10,9 +10,10 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fakecuda._compile import cubin, text
+from fakecuda._compile import text
 from fakecuda._compile.errors import ImageError, MachineCodeError
-from fakecuda._compile.image import KernelResources
+from fakecuda._compile.images import cubin
+from fakecuda._compile.images.image import KernelResources
 from fakecuda._settings import settings
 
 MAGIC = b"\x50\xed\x55\xba"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from fakecuda._compile import text
 from fakecuda._compile.file_names import absolute
-from fakecuda._compile.library_files import is_installed
+from fakecuda._compile.locations.library_files import is_installed
 
 _KERNEL_SUFFIXES = (".cu", ".cuh", ".c", ".cpp", ".h", ".hpp", ".cl", ".mako", ".j2", ".jinja", ".tpl", ".template")
 _MAX_FOLDERS_SEARCHED = 100

@@ -1,0 +1,1 @@
+"""Compiled code as bytes: our own images, fat binaries, cubins and ELF files."""
