@@ -8,26 +8,27 @@ from __future__ import annotations
 from fakecuda._install import install as install
 
 # There is no __all__: as with PyCUDA, `from pycuda import *` gives the submodules that have been imported.
-__version__ = "0.1.0"
 
 # The release of PyCUDA that this package stands in for.
 VERSION = (2026, 1)
 VERSION_STATUS = ""
 VERSION_TEXT = "2026.1"
 
-# Public names and their modules, which are imported on first use to keep start-up short.
-_LAZY_NAMES: dict[str, str] = {
-    "check": "fakecuda._checker.session",
-    "configure": "fakecuda._settings",
-    "profile": "fakecuda._profiler",
-}
-
 
 def __getattr__(name: str) -> object:
-    from importlib import import_module
-
-    if name == "_driver":  # tracebacks show `pycuda._driver.LogicError`, so programs catch it by that name
-        return import_module("fakecuda._driver")
-    if name not in _LAZY_NAMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_LAZY_NAMES[name]), name)
+    """These are imported on first use, to keep start-up short."""
+    value: object
+    match name:
+        case "__version__":
+            from fakecuda._version import __version__ as value
+        case "check":
+            from fakecuda._checker.session import check as value
+        case "configure":
+            from fakecuda._settings import configure as value
+        case "profile":
+            from fakecuda._profiler import profile as value
+        case "_driver":  # tracebacks show `pycuda._driver.LogicError`, so programs catch it by that name
+            import fakecuda._driver as value
+        case _:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return value

@@ -24,7 +24,9 @@ def install() -> None:
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     if os.environ.get("FAKECUDA_CHECK"):
-        import_module("fakecuda._checker.session").start_if_asked()
+        from fakecuda._checker.session import start_if_asked
+
+        start_if_asked()
 
 
 class _AliasFinder:

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import fakecuda
 from fakecuda._checker.findings import KINDS, Finding, Location, as_json, severity_of
 from fakecuda._errors import UsageError
 from fakecuda._runtime import shared_files
+from fakecuda._version import __version__
 
 _VERSION = 1  # a later release may add fields without raising it
 
@@ -43,7 +43,7 @@ def _explained(path: str) -> Iterator[None]:
 def _sarif(findings: list[Finding]) -> dict[str, Any]:
     rules = list(map(_rule, KINDS))
     run = {
-        "tool": {"driver": {"name": "fakecuda", "version": fakecuda.__version__, "rules": rules}},
+        "tool": {"driver": {"name": "fakecuda", "version": __version__, "rules": rules}},
         "originalUriBaseIds": {"SRCROOT": {"uri": Path.cwd().as_uri().rstrip("/") + "/"}},
         "results": [_result(finding) for finding in findings],
     }

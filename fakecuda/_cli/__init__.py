@@ -7,8 +7,8 @@ import os
 import sys
 from importlib import import_module
 
-import fakecuda
 from fakecuda._errors import UsageError
+from fakecuda._version import __version__
 
 # Name: (module, summary).
 COMMANDS = {
@@ -60,7 +60,7 @@ def _dispatch(name: str = "", *words: str) -> int:
         print(_usage())
         return 0
     if name in ("-V", "--version"):
-        print(f"fakecuda {fakecuda.__version__}")
+        print(f"fakecuda {__version__}")
         return 0
     if name.endswith((".py", ".cu")):
         raise UsageError(f"to run it, use: fakecuda run {name}")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import math
 
-import fakecuda
 from fakecuda import _compile, _executor, _runtime
 from fakecuda._cli.settings_options import add_options, export
 from fakecuda._settings import settings
+from fakecuda._version import __version__
 
 
 def main(arguments: list[str]) -> int:
@@ -19,10 +19,10 @@ def main(arguments: list[str]) -> int:
     try:
         _runtime.initialize()
     except _runtime.CudaError as refusal:
-        _print_table(f"fakecuda {fakecuda.__version__}", _emulator_rows())
+        _print_table(f"fakecuda {__version__}", _emulator_rows())
         print(f"\nNo device can be used: {refusal.detail}")
         return 0
-    _print_table(f"fakecuda {fakecuda.__version__}", _emulator_rows())
+    _print_table(f"fakecuda {__version__}", _emulator_rows())
     for device in map(_runtime.device, range(_runtime.device_count())):
         print()
         _print_table(f'Device {device.ordinal}: "{device.profile.name}"', _device_rows(device))

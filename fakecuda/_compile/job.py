@@ -4,49 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Literal
 
-from fakecuda import __version__
 from fakecuda._compile import dialect, text, wheels
-from fakecuda._compile.cache import Cache
-from fakecuda._compile.images.image import Image
-from fakecuda._compile.locations.source_map import remember_string
 from fakecuda._compile.options.command_line import Options
 from fakecuda._compile.options.nvcc_flags import fatal
-from fakecuda._compile.sources.dependencies import Dependencies
 from fakecuda._compile.sources.search_path import search_path
-from fakecuda._settings import settings
-
-
-def compile_source(
-    source: str | bytes,
-    arguments: Iterable[str] = (),
-    *,
-    path: str | None = None,
-    cache_dir: str | Literal[False] | None = None,
-) -> Image:
-    """Compile as `nvcc --cubin *arguments` would. `path` is the source's file, if it has one."""
-    job = Job(source, [*arguments, "-G"] if settings.debug else arguments, path)
-    cache = None if cache_dir is False else Cache(cache_dir)
-    key = job.key()
-    image = cache.load(key) if cache else None
-    if image is None:
-        from fakecuda._compile import build
-
-        dependencies = Dependencies()
-        image = build.compile_job(job, dependencies)
-        if cache and dependencies.is_repeatable:
-            cache.store(key, image, dependencies.states)
-    if job.options.phase == "ptx":
-        remember_string(image)
-    return image
-
-
-def preprocess(source: str, arguments: Iterable[str]) -> str:
-    """The text that the compiler sees after the preprocessor."""
-    from fakecuda._compile import build
-
-    return build.preprocess_job(Job(source, arguments, None))
+from fakecuda._version import __version__
 
 
 class Job:
