@@ -1,39 +1,84 @@
-"""Imports go down only. This reads the text, so that it sees Cython and imports inside functions too."""
+"""The shape of the package: imports go down only, no façade imports another, and none goes in a circle."""
 
-import re
 from pathlib import Path
 
+import pytest
+from support.imports import cycles, import_graph
+
 PACKAGE = Path(__file__).parents[1] / "fakecuda"
-FACADES = "façades"  # every name that is not listed
+FACADES = "every name that is not listed"
 LAYERS = [
-    {"__version__", "_errors", "_settings", "_hardware", "_pvt_struct"},
+    {"_version", "_errors", "_settings", "_hardware", "_pvt_struct"},
     {"_ptx"},
     {"_compile", "_executor"},
     {"_runtime"},
     {"_checker", "_profiler"},
+    {"_start", "_abi", "_native"},
     {FACADES},
-    {"_cli", "_pytest_plugin", "__main__"},
+    {"_install", "_stand_ins", "_cli", "_pytest_plugin", "__main__"},
 ]
-IMPORT = re.compile(r"^\s*(?:from|import|cimport) fakecuda(?:\.(\w+)| c?import \(?([\w ,]+))", re.MULTILINE)
+# These are one façade. Any other name in that layer is a façade by itself.
+PYCUDA = {
+    *("autoinit", "autoprimaryctx", "characterize", "compiler", "compyte", "cumath", "curandom", "debug", "driver"),
+    *("elementwise", "gl", "gpuarray", "reduction", "scan", "sparse", "tools", "_cluda", "_driver", "_mymako"),
+    *("_autocontext", "_shortcuts"),
+}
+# Nothing is ever added here.
+STILL_WITH_CYCLES = {"_ptx", "_runtime", "gpuarray", "reduction"}
 
 
-def height(name):
-    listed = any(name in layer for layer in LAYERS)
-    return next(index for index, layer in enumerate(LAYERS) if (name if listed else FACADES) in layer)
+def top_name(module):
+    return module.partition(".")[2].partition(".")[0]
 
 
-def imports(path):
-    for module, names in IMPORT.findall(path.read_text()):
-        yield from [module] if module else [name.split()[0] for name in names.split(",") if name.strip()]
+def layer(name):
+    listed = any(name in names for names in LAYERS)
+    return next(index for index, names in enumerate(LAYERS) if (name if listed else FACADES) in names)
 
 
-def test_no_layer_imports_one_above_it():
-    sources = [path for suffix in ("py", "pyx", "pxd") for path in PACKAGE.rglob(f"*.{suffix}")]
-    upward = [
-        f"{path.relative_to(PACKAGE)} imports {name}"
-        for path in sources
-        for name in imports(path)
-        if height(name) > height(Path(path.relative_to(PACKAGE).parts[0]).stem)
-    ]
-    assert len(sources) > 100
-    assert not upward
+def facade(name):
+    if LAYERS[layer(name)] == {FACADES}:
+        return "PyCUDA" if name in PYCUDA else name
+
+
+@pytest.fixture(scope="module")
+def imports():
+    graph = import_graph(PACKAGE, with_type_checking=True)
+    pairs = [(module, other) for module in graph for other in graph[module] if top_name(module) and top_name(other)]
+    assert len(pairs) > 1000
+    return pairs
+
+
+def test_no_layer_imports_one_above_it(imports):
+    assert [(module, other) for module, other in imports if layer(top_name(other)) > layer(top_name(module))] == []
+
+
+def test_no_facade_imports_another(imports):
+    assert [pair for pair in imports if len({facade(top_name(module)) for module in pair} - {None}) > 1] == []
+
+
+def test_no_imports_go_in_a_circle():
+    found = cycles(import_graph(PACKAGE, with_type_checking=False))
+    assert [sorted(cycle) for cycle in found if not set(map(top_name, cycle)) <= STILL_WITH_CYCLES] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_circular"),
+    [
+        ("b.py", "import os", False),
+        ("b.py", "def late():\n    from top import a", True),
+        ("b.py", "from top import (\n    other,  # first\n    a as again,\n)", True),
+        ("b.py", "import_module('top.a')", True),
+        ("b.pyx", "from top.a cimport thing", True),
+        ("b.pxd", "cimport top.a", True),
+        ("b.py", "from top.inner.leaf import thing", True),
+        ("b.py", "if TYPE_CHECKING:\n    import os\n\n    from top import a\n", False),
+        ("b.py", "if TYPE_CHECKING:\n    import os\n\ndef late():\n    from top import a\n", True),
+    ],
+)
+def test_hidden_cycles_are_found(tmp_path, name, text, is_circular):
+    files = {"a.py": "from top import b", "inner/__init__.py": "import top.a", "inner/leaf.py": "", name: text}
+    for path, content in files.items():
+        (tmp_path / "top" / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "top" / path).write_text(content)
+    assert bool(cycles(import_graph(tmp_path / "top", with_type_checking=False))) == is_circular
