@@ -24,7 +24,7 @@ PYCUDA = {
     *("_autocontext", "_shortcuts"),
 }
 # Nothing is ever added here.
-STILL_WITH_CYCLES = {"_ptx", "_runtime", "gpuarray", "reduction"}
+STILL_WITH_CYCLES = {"_ptx", "_runtime"}
 
 
 def top_name(module):

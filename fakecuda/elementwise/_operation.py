@@ -68,7 +68,7 @@ class Operation:
         self.kernel().prepared_async_call(over._grid, over._block, stream, *values, over.mem_size)
 
 
-def kernel_getter(describe: Callable[..., Any]) -> Callable[..., Any]:
+def kernel_getter(describe: Callable[..., Any], *kernel_arguments: Any) -> Callable[..., Any]:
     """PyCUDA's `get_..._kernel` for a built-in operation or reduction. It also takes scalar types for dtypes."""
 
     def as_dtype(value: Any) -> Any:
@@ -76,6 +76,7 @@ def kernel_getter(describe: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(describe)
     def get_kernel(*args: Any, **kwargs: Any) -> Any:
-        return describe(*map(as_dtype, args), **{key: as_dtype(value) for key, value in kwargs.items()}).kernel()
+        described = describe(*map(as_dtype, args), **{key: as_dtype(value) for key, value in kwargs.items()})
+        return described.kernel(*kernel_arguments)
 
     return get_kernel

@@ -12,7 +12,18 @@ from fakecuda.gpuarray._copies import memcpy_discontig
 from fakecuda.gpuarray._creation import arange, empty_like, ones, ones_like, to_gpu, to_gpu_async, zeros, zeros_like
 from fakecuda.gpuarray._indexing import multi_put, multi_take, multi_take_put, take
 from fakecuda.gpuarray._layout import compact_strides
-from fakecuda.gpuarray._reductions import all, any, dot, max, min, subset_dot, subset_max, subset_min, subset_sum, sum
+from fakecuda.gpuarray._reduction.functions import (
+    all,
+    any,
+    dot,
+    max,
+    min,
+    subset_dot,
+    subset_max,
+    subset_min,
+    subset_sum,
+    sum,
+)
 from fakecuda.gpuarray._selection import if_positive, logical_and, logical_not, logical_or, maximum, minimum, where
 from fakecuda.gpuarray._shapes import concatenate, reshape, stack, transpose
 from fakecuda.gpuarray._vectors import vec

@@ -9,10 +9,11 @@ import numpy as np
 
 from fakecuda._shortcuts.c_rules import real_part
 from fakecuda.elementwise import _movement
-from fakecuda.gpuarray import _layout, _reductions
+from fakecuda.gpuarray import _layout
 from fakecuda.gpuarray._base import Allocator, require_contiguous
 from fakecuda.gpuarray._copies import memcpy_discontig
 from fakecuda.gpuarray._operators import Operators
+from fakecuda.gpuarray._reduction import builtin
 from fakecuda.gpuarray._textures import TextureBinding
 from fakecuda.gpuarray._transfers import Transfers
 
@@ -107,10 +108,10 @@ class GPUArray(Transfers, Operators, TextureBinding):
         return result
 
     def any(self, stream: Stream | None = None, allocator: Allocator | None = None) -> GPUArray:
-        return _reductions.any(self, stream, allocator)
+        return builtin.any_true(np.dtype(bool), self.dtype)(GPUArray, self, stream=stream, allocator=allocator)
 
     def all(self, stream: Stream | None = None, allocator: Allocator | None = None) -> GPUArray:
-        return _reductions.all(self, stream, allocator)
+        return builtin.all_true(np.dtype(bool), self.dtype)(GPUArray, self, stream=stream, allocator=allocator)
 
     @property
     def _order(self) -> str:
@@ -130,9 +131,8 @@ class GPUArray(Transfers, Operators, TextureBinding):
     def imag(self) -> GPUArray:
         """A copy of the imaginary parts."""
         if self.dtype.kind != "c":
-            from fakecuda.gpuarray._creation import zeros_like  # which imports this module
-
-            return zeros_like(self)
+            strides = _layout.strides_like(self, self.itemsize, "K")
+            return GPUArray(self.shape, self.dtype, self.allocator, strides=strides).fill(np.zeros((), self.dtype))
         require_contiguous(self)
         return self._part(_movement.imag)
 

@@ -14,7 +14,7 @@ from fakecuda.driver import mem_alloc
 from fakecuda.elementwise import _movement
 from fakecuda.gpuarray._array import GPUArray
 from fakecuda.gpuarray._base import Allocator
-from fakecuda.gpuarray._layout import compact_strides
+from fakecuda.gpuarray._layout import compact_strides, strides_like
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -61,14 +61,9 @@ def ones(shape: Any, dtype: DTypeLike = np.float64, allocator: Allocator = mem_a
 
 def empty_like(other_ary: GPUArray, dtype: DTypeLike | None = None, order: str = "K") -> GPUArray:
     """An array of the same shape and allocator. `order` is as in NumPy, but "K" keeps any gaps in the strides."""
-    if order not in ("C", "F", "A", "K"):
-        raise ValueError(f"Unsupported order: {order!r}")
-    wanted, flags, strides = np.dtype(other_ary.dtype if dtype is None else dtype), other_ary.flags, None
-    if order == "K" and not flags.forc and other_ary.ndim > 1:
-        strides = [abs(stride) * wanted.itemsize // other_ary.dtype.itemsize for stride in other_ary.strides]
-    if order in ("A", "K"):
-        order = "F" if flags.f_contiguous and not flags.c_contiguous else "C"
-    return GPUArray(other_ary.shape, wanted, other_ary.allocator, strides=strides, order=order)
+    wanted = np.dtype(other_ary.dtype if dtype is None else dtype)
+    strides = strides_like(other_ary, wanted.itemsize, order)
+    return GPUArray(other_ary.shape, wanted, other_ary.allocator, strides=strides)
 
 
 def zeros_like(other_ary: GPUArray, dtype: DTypeLike | None = None, order: str = "K") -> GPUArray:

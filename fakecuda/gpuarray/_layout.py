@@ -37,6 +37,18 @@ def dense_strides(itemsize: int, shape: Dimensions, order: str) -> Dimensions:
     return (c_contiguous_strides if order == "C" else f_contiguous_strides)(itemsize, shape)
 
 
+def strides_like(array: Any, itemsize: int, order: str) -> Dimensions:
+    """For elements of `itemsize` in the shape of `array`. `order` is as in NumPy, but "K" keeps any gaps."""
+    if order not in ("C", "F", "A", "K"):
+        raise ValueError(f"Unsupported order: {order!r}")
+    flags = array.flags
+    if order == "K" and not flags.forc and array.ndim > 1:
+        return tuple(abs(stride) * itemsize // array.dtype.itemsize for stride in array.strides)
+    if order in ("A", "K"):
+        order = "F" if flags.f_contiguous and not flags.c_contiguous else "C"
+    return dense_strides(itemsize, array.shape, order)
+
+
 def compact_strides(array: Strided) -> Dimensions:
     """Strides with no gaps, which keep the axes in the same order of density."""
     strides, stride = [0] * len(array.shape), array.dtype.itemsize

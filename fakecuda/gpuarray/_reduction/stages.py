@@ -26,11 +26,14 @@ class Stage(NamedTuple):
 
 
 def reduce_in_stages(
-    launch: Callable[[Stage], None], dtype: DType, first: GPUArray, allocator: Any, out: GPUArray | None = None
+    launch: Callable[[Stage], None],
+    array_type: type[GPUArray],
+    dtype: DType,
+    first: GPUArray,
+    allocator: Any,
+    out: GPUArray | None = None,
 ) -> GPUArray:
     """Launch stages until one value is left. The array `first` gives the length and the default allocator."""
-    from fakecuda.gpuarray import GPUArray  # which imports this module
-
     partials, count = None, first.size
     while True:
         steps = max(_MIN_STEPS, -(-count // (_MAX_BLOCKS * BLOCK_THREADS)))
@@ -42,7 +45,8 @@ def reduce_in_stages(
                 raise ValueError("out array is empty")
             target = out
         else:
-            target = GPUArray(() if blocks == 1 else blocks, dtype, first.allocator if allocator is None else allocator)
+            shape = () if blocks == 1 else blocks
+            target = array_type(shape, dtype, first.allocator if allocator is None else allocator)
         launch(Stage(partials, count, blocks, steps, target))
         if blocks == 1:
             return target

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fakecuda.compyte.array import get_common_dtype
-from fakecuda.reduction import _builtin
+from fakecuda.gpuarray._array import GPUArray
+from fakecuda.gpuarray._reduction import builtin
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
     from fakecuda.driver import Stream
-    from fakecuda.gpuarray._array import GPUArray
     from fakecuda.gpuarray._base import Allocator
 
 
@@ -25,7 +25,7 @@ def sum(
     a: GPUArray, dtype: DTypeLike | None = None, stream: Stream | None = None, allocator: Allocator | None = None
 ) -> GPUArray:
     """The sum in `dtype`, by default the array's own: narrow integers wrap."""
-    return _builtin.total(_or_default(dtype, a), a.dtype)(a, stream=stream, allocator=allocator)
+    return builtin.total(_or_default(dtype, a), a.dtype)(GPUArray, a, stream=stream, allocator=allocator)
 
 
 def dot(
@@ -36,26 +36,26 @@ def dot(
     allocator: Allocator | None = None,
 ) -> GPUArray:
     """The sum of the elements' products, whatever the shapes."""
-    reduction = _builtin.dot(get_common_dtype(a, b) if dtype is None else np.dtype(dtype), a.dtype, b.dtype)
-    return reduction(a, b, stream=stream, allocator=allocator)
+    reduction = builtin.dot(get_common_dtype(a, b) if dtype is None else np.dtype(dtype), a.dtype, b.dtype)
+    return reduction(GPUArray, a, b, stream=stream, allocator=allocator)
 
 
 def any(a: GPUArray, stream: Stream | None = None, allocator: Allocator | None = None) -> GPUArray:
-    return _builtin.any_true(np.dtype(bool), a.dtype)(a, stream=stream, allocator=allocator)
+    return GPUArray.any(a, stream, allocator)
 
 
 def all(a: GPUArray, stream: Stream | None = None, allocator: Allocator | None = None) -> GPUArray:
-    return _builtin.all_true(np.dtype(bool), a.dtype)(a, stream=stream, allocator=allocator)
+    return GPUArray.all(a, stream, allocator)
 
 
 def min(a: GPUArray, stream: Stream | None = None) -> GPUArray:
     """The least element that is not NaN."""
-    return _builtin.extreme("min", a.dtype)(a, stream=stream)
+    return builtin.extreme("min", a.dtype)(GPUArray, a, stream=stream)
 
 
 def max(a: GPUArray, stream: Stream | None = None) -> GPUArray:
     """The greatest element that is not NaN."""
-    return _builtin.extreme("max", a.dtype)(a, stream=stream)
+    return builtin.extreme("max", a.dtype)(GPUArray, a, stream=stream)
 
 
 def subset_sum(
@@ -66,8 +66,8 @@ def subset_sum(
     allocator: Allocator | None = None,
 ) -> GPUArray:
     """`sum` over the indices in `subset`."""
-    reduction = _builtin.subset_total(_or_default(dtype, a), subset.dtype, a.dtype)
-    return reduction(subset, a, stream=stream, allocator=allocator)
+    reduction = builtin.subset_total(_or_default(dtype, a), subset.dtype, a.dtype)
+    return reduction(GPUArray, subset, a, stream=stream, allocator=allocator)
 
 
 def subset_dot(
@@ -79,15 +79,15 @@ def subset_dot(
     allocator: Allocator | None = None,
 ) -> GPUArray:
     """`dot` over the indices in `subset`."""
-    reduction = _builtin.subset_dot(_or_default(dtype, a), subset.dtype, a.dtype, b.dtype)
-    return reduction(subset, a, b, stream=stream, allocator=allocator)
+    reduction = builtin.subset_dot(_or_default(dtype, a), subset.dtype, a.dtype, b.dtype)
+    return reduction(GPUArray, subset, a, b, stream=stream, allocator=allocator)
 
 
 def subset_min(subset: GPUArray, a: GPUArray, stream: Stream | None = None) -> GPUArray:
     """`min` over the indices in `subset`."""
-    return _builtin.subset_extreme("min", a.dtype, subset.dtype)(subset, a, stream=stream)
+    return builtin.subset_extreme("min", a.dtype, subset.dtype)(GPUArray, subset, a, stream=stream)
 
 
 def subset_max(subset: GPUArray, a: GPUArray, stream: Stream | None = None) -> GPUArray:
     """`max` over the indices in `subset`."""
-    return _builtin.subset_extreme("max", a.dtype, subset.dtype)(subset, a, stream=stream)
+    return builtin.subset_extreme("max", a.dtype, subset.dtype)(GPUArray, subset, a, stream=stream)

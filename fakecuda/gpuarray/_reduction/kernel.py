@@ -1,4 +1,4 @@
-"""Reductions from the user's own expressions."""
+"""The two kernels of a reduction, compiled from its expressions."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from fakecuda._shortcuts.folds import BLOCK_THREADS
 from fakecuda.elementwise._kernel import split_arguments
-from fakecuda.reduction._generator import get_reduction_kernel_and_types
-from fakecuda.reduction._stages import Stage, reduce_in_stages
+from fakecuda.gpuarray._reduction.generator import get_reduction_kernel_and_types
+from fakecuda.gpuarray._reduction.stages import Stage, reduce_in_stages
 from fakecuda.tools import dtype_to_ctype
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from fakecuda.gpuarray import GPUArray
 
 
-class ReductionKernel:
-    """Evaluates `map_expr` (by default `in[i]`) for each index, and joins the values `a` and `b` by `reduce_expr`."""
+class StageKernels:
+    """The first stage maps and joins the elements, and the second joins what the stage before it left."""
 
     block_size = BLOCK_THREADS
 
@@ -52,14 +52,13 @@ class ReductionKernel:
             "ReductionKernel can only be used with functions that have at least one vector argument"
         )
 
-    def __call__(self, *args: Any, **kwargs: Any) -> GPUArray:
-        """A 0-d array, from the first array's length. Takes `stream`, `allocator`, `out`, `kernel_wrapper`."""
+    def _reduce(self, array_type: type[GPUArray], args: Sequence[Any], kwargs: dict[str, Any]) -> GPUArray:
         values, first = split_arguments("ReductionKernel", args, self.stage1_arg_types)
 
         def launch(stage: Stage) -> None:
             self._launch(stage, values, kwargs.get("stream"), kwargs.get("kernel_wrapper"))
 
-        return reduce_in_stages(launch, self.dtype_out, first, kwargs.get("allocator"), kwargs.get("out"))
+        return reduce_in_stages(launch, array_type, self.dtype_out, first, kwargs.get("allocator"), kwargs.get("out"))
 
     def _launch(self, stage: Stage, values: Sequence[Any], stream: Stream | None, wrapper: Any = None) -> None:
         call = self.stage1_func

@@ -11,8 +11,8 @@ import numpy as np
 from fakecuda._shortcuts import device, folds
 from fakecuda._shortcuts.c_rules import DType, are_numbers, are_real, promoted
 from fakecuda.elementwise._kernel import split_arguments
-from fakecuda.reduction._kernel import ReductionKernel
-from fakecuda.reduction._stages import Stage, reduce_in_stages
+from fakecuda.gpuarray._reduction.kernel import StageKernels
+from fakecuda.gpuarray._reduction.stages import Stage, reduce_in_stages
 from fakecuda.tools import context_dependent_memoize, dtype_to_ctype
 
 if TYPE_CHECKING:
@@ -47,14 +47,16 @@ class Reduction:
         return Reduction(self.dtype, self.neutral, self.reduce_expr, inputs, map_expr)
 
     @context_dependent_memoize
-    def kernel(self) -> ReductionKernel:
+    def kernel(self, kind: type[StageKernels] = StageKernels) -> StageKernels:
         arguments = ", ".join(f"const {dtype_to_ctype(dtype)} *{name}" for name, dtype in self.inputs.items())
         preamble = "#define MY_INFINITY INFINITY"
-        return ReductionKernel(self.dtype, self.neutral, self.reduce_expr, self.map_expr, arguments, preamble=preamble)
+        return kind(self.dtype, self.neutral, self.reduce_expr, self.map_expr, arguments, preamble=preamble)
 
-    def __call__(self, *arrays: GPUArray, stream: Stream | None = None, allocator: Any = None) -> GPUArray:
+    def __call__(
+        self, array_type: type[GPUArray], *arrays: GPUArray, stream: Stream | None = None, allocator: Any = None
+    ) -> GPUArray:
         if self.shortcuts is None:
-            return self.kernel()(*arrays, stream=stream, allocator=allocator)
+            return self.kernel()._reduce(array_type, arrays, {"stream": stream, "allocator": allocator})
         first_fold, later_fold = self.shortcuts
         pointers, first = split_arguments("ReductionKernel", arrays, "P" * len(arrays))
 
@@ -63,7 +65,7 @@ class Reduction:
             if not self._try_to_fold(fold, sources, stage, stream):
                 self.kernel()._launch(stage, pointers, stream)
 
-        return reduce_in_stages(launch, self.dtype, first, allocator)
+        return reduce_in_stages(launch, array_type, self.dtype, first, allocator)
 
     def _try_to_fold(self, fold: _Fold, sources: Sequence[GPUArray], stage: Stage, stream: Stream | None) -> bool:
         operands = [device.elements(source.gpudata, source.dtype, stage.length) for source in sources]
