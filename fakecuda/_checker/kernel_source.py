@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from fakecuda import _runtime as rt
 from fakecuda._compile.dialect.scanning import code_only, directives_only, find_body
-from fakecuda._ptx.parse_body import parse_body
+from fakecuda._ptx.parsing.body import parse_body
 from fakecuda._ptx.syntax import Statement
 
 _ATTRIBUTE = re.compile(r"__(?:launch_bounds|cluster_dims|maxnreg)__\s*\((?:[^()]|\([^()]*\))*\)")

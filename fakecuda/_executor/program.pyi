@@ -1,4 +1,4 @@
-from fakecuda._ptx.encoding import Listing
+from fakecuda._ptx.interpreter.encoding import Listing
 from fakecuda._ptx.syntax import Statement
 
 class Program:

@@ -17,7 +17,7 @@ from fakecuda._executor.native cimport LaneFunction
 
 from fakecuda._executor import atomics, barriers, control, warps  # no-cython-lint: they register handlers
 from fakecuda._executor.history import History
-from fakecuda._ptx.passes.hazards import race_roles, reads_after_a_ticket
+from fakecuda._ptx.interpreter.hazards import race_roles, reads_after_a_ticket
 
 
 @cython.final

@@ -20,7 +20,7 @@ from fakecuda._executor.operands cimport own_row, result, set_lane
 from fakecuda._executor.store_log cimport MOST_SLOTS, Store
 
 from fakecuda._executor import access as _access, atomics  # no-cython-lint: they register handlers
-from fakecuda._ptx.passes import hazards
+from fakecuda._ptx.interpreter import hazards
 
 cdef enum:
     # A step is a warp's access, turn of a loop or start. After the first number no further block is stressed, and

@@ -1,4 +1,4 @@
-"""tex, tld4 and txq. fakecuda/_ptx/lowering/textures.py puts the operands in the order that is used here."""
+"""tex, tld4 and txq. fakecuda/_ptx/lowering/textures/textures.py puts the operands in the order that is used here."""
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset

@@ -13,7 +13,7 @@ from fakecuda._compile import SourceMap
 from fakecuda._profiler.kernels import add_probes, probed, tallied_rows
 from fakecuda._profiler.listings import has_line
 from fakecuda._profiler.probes.counting import Field
-from fakecuda._ptx.parse_body import parse_body
+from fakecuda._ptx.parsing.body import parse_body
 from fakecuda._ptx.syntax import Function, SourceLine, Statement
 
 

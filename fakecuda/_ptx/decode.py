@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Protocol
 
-from fakecuda._ptx.encoding import Listing, encode
 from fakecuda._ptx.errors import PtxError
+from fakecuda._ptx.interpreter.encoding import Listing, encode
+from fakecuda._ptx.interpreter.optimise import optimise_kernel
 from fakecuda._ptx.ir import Kernel
 from fakecuda._ptx.lowering import lower_kernel
 from fakecuda._ptx.module import Module
@@ -16,7 +17,6 @@ from fakecuda._ptx.passes.constants import fold_literals
 from fakecuda._ptx.passes.contraction import contract
 from fakecuda._ptx.passes.frames import build_frames
 from fakecuda._ptx.passes.layout import lay_out
-from fakecuda._ptx.passes.optimise import optimise_kernel
 from fakecuda._ptx.passes.polling import mark_polling_loops
 from fakecuda._ptx.passes.stack_limit import count_stack
 

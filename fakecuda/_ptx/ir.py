@@ -130,7 +130,7 @@ class Op:
         return f"{self.results} = {name} {self.sources} {self.arguments or ''}"
 
 
-class Block:
+class BasicBlock:
     """Operations that run in order, then `end`, whose kind says what the successors are.
 
     jump: the next block. branch: those for a true and a false source. switch: one for each value of the source.
@@ -142,7 +142,7 @@ class Block:
     def __init__(self) -> None:
         self.ops: list[Op] = []
         self.end = Op("exit", (), (), None)
-        self.successors: list[Block] = []
+        self.successors: list[BasicBlock] = []
         self.callee: Routine | None = None
         self.loop_depth = 0
         self.polls = False  # it closes a loop that may be waiting for another thread
@@ -152,7 +152,7 @@ class Block:
 
 
 class Loop(NamedTuple):
-    blocks: list[Block]  # in order, inner loops included; only the last one jumps back to the first
+    blocks: list[BasicBlock]  # in order, inner loops included; only the last one jumps back to the first
 
 
 class Routine:
@@ -160,9 +160,9 @@ class Routine:
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.blocks: list[Block] = []  # the first is the entry
+        self.blocks: list[BasicBlock] = []  # the first is the entry
         self.loops: list[Loop] = []
-        self.return_blocks: list[Block] = []  # where each call of it goes on; a call passes its index here
+        self.return_blocks: list[BasicBlock] = []  # where each call of it goes on; a call passes its index here
         self.frame_bytes = 0
         self.frame_size = Register(32, preset=Preset.CONSTANT)  # set once the frame is complete
         self.frame = Register(32)  # the local address of the frame

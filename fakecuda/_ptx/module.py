@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
-from fakecuda._ptx import limits
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.initializers import initial_bytes
-from fakecuda._ptx.parse_unit import is_defined, parse_unit
+from fakecuda._ptx.parsing.initializers import initial_bytes
+from fakecuda._ptx.parsing.unit import is_defined, parse_unit
 from fakecuda._ptx.syntax import Function, Unit, Variable
 
 # A function's address only has to be distinct and far from data: calls compare it, and nothing reads through it.
@@ -17,9 +16,7 @@ _FIRST_FUNCTION_ADDRESS = 0x9100_0000_0000
 _MOVED_OPERANDS = re.compile(r"\b(?:mov|selp)\.[usb](?:32|64)\s([^;]*)")
 _WITHOUT_CONTRACTION = re.compile(r"(?<!\S)--?fmad[= ]false(?!\S)")
 _UNOPTIMISED = re.compile(r"(?<!\S)((-O|--opt-level)[= ]?0|-g|--device-debug)(?!\S)")
-_NEVER_CALLED = {"__cxa_pure_virtual", "__cxa_deleted_virtual"}  # they fill gaps in virtual tables
-_CALL = re.compile(r"\bcall\b[^;]*")
-_SYMBOL = re.compile(r"(?<![\w$%.])[A-Za-z_$%][\w$]*")
+SYMBOL = re.compile(r"(?<![\w$%.])[A-Za-z_$%][\w$]*")
 
 
 class Module:
@@ -64,18 +61,11 @@ class Module:
             return symbol
         return self._exported.get(symbol.name, symbol)
 
-    def undefined_names(self, unit: Unit) -> set[str]:
-        """What `unit` declares, and neither the module nor the system defines."""
-        from fakecuda._ptx.lowering import is_system_call
-
-        meanings = {name: self.resolve(unit, name) for name in unit.symbols}
-        return {name for name, each in meanings.items() if each and not is_defined(each) and not is_system_call(name)}
-
     def functions_named_by(self, function: Function) -> list[Function]:
         """Itself, and all that its body names, directly or through other functions."""
         found, seen = [function], {function}
         for caller in found:
-            for name in _SYMBOL.finditer(caller.body or ""):
+            for name in SYMBOL.finditer(caller.body or ""):
                 if isinstance(callee := self.resolve(caller.unit, name[0]), Function) and callee not in seen:
                     seen.add(callee)
                     found.append(callee)
@@ -103,52 +93,16 @@ class Module:
         """The device functions whose address is taken anywhere: another kernel may have stored the pointer."""
         named: set[Function | Variable | None] = set()
         for function in self.functions.values():
-            names = _SYMBOL.findall(" ".join(_MOVED_OPERANDS.findall(function.body or "")))
+            names = SYMBOL.findall(" ".join(_MOVED_OPERANDS.findall(function.body or "")))
             named.update(self.resolve(function.unit, name) for name in names)
         for variable in self.variables.values():
-            named.update(
-                self.resolve(variable.unit, found[0]) for found in _SYMBOL.finditer(variable.initializer or "")
-            )
+            named.update(self.resolve(variable.unit, found[0]) for found in SYMBOL.finditer(variable.initializer or ""))
         return [function for function in self.functions.values() if function in named and not function.is_kernel]
 
 
-def parse(text: str, assembler_options: Sequence[str] = ()) -> Module:
+def parse(text: str, ptxas_options: Sequence[str] = ()) -> Module:
     unit = parse_unit(text)
-    options = " ".join(assembler_options)
+    options = " ".join(ptxas_options)
     unit.is_optimised &= not _UNOPTIMISED.search(options)
     unit.contracts = unit.is_optimised and not _WITHOUT_CONTRACTION.search(options)
     return Module([unit])
-
-
-def link(modules: Sequence[Module]) -> Module:
-    """Several modules as one, in which every external name has a definition."""
-    if not modules:
-        raise PtxError("there is nothing to link")
-    linked = Module([unit for module in modules for unit in module.units])
-    for unit in linked.units:
-        if missing := linked.undefined_names(unit) - _NEVER_CALLED:
-            texts = (each.body if isinstance(each, Function) else each.initializer for each in unit.symbols.values())
-            for name in (found[0] for text in texts for found in _SYMBOL.finditer(text or "")):
-                if name in missing:
-                    raise PtxError(f"undefined reference to {name!r}")
-    _check_operation_counts(linked)
-    return linked
-
-
-def _check_operation_counts(module: Module) -> None:
-    """From the text alone, since lowering so many would take minutes."""
-    if sum(function.least_operations for function in module.functions.values()) <= limits.OPERATIONS:
-        return
-
-    @cache
-    def callees(function: Function) -> list[Function]:
-        names = {name for call in _CALL.finditer(function.body or "") for name in _SYMBOL.findall(call[0])}
-        return [symbol for name in names if isinstance(symbol := module.resolve(function.unit, name), Function)]
-
-    for kernel in module.kernels.values():
-        reached, pending = {kernel}, [kernel]
-        while pending:
-            pending += (new := [callee for callee in callees(pending.pop()) if callee not in reached])
-            reached.update(new)
-        if sum(function.least_operations for function in reached) > limits.OPERATIONS:
-            raise PtxError(f"{kernel.name} has more than {limits.OPERATIONS} operations")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.parse_body import parse_body
+from fakecuda._ptx.parsing.body import parse_body
 from fakecuda._ptx.syntax import Address, Function, Statement
 
 _KEEP_A_POINTER = {"mov", "cvta", "add", "sub", "mad", "selp"}

@@ -169,7 +169,7 @@ class Unit:
         self.version = (0, 0)
         self.target = 0
         self.target_suffix = ""  # the "a" of sm_90a
-        self.is_optimised = True  # by the assembler
-        self.contracts = True  # whether the assembler would fuse mul and add
+        self.is_optimised = True  # by ptxas
+        self.contracts = True  # whether ptxas would fuse mul and add
         self.files: dict[int, str] = {}
         self.symbols: dict[str, Function | Variable] = {}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from fakecuda import _compile, _ptx
 from fakecuda._compile.compilers import ptxas
 from fakecuda._hardware import Profile
-from fakecuda._ptx.initializers import abridge_initializers
+from fakecuda._ptx.parsing.initializers import abridge_initializers
 from fakecuda._runtime.errors import Code, CudaError
 
 _OLDEST_TARGET = 75  # the compiler makes nothing older, so the profiles of older cards accept it
@@ -58,7 +58,7 @@ class _Resources(Mapping[str, _compile.KernelResources]):
         self._options = [f"--{name}={value}" for name, value in tuning.items()]
         if not parsed.units[0].is_optimised:
             self._options.append("-O0")
-        if parsed.undefined_names(parsed.units[0]):
+        if _ptx.undefined_names(parsed, parsed.units[0]):
             self._options.append("--compile-only")
         self._known: dict[str, _compile.KernelResources] = {}
         self.frames: dict[str, int] = {}

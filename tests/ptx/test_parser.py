@@ -5,7 +5,7 @@ import pytest
 from support.bare import HEADER, Device, handwritten, run
 
 from fakecuda import _executor, _ptx
-from fakecuda._ptx.parse_body import parse_body
+from fakecuda._ptx.parsing.body import parse_body
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from fakecuda._checker.instrument.plan import Plan, Window
+from fakecuda._ptx.analysis.graphs import strong_components
 from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, Kernel, Op, Preset, Routine
-from fakecuda._ptx.passes.graphs import strong_components
 
 _MOST_WINDOWS = 1 << 31 - ARRAY_BITS
 _LOCAL_BASE, _GENERIC_BASE = "%SPL", "%SP"  # the compiler's names for the address of a function's local arrays

@@ -11,8 +11,8 @@ from fakecuda._checker.instrument.detours import Detour
 from fakecuda._checker.instrument.meetings import MEETINGS
 from fakecuda._checker.instrument.plan import ACCESSES, Plan, check_op, rewrite
 from fakecuda._checker.watch.state import Problem, Rule
-from fakecuda._ptx.ir import Block, Entry, Kernel, Op, Preset, Register, Routine, Space
-from fakecuda._ptx.passes.liveness import Liveness
+from fakecuda._ptx.analysis.liveness import Liveness
+from fakecuda._ptx.ir import BasicBlock, Entry, Kernel, Op, Preset, Register, Routine, Space
 from fakecuda._ptx.syntax import TYPE_BITS
 
 # The instructions that only move bits, with how many of their first sources are what they move.
@@ -94,7 +94,7 @@ def _required(plan: Plan, op: Op, registers: list[Register], problem: Problem = 
     return [check_op("require", op, plan.add_site(op), plan.slot(one), problem) for one in registers if plan.slot(one)]
 
 
-def _require_printed(plan: Plan, block: Block) -> None:
+def _require_printed(plan: Plan, block: BasicBlock) -> None:
     """The values for printf are stored in a local buffer, by instructions of the call's own line."""
     lines = {op.statement.site.frames for op in block.ops if op.kind == "printing.printf" and op.statement}
     for op in [op for op in block.ops if op.kind == "store" and op.arguments[0] == Space.LOCAL] if any(lines) else ():

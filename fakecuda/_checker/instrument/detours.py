@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from fakecuda._checker.instrument.arrays import recursive_routines
 from fakecuda._checker.instrument.pointers import table_lookups
-from fakecuda._ptx.ir import Block, Effect, Kernel, Op, Register, Routine, Space
-from fakecuda._ptx.passes.liveness import Liveness
+from fakecuda._ptx.analysis.liveness import Liveness
+from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Op, Register, Routine, Space
 
 _MOST_BLOCKS = 100
 
 
 class Detour(NamedTuple):
     results: list[Register]
-    end: Block | None  # None if it is one operation
+    end: BasicBlock | None  # None if it is one operation
 
 
 def find_detours(kernel: Kernel) -> dict[Op, Detour]:
@@ -41,7 +41,7 @@ def _only_computes(op: Op) -> bool:
     )
 
 
-def _harmless_blocks(kernel: Kernel) -> set[Block]:
+def _harmless_blocks(kernel: Kernel) -> set[BasicBlock]:
     recursive = recursive_routines(kernel)
     blocks = {
         block
@@ -54,12 +54,12 @@ def _harmless_blocks(kernel: Kernel) -> set[Block]:
     return blocks
 
 
-def _branches(routine: Routine, harmless: set[Block]) -> Iterator[tuple[Op, Detour]]:
+def _branches(routine: Routine, harmless: set[BasicBlock]) -> Iterator[tuple[Op, Detour]]:
     liveness, order = Liveness(routine), {block: index for index, block in enumerate(routine.blocks)}
     for start in routine.blocks:
         if start.end.kind not in ("branch", "switch"):
             continue
-        inside: set[Block] = set()
+        inside: set[BasicBlock] = set()
         ahead = set(start.successors)
         while len(ahead) > 1 and len(inside) < _MOST_BLOCKS:
             block = min(ahead, key=order.__getitem__)

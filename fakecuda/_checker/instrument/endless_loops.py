@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fakecuda._checker.instrument.plan import blocks_of, check_op
-from fakecuda._ptx.ir import Block, Kernel, Register
+from fakecuda._ptx.ir import BasicBlock, Kernel, Register
 
 
 def stop_endless_loops(kernel: Kernel) -> None:
@@ -13,7 +13,7 @@ def stop_endless_loops(kernel: Kernel) -> None:
             block.ops.append(check_op("hang_if", block.end, block.successors[0] is block, sources=condition))
 
 
-def _changes_nothing(block: Block) -> bool:
+def _changes_nothing(block: BasicBlock) -> bool:
     ops = [op for op in block.ops if not op.kind.startswith("counting.")]
     read_first: set[Register] = set()
     written: set[Register] = set()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fakecuda._checker.watch.state import MOST_ELEMENTS, NO_WRITES, Mode, Update
-from fakecuda._ptx.ir import Block, Effect, Kernel, Op, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement
 
@@ -45,7 +45,7 @@ class WriteTarget(NamedTuple):
 class Wait:
     """A loop that may wait for another thread."""
 
-    def __init__(self, blocks: list[Block]) -> None:
+    def __init__(self, blocks: list[BasicBlock]) -> None:
         self.ops = [op for block in blocks for op in block.all_ops()]
         self.positions = {op.statement.site for op in self.ops if op.statement}
         self.reads = [op for op in self.ops if op.effect is Effect.OBSERVES]
@@ -119,7 +119,7 @@ def words_of(op: Op) -> list[str]:
     return op.statement.opcode.split(".") if op.statement else [""]
 
 
-def blocks_of(kernel: Kernel) -> list[Block]:
+def blocks_of(kernel: Kernel) -> list[BasicBlock]:
     return [block for routine in kernel.routines for block in routine.blocks]
 
 

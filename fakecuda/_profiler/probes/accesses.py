@@ -1,4 +1,4 @@
-"""The memory requests of a block of code, as they are once NVIDIA's assembler has been over the PTX."""
+"""The memory requests of a block of code, as they are once ptxas has been over the PTX."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fakecuda._profiler.probes.addresses import Sum
 from fakecuda._profiler.probes.requests import Direction
 from fakecuda._profiler.probes.values import Values
-from fakecuda._ptx.ir import Block, Op, Preset, Space
+from fakecuda._ptx.ir import BasicBlock, Op, Preset, Space
 
 # Other instructions, such as a call, use memory only in the executor.
 _moves_memory = re.compile(r"(ld|ldu|st|atom|red|ldmatrix|stmatrix|wmma|cp\.async\.c[ag])\.(?!.*(param|const))").match
@@ -34,7 +34,7 @@ class _Placed(NamedTuple):
     place: int  # its distance from the base that it has in common with its neighbours
 
 
-def accesses(block: Block, values: Values, bases: Mapping[Op, Sum]) -> Iterator[Access]:
+def accesses(block: BasicBlock, values: Values, bases: Mapping[Op, Sum]) -> Iterator[Access]:
     """Shared accesses are merged within runs that have one direction, and no barrier or fence between them."""
     run: defaultdict[Sum, list[_Placed]] = defaultdict(list)  # by their common base
     direction = None
@@ -81,7 +81,7 @@ def _needed_parts(access: Access, values: Values) -> Iterable[Access]:
 
 
 def _is_combined(op: Op, values: Values) -> bool:
-    """Shared memory has an instruction that counts lanes, and for one address the assembler reduces the warp first."""
+    """Shared memory has an instruction that counts lanes, and for one address ptxas reduces the warp first."""
     name, (address, value, *_) = op.entry.name if op.entry else "", op.sources
     is_increment = name in ("add.u32", "add.s32") and value.preset is Preset.CONSTANT and value.value == 1
     if is_increment and op.arguments[0] == Space.SHARED and not any(map(values.is_read, op.results)):

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from fakecuda._profiler.probes.values import WIDEST, Values, integer_operation
-from fakecuda._ptx.ir import Block, Op, Preset, Register, Routine
-from fakecuda._ptx.passes.copies import count_writes
+from fakecuda._ptx.analysis.uses import count_writes
+from fakecuda._ptx.ir import BasicBlock, Op, Preset, Register, Routine
 
 _MOST_TERMS = 16
 
@@ -41,7 +41,7 @@ class Sum(NamedTuple):
 def base_addresses(routine: Routine, values: Values) -> Mapping[Op, Sum]:
     """For each load and store. An overflow is ignored, since shared memory is far too small for one."""
     writes, addresses = count_writes(routine), {}
-    sums: dict[tuple[Register, Block | None], Sum] = {}
+    sums: dict[tuple[Register, BasicBlock | None], Sum] = {}
     for block in routine.blocks:
         for op in block.ops:
             # Registers with several writers are followed within a block only.

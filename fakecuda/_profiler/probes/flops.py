@@ -1,4 +1,4 @@
-"""The flops of the machine instructions that NVIDIA's assembler makes of PTX, which is what Nsight Compute counts."""
+"""The flops of the machine instructions that ptxas makes of PTX, which is what Nsight Compute counts."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fakecuda._ptx.ir import Block, Op, Preset, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Op, Preset, Register, Routine
 from fakecuda._ptx.passes.copies import is_move
 from fakecuda._ptx.syntax import Statement
 
@@ -54,7 +54,7 @@ def _is_one_instruction(op: Op) -> bool:
     return op.kind == "lanes" and op.entry is not None and op.entry.name.partition(".")[0] in _ARITHMETIC
 
 
-def _only_exits(block: Block) -> bool:
+def _only_exits(block: BasicBlock) -> bool:
     return block.end.kind == "exit" and all(op.kind.startswith("counting.") for op in block.ops)
 
 
@@ -67,7 +67,7 @@ class FlopFinder:
             for source in op.sources:
                 self._readers[source].append(op)
 
-    def in_block(self, block: Block) -> Iterator[Flops]:
+    def in_block(self, block: BasicBlock) -> Iterator[Flops]:
         guards = self._after_exit(block) | self._selections(block)
         for op in block.ops:
             if op.kind == "lanes" and op.entry and op.entry.result in _PRECISION and (each := self._each(op)):
@@ -102,7 +102,7 @@ class FlopFinder:
             return not op.results[0].name and self._is_folded(op)
         return op.entry.sources[0] in _PRECISION and op.entry.name != "selp.f64"
 
-    def _after_exit(self, block: Block) -> dict[Op, Guard]:
+    def _after_exit(self, block: BasicBlock) -> dict[Op, Guard]:
         """Where some threads exit, the last step of a value that only the others need is put off until they have."""
         if block.end.kind != "branch" or not any(map(_only_exits, block.successors)):
             return {}
@@ -111,7 +111,7 @@ class FlopFinder:
             op: guard for op in block.ops if _is_one_instruction(op) and own.isdisjoint(self._readers[op.results[0]])
         }
 
-    def _selections(self, block: Block) -> dict[Op, Guard]:
+    def _selections(self, block: BasicBlock) -> dict[Op, Guard]:
         """A choice between two floats becomes a guard on the instruction that computes the later one."""
         positions: dict[Register, int] = {}
         selections = {}

@@ -11,7 +11,7 @@ from fakecuda._profiler.probes.counting import Field
 from fakecuda._profiler.probes.flops import FlopFinder, Flops, matrix_flops
 from fakecuda._profiler.probes.requests import Direction
 from fakecuda._profiler.probes.values import Values
-from fakecuda._ptx.ir import Block, Kernel, Op, Register, Routine, Space
+from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Register, Routine, Space
 from fakecuda._ptx.syntax import Site, Statement
 
 _LANES = "counting.lanes"
@@ -85,7 +85,7 @@ class Probes:
         self._ahead_of[before].append(Op(kind, (), sources, before.statement, (row, *arguments)))
         return row
 
-    def _count_lanes(self, block: Block, statements: list[Statement]) -> int:
+    def _count_lanes(self, block: BasicBlock, statements: list[Statement]) -> int:
         row = self._insert(_LANES, block.all_ops()[0], [])
         for statement in statements:
             per_warp = {"instructions": 1, "barriers": _is_barrier(statement), "tensor_flops": matrix_flops(statement)}

@@ -1,4 +1,4 @@
-"""What NVIDIA's assembler can tell about a register's values without running the kernel."""
+"""What ptxas can tell about a register's values without running the kernel."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class Values:
         return known
 
     def _alignment_in(self, known: dict[Register, int], register: Register) -> int:
-        if register in self.shared_addresses:  # the assembler places these itself
+        if register in self.shared_addresses:  # ptxas places these itself
             return WIDEST
         value = register.value | WIDEST if register.preset is Preset.CONSTANT else known.get(register, 1)
         return value & -value

@@ -1,17 +1,10 @@
-"""PTX instructions to the intermediate form. Each module is a family, and registers itself when it is imported."""
+"""PTX instructions to the intermediate form. Each module of a subfolder registers a family when it is imported."""
 
-from fakecuda._ptx.lowering import (  # noqa: F401
-    address_spaces,
-    atomics,
-    barriers,
-    calls,
-    control,
-    memory,
-    moves,
-    system_calls,
-    warps,
-)
+from fakecuda._ptx.lowering.arithmetic import moves  # noqa: F401
+from fakecuda._ptx.lowering.control import branches, calls, system_calls  # noqa: F401
 from fakecuda._ptx.lowering.kernel import lower_kernel
+from fakecuda._ptx.lowering.memory import address_spaces, atomics, loads_and_stores  # noqa: F401
 from fakecuda._ptx.lowering.registry import is_system_call
+from fakecuda._ptx.lowering.synchronization import barriers, warps  # noqa: F401
 
 __all__ = ["is_system_call", "lower_kernel"]

@@ -5,12 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
-from fakecuda._ptx.expressions import literal_bits
-from fakecuda._ptx.ir import KERNEL_FRAME, LOCAL_WINDOW, SHARED_WINDOW, Block, Kernel, Preset, Register, Routine, Space
+from fakecuda._ptx.ir import (
+    KERNEL_FRAME,
+    LOCAL_WINDOW,
+    SHARED_WINDOW,
+    BasicBlock,
+    Kernel,
+    Preset,
+    Register,
+    Routine,
+    Space,
+)
 from fakecuda._ptx.lowering.emitter import Emitter, lane_bits
 from fakecuda._ptx.lowering.special_registers import read_special
 from fakecuda._ptx.module import Module
-from fakecuda._ptx.parse_unit import is_defined
+from fakecuda._ptx.parsing.expressions import literal_bits
+from fakecuda._ptx.parsing.unit import is_defined
 from fakecuda._ptx.syntax import (
     TYPE_BITS,
     Address,
@@ -47,7 +57,7 @@ class Builder(Emitter):
         self.addresses = addresses
         self.routine_of = routine_of
         self.outgoing_offsets: dict[Variable, int] = {}  # of the parameters of calls, from the top of the stack
-        self.label_blocks: dict[Label, Block] = {}
+        self.label_blocks: dict[Label, BasicBlock] = {}
         self.carry = Register(32)  # the flag of add.cc and its kin, which no call preserves
         self._kernel_parameters = set(routine.function.parameters if routine.function.is_kernel else ())
         self._registers: dict[tuple[Variable, str], Register] = {}
@@ -96,11 +106,11 @@ class Builder(Emitter):
     def find(self, name: str) -> Variable | Label | Function | None:
         return self.statement.scope.find(name) or self.module.resolve(self.routine.function.unit, name)
 
-    def label(self, operand: Operand) -> Block:
+    def label(self, operand: Operand) -> BasicBlock:
         label = self.find(operand) if isinstance(operand, str) else None
         if not isinstance(label, Label):
             raise PtxError(f"{operand} is not a label")
-        return self.label_blocks.setdefault(label, Block())
+        return self.label_blocks.setdefault(label, BasicBlock())
 
     def register_variable(self, operand: Operand) -> Variable | None:
         """The declaration of `operand` if it is a register."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
-from fakecuda._ptx.ir import Block, Cause, Effect, Entry, Kernel, Op, Register, Routine, Space
+from fakecuda._ptx.ir import BasicBlock, Cause, Effect, Entry, Kernel, Op, Register, Routine, Space
 from fakecuda._ptx.syntax import TYPE_BITS, Statement
 from fakecuda._ptx.table import find_entry, move
 
@@ -24,7 +24,7 @@ class Emitter:
         self.kernel = kernel
         self.routine = routine
         self.origin: Statement | None = None
-        self.block = Block()
+        self.block = BasicBlock()
         routine.blocks.append(self.block)
 
     def constant(self, value: int, bits: int = 32) -> Register:
@@ -93,22 +93,22 @@ class Emitter:
     def fail(self, cause: Cause) -> None:
         self.emit("fault", arguments=[cause.value[0], list(Cause).index(cause)])
 
-    def end_block(self, kind: str, sources: Sequence[Register] = (), successors: Sequence[Block] = ()) -> None:
+    def end_block(self, kind: str, sources: Sequence[Register] = (), successors: Sequence[BasicBlock] = ()) -> None:
         self.block.end = Op(kind, (), sources, self.origin)
         self.block.successors = list(successors)
 
-    def start_block(self, block: Block) -> None:
+    def start_block(self, block: BasicBlock) -> None:
         self.routine.blocks.append(block)
         self.block = block
 
-    def continue_in(self, block: Block) -> None:
+    def continue_in(self, block: BasicBlock) -> None:
         self.end_block("jump", (), [block])
         self.start_block(block)
 
     @contextmanager
     def when(self, predicate: Register, holds: bool = True) -> Iterator[None]:
         """What is added inside runs only in the lanes where `predicate` equals `holds`."""
-        inside, after = Block(), Block()
+        inside, after = BasicBlock(), BasicBlock()
         self.end_block("branch", [predicate], [inside, after] if holds else [after, inside])
         self.start_block(inside)
         yield

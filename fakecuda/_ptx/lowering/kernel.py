@@ -6,15 +6,15 @@ import math
 from collections.abc import Mapping
 
 from fakecuda._ptx import limits
-from fakecuda._ptx.declarations import pack
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
-from fakecuda._ptx.ir import RESERVED_SHARED_BYTES, Block, Kernel, Routine
-from fakecuda._ptx.lowering import calls
+from fakecuda._ptx.ir import RESERVED_SHARED_BYTES, BasicBlock, Kernel, Routine
 from fakecuda._ptx.lowering.builder import Builder
+from fakecuda._ptx.lowering.control import calls
 from fakecuda._ptx.lowering.refusals import refuse_if_out_of_scope
 from fakecuda._ptx.lowering.registry import find_lowering, load_all_families
 from fakecuda._ptx.module import Module
-from fakecuda._ptx.parse_body import parse_body
+from fakecuda._ptx.parsing.body import parse_body
+from fakecuda._ptx.parsing.declarations import pack
 from fakecuda._ptx.syntax import Function, Label, Negated, Pair, Statement, Variable, Vector, round_up
 from fakecuda._ptx.table import find_entry
 
@@ -42,7 +42,7 @@ def lower_kernel(module: Module, function: Function, addresses: Mapping[str, int
     return kernel
 
 
-def _count_operations(blocks: list[Block]) -> int:
+def _count_operations(blocks: list[BasicBlock]) -> int:
     return sum(len(block.ops) + 1 for block in blocks)
 
 
@@ -58,7 +58,7 @@ def _lower_routine(builder: Builder, room: int) -> list[Variable]:
         calls.enter(builder, body)
         for item in body.items:
             if isinstance(item, Label):
-                builder.continue_in(builder.label_blocks.setdefault(item, Block()))
+                builder.continue_in(builder.label_blocks.setdefault(item, BasicBlock()))
             else:
                 builder.begin(item)
                 _lower_guarded(builder)

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from fakecuda._ptx.ir import Register
+from fakecuda._ptx.lowering.builder import Builder
 
-if TYPE_CHECKING:
-    from fakecuda._ptx.lowering.builder import Builder
-
-Lowering = Callable[["Builder"], None]
-SystemCall = Callable[["Builder", list[Register]], "Register | None"]
+Lowering = Callable[[Builder], None]
+SystemCall = Callable[[Builder, list[Register]], Register | None]
 
 LOWERINGS: dict[str, Lowering] = {}
 SYSTEM_CALLS: dict[str, SystemCall] = {}
@@ -51,9 +49,8 @@ def load_all_families() -> None:
     """Most kernels need only the families that the package imports, so the others wait until one is missed."""
     import pkgutil
 
-    package = import_module("fakecuda._ptx.lowering")
-    for module in pkgutil.iter_modules(package.__path__):
-        import_module(f"{package.__name__}.{module.name}")
+    for module in pkgutil.walk_packages([os.path.dirname(__file__)], f"{__package__}."):
+        import_module(module.name)
 
 
 def is_system_call(name: str) -> bool:

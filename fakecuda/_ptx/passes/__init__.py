@@ -1,1 +1,1 @@
-"""Transformations of the intermediate form, one for each module."""
+"""Transformations that any back end could use. They may not import `interpreter`."""

@@ -1,4 +1,4 @@
-"""What NVIDIA's assembler takes for a constant, where that changes a result or how it is rounded."""
+"""What ptxas takes for a constant, where that changes a result or how it is rounded."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import re
 from collections import Counter
 from functools import cache
 
+from fakecuda._ptx.analysis.uses import count_writes
 from fakecuda._ptx.ir import Op, Preset, Register, Routine
-from fakecuda._ptx.passes.copies import count_writes, is_move
+from fakecuda._ptx.passes.copies import is_move
 from fakecuda._ptx.passes.literal_results import APPROXIMATIONS, literal_result
 from fakecuda._ptx.table import move
 
@@ -16,7 +17,7 @@ _ONES = {"mul.f16": 0x3C00, "mul.bf16": 0x3F80, "mul.f32": 0x3F80_0000, "mul.f64
 
 
 def fold_literals(routine: Routine) -> None:
-    """Work out what the assembler does, where its answer is not the instruction's."""
+    """Work out what ptxas does, where its answer is not the instruction's."""
     if not routine.function.unit.is_optimised or not any(_may_differ(_name(op)) for op in routine.ops()):
         return
     writes = count_writes(routine)

@@ -1,4 +1,4 @@
-"""Fuses each mul with the add and sub that use it, where NVIDIA's assembler would.
+"""Fuses each mul with the add and sub that use it, where ptxas would.
 
 None of them may name a rounding mode, and all or none have .ftz. A product is fused only if sums are all that use it,
 directly or through mov and neg. They must be in its own basic block, unless a factor is a constant.
@@ -10,11 +10,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from fakecuda._ptx.ir import Block, Op, Register, Routine
-from fakecuda._ptx.passes.assembler_blocks import with_assembler_blocks
+from fakecuda._ptx.analysis.liveness import Liveness
+from fakecuda._ptx.analysis.uses import count_writes
+from fakecuda._ptx.ir import BasicBlock, Op, Register, Routine
 from fakecuda._ptx.passes.constants import Constants
-from fakecuda._ptx.passes.copies import count_writes, is_move, remove_unused
-from fakecuda._ptx.passes.liveness import Liveness
+from fakecuda._ptx.passes.copies import is_move, remove_unused
+from fakecuda._ptx.passes.ptxas_blocks import with_ptxas_blocks
 from fakecuda._ptx.table import lane_op, move
 
 _unrounded = re.compile(r"(mul|add|sub|neg)(\.ftz)?(\.sat)?\.(b?f\d\d(?:x2)?)").fullmatch
@@ -40,10 +41,10 @@ def _arithmetic(op: Op) -> _Arithmetic:
 
 
 class _Product:
-    def __init__(self, op: Op, block: Block, assembler_block: int, has_constant: bool) -> None:
+    def __init__(self, op: Op, block: BasicBlock, ptxas_block: int, has_constant: bool) -> None:
         self.op = op
         self.form = _arithmetic(op)
-        self.assembler_block = assembler_block
+        self.ptxas_block = ptxas_block
         self.is_in_loop = block.loop_depth > 0
         self.has_constant = has_constant
         self.sums = 0
@@ -82,17 +83,17 @@ def _find_sums(routine: Routine) -> dict[Op, list[_Term | None]]:
     sums: dict[Op, list[_Term | None]] = {}
     lasting: dict[Register, _Term] = {}
     rewritten: dict[Register, _Term] = {}  # registers with several writers are followed within a block only
-    left: list[tuple[Block, Register, _Product]] = []
-    for block, op, assembler_block in with_assembler_blocks(routine):
+    left: list[tuple[BasicBlock, Register, _Product]] = []
+    for block, op, ptxas_block in with_ptxas_blocks(routine):
         form = _arithmetic(op)
         terms = [lasting.get(source) or rewritten.get(source) for source in op.sources]
         is_certain = not (op.statement and op.statement.guard) and not any(result.is_linkage for result in op.results)
         held = None
         if form.name == "mul" and not form.sat and is_certain and not all(map(constants.is_literal, op.sources)):
-            held = _Term(_Product(op, block, assembler_block, any(map(constants.is_constant, op.sources))), False)
+            held = _Term(_Product(op, block, ptxas_block, any(map(constants.is_constant, op.sources))), False)
         for term in filter(None, terms):
             product = term.product
-            is_near = product.assembler_block == assembler_block
+            is_near = product.ptxas_block == ptxas_block
             is_in_reach = is_near or product.has_constant
             # In a loop, a copy elsewhere might keep an earlier iteration's product.
             copy_is_current = is_certain and (is_near or not product.is_in_loop)
@@ -124,7 +125,7 @@ def _can_absorb(form: _Arithmetic, terms: list[_Term | None], product: _Product)
 
 
 def _is_negation(form: _Arithmetic, product: _Product) -> bool:
-    # The assembler negates a bf16x2 with an fma of its own.
+    # ptxas negates a bf16x2 with an fma of its own.
     return form.name == "neg" and form.type == product.form.type != "bf16x2" and form.ftz in ("", product.form.ftz)
 
 

@@ -1,22 +1,15 @@
-"""Removes the moves and the unused results that the compiler leaves for the assembler."""
+"""Removes the moves and the unused results that the compiler leaves for ptxas."""
 
 from __future__ import annotations
 
 from collections import Counter
 
-from fakecuda._ptx.ir import Block, Op, Register, Routine
+from fakecuda._ptx.analysis.uses import count_reads, count_writes
+from fakecuda._ptx.ir import BasicBlock, Op, Register, Routine
 
 
 def is_move(op: Op) -> bool:
     return op.kind == "lanes" and op.entry is not None and op.entry.name.startswith("mov.")
-
-
-def count_reads(routine: Routine) -> Counter[Register]:
-    return Counter([source for op in routine.ops() for source in op.sources])
-
-
-def count_writes(routine: Routine) -> Counter[Register]:
-    return Counter([result for op in routine.ops() for result in op.results])
 
 
 def remove_copies(routine: Routine) -> None:
@@ -48,7 +41,7 @@ def _forward_stable_values(routine: Routine) -> None:
         op.sources = [original.get(source, source) for source in op.sources]
 
 
-def _forward_within(block: Block) -> None:
+def _forward_within(block: BasicBlock) -> None:
     original: dict[Register, tuple[Register, int]] = {}
     version: Counter[Register] = Counter()
     for op in block.all_ops():
@@ -77,7 +70,7 @@ def remove_unused(routine: Routine) -> None:
         block.ops = kept[::-1]
 
 
-def _write_in_place(block: Block, reads: Counter[Register], writes: Counter[Register]) -> None:
+def _write_in_place(block: BasicBlock, reads: Counter[Register], writes: Counter[Register]) -> None:
     """`t = op; x = t` becomes `x = op` when nothing between them touches x and only this block reads t."""
     producer: dict[Register, int] = {}
     readers: dict[Register, list[Op]] = {}

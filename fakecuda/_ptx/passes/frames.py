@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from fakecuda._ptx import limits
+from fakecuda._ptx.analysis.graphs import strong_components
+from fakecuda._ptx.analysis.liveness import Liveness
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import KERNEL_FRAME, Block, Kernel, Op, Register, Routine, Space
-from fakecuda._ptx.passes.graphs import strong_components
-from fakecuda._ptx.passes.liveness import Liveness
+from fakecuda._ptx.ir import KERNEL_FRAME, BasicBlock, Kernel, Op, Register, Routine, Space
 from fakecuda._ptx.syntax import round_up
 from fakecuda._ptx.table import lane_op, move
 
@@ -36,12 +36,12 @@ def build_frames(kernel: Kernel) -> None:
 
 
 def _least_frame_on_a_gpu(routine: Routine, saved_bytes: int) -> int:
-    """Its variables and its return address. The assembler may compute again some of what we save."""
+    """Its variables and its return address. ptxas may compute again some of what we save."""
     variables = sum(variable.size for variable in routine.local_offsets if variable.space == "local")
     return round_up(variables + 8 + saved_bytes // 2, 8)
 
 
-def _save_around(kernel: Kernel, routine: Routine, calls: list[Block]) -> int:
+def _save_around(kernel: Kernel, routine: Routine, calls: list[BasicBlock]) -> int:
     """A routine has one set of registers, which a deeper call would overwrite. Returns the most bytes of them saved."""
     most = 0
     liveness, start = Liveness(routine), round_up(routine.frame_bytes, 8)

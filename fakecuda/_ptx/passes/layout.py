@@ -10,9 +10,9 @@ import heapq
 from collections import Counter
 
 from fakecuda._ptx import limits
+from fakecuda._ptx.analysis.graphs import strong_components
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import Block, Effect, Loop, Op, Routine
-from fakecuda._ptx.passes.graphs import strong_components
+from fakecuda._ptx.ir import BasicBlock, Loop, Op, Routine
 
 
 def lay_out(routine: Routine) -> None:
@@ -22,29 +22,11 @@ def lay_out(routine: Routine) -> None:
     routine.blocks = _order(routine, routine.blocks, None, position, 0)
 
 
-def isolate_waits(routine: Routine) -> None:
-    """Lanes are parked only where a block starts, so an operation that waits gets a block to itself."""
-    blocks = []
-    for block in routine.blocks:
-        blocks.append(block)
-        cuts = {index + after for index, op in enumerate(block.ops) if op.effect is Effect.WAITS for after in (0, 1)}
-        tails = []
-        for cut in sorted(cuts - {0}, reverse=True):
-            tails.append(tail := Block())
-            tail.ops, tail.end, tail.successors = block.ops[cut:], block.end, block.successors
-            tail.callee, tail.polls = block.callee, block.polls
-            del block.ops[cut:]
-            block.end, block.successors = Op("jump", (), (), block.ops[-1].statement), [tail]
-            block.callee, block.polls = None, False
-        blocks += reversed(tails)
-    routine.blocks = blocks
-
-
 def _skip_empty_blocks(routine: Routine) -> None:
-    destination: dict[Block, Block] = {}
+    destination: dict[BasicBlock, BasicBlock] = {}
 
-    def resolve(block: Block) -> Block:
-        chain: dict[Block, None] = {}
+    def resolve(block: BasicBlock) -> BasicBlock:
+        chain: dict[BasicBlock, None] = {}
         while not block.ops and block.end.kind == "jump" and block not in chain and block not in destination:
             chain[block] = None
             block = block.successors[0]
@@ -65,7 +47,7 @@ def _skip_empty_blocks(routine: Routine) -> None:
 def _join_chains(routine: Routine) -> None:
     """Debug labels cut the code into many small blocks, and registers that live within one block are cheaper."""
     entries = Counter(successor for block in routine.blocks for successor in block.successors)
-    absorbed: set[Block] = set()
+    absorbed: set[BasicBlock] = set()
     for block in routine.blocks:
         while block not in absorbed and block.end.kind == "jump":
             following = block.successors[0]
@@ -78,8 +60,8 @@ def _join_chains(routine: Routine) -> None:
 
 
 def _order(
-    routine: Routine, blocks: list[Block], header: Block | None, position: dict[Block, int], depth: int
-) -> list[Block]:
+    routine: Routine, blocks: list[BasicBlock], header: BasicBlock | None, position: dict[BasicBlock, int], depth: int
+) -> list[BasicBlock]:
     """Sort `blocks` topologically, ignoring the edges to `header`, with each cycle among them as one nested loop."""
     if depth > limits.LOOP_DEPTH:
         raise PtxError(f"the loops of {routine.function.name} are nested more than {limits.LOOP_DEPTH} deep")
@@ -95,7 +77,7 @@ def _order(
     waiting = Counter(component_of[successor] for successors in crossings for successor in successors)
     first = [min(position[block] for block in component) for component in components]
     ready = sorted((first[index], index) for index in range(len(components)) if not waiting[index])
-    ordered: list[Block] = []
+    ordered: list[BasicBlock] = []
     while ready:
         _, index = heapq.heappop(ready)
         component = components[index]
@@ -112,11 +94,11 @@ def _order(
     return ordered
 
 
-def _close_loop(routine: Routine, blocks: list[Block]) -> list[Block]:
+def _close_loop(routine: Routine, blocks: list[BasicBlock]) -> list[BasicBlock]:
     """Lanes that `continue` must wait at the loop's end for the others, or they would run an iteration ahead."""
     header, last = blocks[0], blocks[-1]
     if last.loop_depth > header.loop_depth or any(header in block.successors for block in blocks[:-1]):
-        latch = Block()
+        latch = BasicBlock()
         latch.end, latch.loop_depth = Op("jump", (), (), last.end.statement), header.loop_depth
         for block in blocks:
             block.successors = [latch if successor is header else successor for successor in block.successors]

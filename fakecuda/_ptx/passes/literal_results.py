@@ -1,4 +1,4 @@
-"""The assembler computes an approximate instruction on literals itself, and more exactly than a GPU would."""
+"""ptxas computes an approximate instruction on literals itself, and more exactly than a GPU would."""
 
 from __future__ import annotations
 

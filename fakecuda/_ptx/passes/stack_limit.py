@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from fakecuda._ptx.analysis.graphs import strong_components
 from fakecuda._ptx.ir import Kernel, Op, Register, Routine
-from fakecuda._ptx.passes.graphs import strong_components
 from fakecuda._ptx.syntax import Statement
 from fakecuda._ptx.table import lane_op, move
 

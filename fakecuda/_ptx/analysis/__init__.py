@@ -1,0 +1,1 @@
+"""Questions about the intermediate form, which change nothing in it."""

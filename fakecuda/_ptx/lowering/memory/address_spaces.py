@@ -1,0 +1,63 @@
+"""Conversions between generic addresses and those of a state space, and the questions about them."""
+
+from __future__ import annotations
+
+from fakecuda._ptx.ir import LOCAL_WINDOW, SHARED_WINDOW, Preset, Register
+from fakecuda._ptx.lowering.builder import WINDOWS, Builder
+from fakecuda._ptx.lowering.memory.loads_and_stores import SPACE_WORDS
+from fakecuda._ptx.lowering.registry import lowers
+
+
+@lowers("cvta")
+def _convert_address(builder: Builder) -> None:
+    builder.allow(SPACE_WORDS, ["to"])
+    target, source = builder.operands(2)
+    if builder.type() != "u64":
+        raise builder.unsupported()
+    result, address = builder.result(target, "u64"), builder.source(source, "u64")
+    window = WINDOWS.get(builder.space())
+    if window is None:
+        builder.move(result, address)
+    else:
+        builder.compute("sub.s64" if "to" in builder.words else "add.s64", address, window, into=result)
+
+
+def lies_within(builder: Builder, address: Register, start: Register | int, size: int) -> Register:
+    return builder.compute("setp.lt.u64", builder.compute("sub.s64", address, start), size)
+
+
+def _is_constant(builder: Builder, address: Register) -> Register:
+    answer = builder.constant(0, 1)
+    for variable in builder.module.variables.values():
+        if variable.space == "const":
+            start = builder.module.address_of(variable, builder.addresses)
+            answer = builder.compute("or.pred", answer, lies_within(builder, address, start, variable.size))
+    return answer
+
+
+@lowers("isspacep")
+def _is_in_space(builder: Builder) -> None:
+    target, source = builder.operands(2)
+    address, space = builder.source(source, "u64"), builder.choice(SPACE_WORDS).partition(":")[0]
+    if space == "const":
+        answer = _is_constant(builder, address)
+    elif space == "param":
+        start = builder.kernel.preset(64, Preset.PARAMETER_ADDRESS)
+        answer = lies_within(builder, address, start, builder.kernel.main.function.parameter_bytes)
+    elif space == "global":
+        in_window = lies_within(builder, address, SHARED_WINDOW, LOCAL_WINDOW + (1 << 32) - SHARED_WINDOW)
+        answer = builder.compute("not.pred", builder.compute("or.pred", in_window, _is_constant(builder, address)))
+    else:
+        answer = lies_within(builder, address, WINDOWS[builder.space()], 1 << 32)
+    builder.move(builder.result(target, "pred"), answer)
+
+
+@lowers("mapa")
+def _map_to_block(builder: Builder) -> None:
+    target, address, _rank = builder.operands(3)  # a cluster has one block
+    builder.move(builder.result(target, builder.type()), builder.source(address, builder.type()))
+
+
+@lowers("getctarank")
+def _block_rank(builder: Builder) -> None:
+    builder.move(builder.result(builder.operands(2)[0], "u32"), builder.constant(0))

@@ -1,0 +1,102 @@
+"""mbarrier: a barrier in a word of shared memory, which atomics change and loads watch.
+
+csrc/lanes/mbarrier.h has the word's layout. A change to it is a word of the same layout, with what each field gains.
+"""
+
+from __future__ import annotations
+
+from fakecuda._ptx.ir import Cause, Effect, Register, Space
+from fakecuda._ptx.lowering.builder import Builder
+from fakecuda._ptx.lowering.memory.loads_and_stores import ORDER_WORDS
+from fakecuda._ptx.lowering.registry import lowers
+from fakecuda._ptx.syntax import Operand
+
+SHARED_WORDS = ("shared", "shared::cta", "shared::cluster")
+_OPTIONS = ("expect_tx", "noComplete", "parity")
+
+
+def _begin(builder: Builder, *counts: int) -> tuple[Operand, ...]:
+    builder.allow(builder.words[1:2], _OPTIONS, SHARED_WORDS, ORDER_WORDS)
+    return builder.operands(*counts)
+
+
+def change(
+    builder: Builder,
+    place: Operand,
+    space: Space,
+    *,
+    arrivals: Register | int = 0,
+    drops: Register | int = 0,
+    transactions: Register | int = 0,
+) -> Register:
+    """Count arrivals, threads that leave for good, and bytes to wait for. Returns the word as it was."""
+    space, (base, offset) = builder.address(place, space)
+    gains, old = builder.compute("mbarrier.gains.b64", arrivals, drops, transactions), Register(64)
+    if "relaxed" not in builder.words:
+        builder.emit("fence", arguments=[False])
+    arguments = (space, offset, 8, False, 8)
+    builder.emit("atomic", [old], [base, gains], arguments, Effect.OBSERVES, builder.entry("mbarrier.apply.b64"))
+    with builder.when(builder.compute("mbarrier.overruns.b64", old, gains)):
+        builder.fail(Cause.SURPLUS_ARRIVAL)
+    return old
+
+
+def complete(builder: Builder, place: Operand, space: Space, size: Register) -> None:
+    """The bytes of an asynchronous operation have arrived."""
+    change(builder, place, space, transactions=builder.compute("neg.s32", size))
+
+
+@lowers("mbarrier.init")
+def _initialize(builder: Builder) -> None:
+    place, count = _begin(builder, 2)
+    word = builder.compute("mbarrier.fresh.b64", builder.source(count, "u32"))
+    builder.store([word], *builder.address(place, builder.space()), 8)
+
+
+@lowers("mbarrier.inval")
+def _invalidate(builder: Builder) -> None:
+    """The word is left as it is, as on a GPU."""
+    _begin(builder, 1)
+
+
+@lowers("mbarrier.arrive", "mbarrier.arrive_drop")
+def _arrive(builder: Builder) -> None:
+    state, place, *rest = _begin(builder, 2, 3)
+    amount = builder.source(rest[0] if rest else 1, "u32")
+    arrivals, transactions = (builder.constant(1), amount) if "expect_tx" in builder.words else (amount, 0)
+    drops = arrivals if "arrive_drop" in builder.words else 0
+    old = change(builder, place, builder.space(), arrivals=arrivals, drops=drops, transactions=transactions)
+    builder.move(builder.result(state, "b64"), old)
+
+
+@lowers("mbarrier.expect_tx")
+def _expect(builder: Builder) -> None:
+    place, size = _begin(builder, 2)
+    change(builder, place, builder.space(), transactions=builder.source(size, "u32"))
+
+
+@lowers("mbarrier.complete_tx")
+def _complete(builder: Builder) -> None:
+    place, size = _begin(builder, 2)
+    complete(builder, place, builder.space(), builder.source(size, "u32"))
+
+
+@lowers("mbarrier.test_wait", "mbarrier.try_wait")
+def _test(builder: Builder) -> None:
+    """try_wait may give up at any time, so it gives up at once; the loop around it lets the other threads run."""
+    target, place, awaited = _begin(builder, 3, 4)[:3]
+    if "parity" in builder.words:
+        state = builder.compute("shl.b64", builder.resize(builder.source(awaited, "u32"), 64), 63)
+    else:
+        state = builder.source(awaited, "b64")
+    word = Register(64)
+    builder.load([word], *builder.address(place, builder.space()), 8, effect=Effect.OBSERVES)
+    if "relaxed" not in builder.words:
+        builder.emit("fence", arguments=[False])
+    builder.compute("setp.lt.s64", builder.compute("xor.b64", word, state), 0, into=builder.result(target, "pred"))
+
+
+@lowers("mbarrier.pending_count")
+def _pending_count(builder: Builder) -> None:
+    target, state = _begin(builder, 2)
+    builder.compute("mbarrier.pending.b64", builder.source(state, "b64"), into=builder.result(target, "u32"))

@@ -1,0 +1,1 @@
+"""PTX text to the objects of `syntax`."""
