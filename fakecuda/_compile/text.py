@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from _blake2 import blake2b  # what hashlib gives, without the time that it takes to load OpenSSL
+from hashlib import blake2b
 
 _MAX_SOURCE_BYTES = 16 << 20
 

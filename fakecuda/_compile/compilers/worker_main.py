@@ -6,13 +6,13 @@ at once: when the parent hangs up or dies, or at Ctrl-C.
 
 from __future__ import annotations
 
-import _thread
 import ctypes
 import marshal
 import os
 import select
 import signal
 import sys
+import threading
 from contextlib import ExitStack, suppress
 
 STARTED = b"\0started\n"
@@ -21,9 +21,9 @@ SIZE_BYTES = 8
 _IDLE_SECONDS = 10
 _STACK_BYTES = 64 << 20  # NVRTC recurses once for each level of an expression
 
-_is_busy = _thread.allocate_lock()
+_is_busy = threading.Lock()
 _leftovers = ExitStack()  # what must not outlive this process
-_leftovers_lock = _thread.allocate_lock()
+_leftovers_lock = threading.Lock()
 
 
 def run_nvrtc(
@@ -120,7 +120,7 @@ def _serve() -> None:
             request = sys.stdin.buffer.read(size)
             _is_busy.acquire()
             os.write(sys.stdout.fileno(), STARTED)
-            _thread.start_new_thread(_answer, (request,))
+            threading.Thread(target=_answer, args=(request,)).start()
         elif not was_busy:
             return
 
@@ -131,7 +131,7 @@ def _main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     os.chdir(os.sep)  # it must not keep the user's folder busy
-    _thread.stack_size(_STACK_BYTES)
+    threading.stack_size(_STACK_BYTES)
     status = 0
     try:
         _serve()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from types import FrameType
 from typing import NamedTuple
@@ -29,9 +28,15 @@ def is_users_file(file: str) -> bool:
     return not file.startswith((PACKAGE_FOLDER, "<frozen "))
 
 
+def _calling_frame() -> FrameType | None:
+    import inspect  # NumPy has imported it, and the commands that need no NumPy start sooner without it
+
+    return getattr(inspect.currentframe(), "f_back", None)
+
+
 def callers() -> Iterator[tuple[str, int]]:
     """The file and line of each frame outside fakecuda, innermost first."""
-    frame: FrameType | None = sys._getframe()
+    frame = _calling_frame()
     while frame is not None:
         file = frame.f_code.co_filename
         if is_users_file(file):
@@ -70,7 +75,7 @@ def look_for_native_callers() -> None:
 
 def caller_stack_level() -> int:
     """The `stacklevel` at which a warning from the calling function points to the user's line."""
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
+    level, frame = 0, _calling_frame()
+    while frame and frame.f_back and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
         level, frame = level + 1, frame.f_back
     return level
