@@ -12,6 +12,7 @@ from fakecuda._hardware.attributes import LAST_ATTRIBUTE_NUMBER, PYCUDA_ATTRIBUT
 _KIB, _MIB, _GIB = 1 << 10, 1 << 20, 1 << 30
 _ATTRIBUTES = PYCUDA_ATTRIBUTES | RUNTIME_ATTRIBUTES
 _NAME_OF_NUMBER = {number: name for name, (number, _) in _ATTRIBUTES.items()}
+_H100_VALUES = {name: value for name, (_, value) in _ATTRIBUTES.items()}
 _CGROUP_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -40,7 +41,7 @@ class Profile:
         self.compute_capability = capability
         self.cores_per_multiprocessor = cores
         self.peer_link = peer_link
-        self._attributes = {name: value for name, (_, value) in _ATTRIBUTES.items()} | attributes
+        self._attributes = _H100_VALUES | attributes
         self._attributes["COMPUTE_CAPABILITY_MAJOR"], self._attributes["COMPUTE_CAPABILITY_MINOR"] = capability
 
     def __getitem__(self, name: str) -> int:
@@ -93,7 +94,7 @@ def _extents(shape: str, *sizes: int, last: str = "DEPTH") -> dict[str, int]:
 
 
 def _none_of(*words: str) -> dict[str, int]:
-    return {name: 0 for name in _ATTRIBUTES if any(word in name for word in words)}
+    return {name: 0 for word in words for name in _ATTRIBUTES if word in name}
 
 
 _BEFORE_AMPERE: dict[str, Any] = {

@@ -28,7 +28,7 @@ log = ctypes.create_string_buffer(size.value)
 nvrtc.nvrtcGetProgramLog(program, log)
 sys.stderr.buffer.write(log.raw.replace(b"\\0", b""))
 """
-_ERROR = re.compile(r"(?m)^ptxas (?:.*, line (\d+); )?(?:error|fatal) *:.*")
+_ERROR = r"(?m)^ptxas (?:.*, line (\d+); )?(?:error|fatal) *:.*"
 _MOST_ERRORS_SHOWN = 20
 
 
@@ -71,7 +71,7 @@ def _run(ptx: str, architecture: str, options: Sequence[str]) -> str:
         file.flush()
         done = subprocess.run(_command(architecture, options), stdin=file, capture_output=True)
     log = text.printable(text.decode(done.stderr))
-    if errors := list(_ERROR.finditer(log)):
+    if errors := list(re.finditer(_ERROR, log)):
         raise PtxasError("\n".join(_with_its_line(error, ptx) for error in errors[:_MOST_ERRORS_SHOWN]))
     if done.returncode:
         raise PtxasError(f"ptxas ended with status {done.returncode} on this PTX\n{log}".strip())

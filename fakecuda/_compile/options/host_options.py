@@ -7,15 +7,14 @@ import re
 
 from fakecuda._compile.errors import CompileFailure
 
-_WITH_A_VALUE = re.compile(r"(-[DUI]|-isystem|-iquote|-idirafter|-include|-imacros)(.*)", re.DOTALL)
+# Patterns are compiled on first use, since few programs have such options and every start would pay.
+_WITH_A_VALUE = r"(?s)(-[DUI]|-isystem|-iquote|-idirafter|-include|-imacros)(.*)"
 _OTHERS_WITH_A_VALUE = ("--param", "-Xlinker", "-Xassembler", "-MF", "-MT", "-MQ", "-isysroot", "-L", "-l", "-z", "-B")
-_PLAUSIBLE = re.compile(
-    r"""-(?: [fmWgLlB].* | O(?:\d*|s|g|z|fast) | M[DMP]* | [wcpsvH] | pg | pipe | pthread | pedantic.* | ansi
+_PLAUSIBLE = r"""(?x)
+    -(?: [fmWgLlB].* | O(?:\d*|s|g|z|fast) | M[DMP]* | [wcpsvH] | pg | pipe | pthread | pedantic.* | ansi
         | std=(?:c|gnu)(?:\+\+(?:98|03|0x|11|1y|14|1z|17|2a|20|2b|23|2c|26)|89|90|99|11|17|18|2x)
         | shared.* | static.* | rdynamic | (?:no-)?pie | save-temps.* | nostdlib
-        | -(?:param|sysroot|std)=.* | -coverage | -pedantic )""",
-    re.VERBOSE,
-)
+        | -(?:param|sysroot|std)=.* | -coverage | -pedantic )"""
 _MACROS = {"-fopenmp": "_OPENMP=201511", "-pthread": "_REENTRANT=1", "-ffast-math": "__FAST_MATH__=1"}
 _FOLDER_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
@@ -45,11 +44,11 @@ class HostOptions:
     def add_words(self, words: list[str]) -> None:
         pending = iter(words)
         for word in pending:
-            if flag := _WITH_A_VALUE.fullmatch(word):
+            if flag := re.fullmatch(_WITH_A_VALUE, word):
                 self._apply(flag[1], flag[2] or next(pending, ""))
             elif word in _OTHERS_WITH_A_VALUE:
                 next(pending, "")
-            elif not _PLAUSIBLE.fullmatch(word):
+            elif not re.fullmatch(_PLAUSIBLE, word):
                 raise CompileFailure(f"g++: error: unrecognized command-line option '{word}'\n")
             elif word in _MACROS:
                 self.define(_MACROS[word])
