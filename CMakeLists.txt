@@ -64,7 +64,7 @@ add_cython_module(_shortcuts loops float_array_loops double_array_loops other_ar
 include(csrc/simd.cmake)
 add_cython_module(_executor cpu simd)
 add_cython_module(_checker exit_status)
-add_cython_module(_runtime host_access)
+add_cython_module(_runtime/memory host_access)
 
 # Builds every module of fakecuda/<folder> that needs no library; ARGN are options for the C compiler.
 function(add_cython_folder folder)

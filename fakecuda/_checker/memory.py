@@ -15,8 +15,8 @@ from fakecuda._checker.callers import Caller, caller, located
 from fakecuda._checker.findings import Location
 from fakecuda._checker.instrument.arrays import source_name
 from fakecuda._checker.watch.regions import Shadow
-from fakecuda._runtime.allocations import registry
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.memory.allocations import registry
+from fakecuda._runtime.streams.scheduler import scheduler
 
 _HEAP, _VARIABLE = "device heap", "variable "
 _MOST_REMEMBERED = 100_000

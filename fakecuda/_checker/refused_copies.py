@@ -14,7 +14,7 @@ from fakecuda._checker.findings import Finding, plural
 from fakecuda._checker.memory import Memory
 from fakecuda._checker.watch import regions
 from fakecuda._compile.locations.callers import is_users_file
-from fakecuda._runtime.allocations import StraySpan
+from fakecuda._runtime.memory.allocations import StraySpan
 
 
 def report_fatal_refusal(collector: Collector, memory: Memory) -> None:

@@ -20,7 +20,7 @@ from fakecuda._checker.memory import Memory
 from fakecuda._checker.refused_copies import report_fatal_refusal
 from fakecuda._checker.stream_races import StreamRaceCheck
 from fakecuda._checker.timeline import Timeline
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda._settings import settings
 
 

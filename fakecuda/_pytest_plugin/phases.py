@@ -90,7 +90,7 @@ def _device_left_usable(phase: str, problems: list[str]) -> Iterator[None]:
 @contextlib.contextmanager
 def _own_kernels_ended(item: pytest.Item, phase: str) -> Iterator[None]:
     """A kernel that the test leaves polling has until its fixtures are torn down. One of theirs may outlive it."""
-    from fakecuda._runtime.scheduler import scheduler
+    from fakecuda._runtime.streams.scheduler import scheduler
 
     earlier = queued_work()
     try:

@@ -28,7 +28,8 @@ launches_key = pytest.StashKey[int]()  # `unchecked_launches()` at the start of 
 
 def unchecked_launches() -> int:
     """Queued ones count, since a subtest that forgot to wait fails before its kernel starts."""
-    from fakecuda._runtime import KernelLaunch, launches
+    from fakecuda._runtime import KernelLaunch
+    from fakecuda._runtime.code import launches
 
     queued = sum(isinstance(work, KernelLaunch) and not work.started for work in queued_work())
     checked: int = getattr(sys.modules.get("fakecuda._checker.launches"), "checked_count", 0)
@@ -36,7 +37,7 @@ def unchecked_launches() -> int:
 
 
 def queued_work() -> set[Work]:
-    from fakecuda._runtime.scheduler import scheduler
+    from fakecuda._runtime.streams.scheduler import scheduler
 
     with scheduler.lock:
         return {work for stream in scheduler.busy for work in stream.queue}

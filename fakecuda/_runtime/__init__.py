@@ -3,11 +3,18 @@
 Addresses are integers, and a device address is the host address of the same bytes. Every failure is a CudaError.
 """
 
-from fakecuda._runtime import memory, output, process
-from fakecuda._runtime.allocations import Allocation, Kind, find, locate, require, use_layout
-from fakecuda._runtime.contexts import Context, clear_faults, recover
-from fakecuda._runtime.current import active_primary_context, context_stack, current_context, retain_primary_context
-from fakecuda._runtime.devices import (
+from fakecuda._runtime import output, process
+from fakecuda._runtime.code.kernels import Dim3, Kernel, KernelAttribute
+from fakecuda._runtime.code.launches import KernelLaunch, launch
+from fakecuda._runtime.code.modules import Module, check_linkable, read_images
+from fakecuda._runtime.context.contexts import Context, clear_faults, recover
+from fakecuda._runtime.context.current import (
+    active_primary_context,
+    context_stack,
+    current_context,
+    retain_primary_context,
+)
+from fakecuda._runtime.context.devices import (
     CUDA_VERSION,
     Device,
     check_process,
@@ -16,18 +23,16 @@ from fakecuda._runtime.devices import (
     device_on_bus,
     initialize,
 )
+from fakecuda._runtime.context.limits import Limit, get_limit, set_limit
 from fakecuda._runtime.errors import Code, CudaError, add_note, invalid_value
-from fakecuda._runtime.host_threads import expect_native_callers
-from fakecuda._runtime.kernels import Dim3, Kernel, KernelAttribute
-from fakecuda._runtime.launches import KernelLaunch, launch
-from fakecuda._runtime.limits import Limit, get_limit, set_limit
-from fakecuda._runtime.memory import allocate, collect, free, free_async, pitch_for, register
-from fakecuda._runtime.modules import Module, check_linkable, read_images
+from fakecuda._runtime.memory.allocating import allocate, collect, free, free_async, pitch_for, register
+from fakecuda._runtime.memory.allocations import Allocation, Kind, find, locate, require, use_layout
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.transfers import Copy, Fill, copy, fill
 from fakecuda._runtime.observers import Observer, observers
-from fakecuda._runtime.spans import Span
-from fakecuda._runtime.streams import Event, Stream, find_handle, new_handle
-from fakecuda._runtime.transfers import Copy, Fill, copy, fill
-from fakecuda._runtime.work import Computation, HostFunction, Progress, Work
+from fakecuda._runtime.streams.host_threads import expect_native_callers
+from fakecuda._runtime.streams.streams import Event, Stream, find_handle, new_handle
+from fakecuda._runtime.streams.work import Computation, HostFunction, Progress, Work
 
 __all__ = [
     "CUDA_VERSION",
@@ -77,7 +82,6 @@ __all__ = [
     "invalid_value",
     "launch",
     "locate",
-    "memory",
     "new_handle",
     "observers",
     "output",

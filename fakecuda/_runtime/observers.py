@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.allocations import Allocation
+    from fakecuda._runtime.code.kernels import Kernel
+    from fakecuda._runtime.code.modules import Module
     from fakecuda._runtime.errors import CudaError
-    from fakecuda._runtime.kernels import Kernel
-    from fakecuda._runtime.modules import Module
-    from fakecuda._runtime.streams import Event, Stream
-    from fakecuda._runtime.work import Work
+    from fakecuda._runtime.memory.allocations import Allocation
+    from fakecuda._runtime.streams.streams import Event, Stream
+    from fakecuda._runtime.streams.work import Work
 
 
 class Observer:

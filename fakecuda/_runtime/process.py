@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 from fakecuda._compile.images.symbols import with_readable_names
 from fakecuda._runtime import output
-from fakecuda._runtime.contexts import live_contexts, unreported_faults
-from fakecuda._runtime.devices import driver
+from fakecuda._runtime.context.contexts import live_contexts, unreported_faults
+from fakecuda._runtime.context.devices import driver
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
 
 _FORKED = (
     "CUDA was initialised before this process was forked, and a GPU cannot be used from such a child either: "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.devices import driver
+from fakecuda._runtime.context.devices import driver
 from fakecuda._start import start_runtime
 from fakecuda.cudart import _host_calls
 from fakecuda.cudart._errors import ApiError, Status

@@ -7,8 +7,8 @@ from typing import Any
 
 from fakecuda._compile.images.symbols import with_readable_names
 from fakecuda._runtime import CudaError, output
-from fakecuda._runtime.contexts import live_contexts
-from fakecuda._runtime.devices import driver
+from fakecuda._runtime.context.contexts import live_contexts
+from fakecuda._runtime.context.devices import driver
 from fakecuda._settings import SettingError
 from fakecuda.cudart._abi import types
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fakecuda._runtime.arrays import ChannelFormat, TexelFormat
+from fakecuda._runtime.textures.arrays import ChannelFormat, TexelFormat
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._errors import ApiError, Status, unsupported
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fakecuda._runtime.launch_attributes import AccessPolicyWindow, DomainMap, LaunchAttribute, Value
+from fakecuda._runtime.code.launch_attributes import AccessPolicyWindow, DomainMap, LaunchAttribute, Value
 from fakecuda.cudart._abi import types
 
 _WINDOW_FIELDS = ("base_ptr", "num_bytes", "hitRatio", "hitProp", "missProp")

@@ -8,10 +8,11 @@ from collections.abc import Collection
 
 from fakecuda import _runtime as rt
 from fakecuda._hardware import round_up
-from fakecuda._runtime.allocations import Arena
-from fakecuda._runtime.contexts import live_contexts
-from fakecuda._runtime.features import Feature, require_feature
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.context.contexts import live_contexts
+from fakecuda._runtime.context.features import Feature, require_feature
+from fakecuda._runtime.memory import allocating
+from fakecuda._runtime.memory.allocations import Arena
+from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda.cudart._handles import HandleTable
 
 CHUNK = 32 << 20  # what a GPU reserves at a time
@@ -177,7 +178,7 @@ class Pool:
         self._trim_to_threshold()
 
     def _give_up(self, allocation: rt.Allocation) -> None:
-        rt.memory.mark_freed(allocation, collected=False)
+        allocating.mark_freed(allocation, collected=False)
         with scheduler.lock:
             self._held -= allocation.size
 
@@ -190,7 +191,7 @@ class Pool:
             self._occupied -= allocation.size
             self.arena.allocations.discard(allocation)
             del _pool_of[allocation]
-        rt.memory.release(allocation)
+        allocating.release(allocation)
 
     def destroy(self) -> None:
         """Its allocations stay until they are freed."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime import arrays
+from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 
-from fakecuda._runtime.arrays import ChannelFormat, TexelFormat
-from fakecuda._runtime.textures import LinearMemory, PitchedMemory, Resource, View, view_of
+from fakecuda._runtime.textures.arrays import ChannelFormat, TexelFormat
+from fakecuda._runtime.textures.objects import LinearMemory, PitchedMemory, Resource, View, view_of
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._errors import check_member, invalid_value, unsupported
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime
-from fakecuda._runtime import Span, arrays
+from fakecuda._runtime import Span
+from fakecuda._runtime.textures import arrays
 from fakecuda.driver._contexts import owning_context
 from fakecuda.driver._conversions import Uncopyable, address, host_span, instance, unsigned
 from fakecuda.driver._enums import Enum

@@ -10,6 +10,7 @@ import numpy as np
 
 from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind, Span
+from fakecuda._runtime.memory.allocating import HOST_DEVICEMAP
 from fakecuda.driver._constants import mem_attach_flags
 from fakecuda.driver._contexts import owning_context
 from fakecuda.driver._conversions import host_shape, host_span, unsigned
@@ -50,7 +51,7 @@ class PagelockedHostAllocation(_MappedMemory):
 
     def get_flags(self) -> int:
         self._require_mapped("cuMemHostGetFlags")
-        return self._runtime.flags | _runtime.memory.HOST_DEVICEMAP  # unified addressing maps all of it
+        return self._runtime.flags | HOST_DEVICEMAP  # unified addressing maps all of it
 
 
 class RegisteredHostMemory(_MappedMemory):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fakecuda._runtime import Code, arrays, current_context, invalid_value
-from fakecuda._runtime.references import Reference
-from fakecuda._runtime.textures import AddressMode, LinearMemory, PitchedMemory
+from fakecuda._runtime import Code, current_context, invalid_value
+from fakecuda._runtime.textures import arrays
+from fakecuda._runtime.textures.objects import AddressMode, LinearMemory, PitchedMemory
+from fakecuda._runtime.textures.references import Reference
 from fakecuda.driver._array_factories import matrix_to_array
 from fakecuda.driver._arrays import Array, ArrayDescriptor, array_format
 from fakecuda.driver._conversions import Uncopyable, address, instance, signed, unsigned

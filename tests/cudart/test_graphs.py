@@ -9,7 +9,7 @@ from support.runtime_api import Status, arguments, download, kernel, launch, loa
 
 import fakecuda
 from fakecuda import cudart
-from fakecuda._runtime.devices import driver
+from fakecuda._runtime.context.devices import driver
 
 GLOBAL = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeGlobal
 NodeType = cudart.cudaGraphNodeType

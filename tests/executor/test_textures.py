@@ -8,7 +8,8 @@ from support.recordings import load_families
 from support.register_kernels import columns, make_texture, run
 
 from fakecuda import _runtime
-from fakecuda._runtime import arrays, textures
+from fakecuda._runtime.textures import arrays
+from fakecuda._runtime.textures import objects as textures
 
 pytestmark = pytest.mark.usefixtures("fresh_context")
 RECORDED = load_families(Path(__file__).parent / "recorded" / "textures.npz")

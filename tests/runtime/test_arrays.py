@@ -5,7 +5,9 @@ import pycuda.driver as cuda
 import pytest
 
 from fakecuda import _runtime
-from fakecuda._runtime import CudaError, arrays, textures
+from fakecuda._runtime import CudaError
+from fakecuda._runtime.textures import arrays
+from fakecuda._runtime.textures import objects as textures
 
 pytestmark = pytest.mark.usefixtures("fresh_context")
 BYTE, FLOAT = arrays.TexelFormat(1, 1), arrays.TexelFormat(32, 1)

@@ -7,6 +7,7 @@ import pytest
 from support.runtime_kernels import device_ints, explanation, read_ints
 
 from fakecuda import _runtime
+from fakecuda._runtime.streams.scheduler import scheduler
 
 
 def test_a_read_just_past_an_allocation_succeeds(small_kernels):
@@ -96,7 +97,7 @@ def test_stream_ordered_free(fresh_context, configure):
 def test_a_finaliser_may_run_inside_the_runtime(fresh_context):
     allocation = cuda.mem_alloc(64)
     address = int(allocation)
-    with _runtime.memory.scheduler.lock:
+    with scheduler.lock:
         del allocation
         assert _runtime.find(address) is not None
     cuda.mem_alloc(1 << 21)

@@ -6,7 +6,7 @@ import pytest
 from support.runtime_kernels import Kernels, device_ints, mapped_ints, read_ints, script
 
 from fakecuda import _runtime
-from fakecuda._runtime.transfers import SYNC_MEMOPS
+from fakecuda._runtime.memory.transfers import SYNC_MEMOPS
 
 NON_BLOCKING = 1
 

@@ -8,7 +8,8 @@ import numpy as np
 import pycuda.driver as cuda
 
 from fakecuda import _runtime
-from fakecuda._runtime import arrays, textures
+from fakecuda._runtime.textures import arrays
+from fakecuda._runtime.textures import objects as textures
 
 _CHANNELS = dict(zip("BHIbhief", arrays.ChannelFormat, strict=True))
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime import batches
-from fakecuda._runtime.batches import BatchedCopy
+from fakecuda._runtime.memory import batches
+from fakecuda._runtime.memory.batches import BatchedCopy
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from fakecuda._runtime.launch_attributes import LaunchAttribute
-from fakecuda._runtime.streams import nearest_priority
+from fakecuda._runtime.code.launch_attributes import LaunchAttribute
+from fakecuda._runtime.streams.streams import nearest_priority
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api

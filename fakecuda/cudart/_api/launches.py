@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.kernels import NO_CLUSTER
-from fakecuda._runtime.launch_attributes import LaunchAttribute, check_launch_event, check_value
+from fakecuda._runtime.code.kernels import NO_CLUSTER
+from fakecuda._runtime.code.launch_attributes import LaunchAttribute, check_launch_event, check_value
 from fakecuda.cudart import _contexts, _images, _kernel_arguments
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api

@@ -6,7 +6,7 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime import batches, managed
+from fakecuda._runtime.memory import batches, managed
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Scattered, api

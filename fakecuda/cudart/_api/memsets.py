@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.allocations import StraySpan
+from fakecuda._runtime.memory.allocations import StraySpan
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import invalid_value

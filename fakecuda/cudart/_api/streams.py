@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime import launch_attributes
+from fakecuda._runtime.code import launch_attributes
 from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct

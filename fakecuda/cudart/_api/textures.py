@@ -6,7 +6,9 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
-from fakecuda._runtime import CudaError, arrays, textures
+from fakecuda._runtime import CudaError
+from fakecuda._runtime.textures import arrays
+from fakecuda._runtime.textures import objects as textures
 from fakecuda.cudart import _contexts, _formats
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import OptionalOutput, api, needs

@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 
 from fakecuda import _runtime as rt
 from fakecuda._hardware import round_up
-from fakecuda._runtime.features import Feature, require_feature
-from fakecuda._runtime.layout import ALIGNMENT
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.context.features import Feature, require_feature
+from fakecuda._runtime.memory.layout import ALIGNMENT
+from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda.cudart._graphs.graph import Node, NodeType, Operation, Ownership, not_supported
 from fakecuda.cudart._pools import CHUNK, SharedArena
 

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Sequence
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda._settings import settings
 from fakecuda.cudart._graphs.graph import Graph, InvalidGraph, Node, NodeType, Operation, Ownership, Submit
 from fakecuda.cudart._graphs.lanes import Lanes, Plan, mark

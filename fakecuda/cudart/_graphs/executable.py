@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.devices import driver
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.context.devices import driver
+from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda.cudart._graphs.allocations import Footprint
 from fakecuda.cudart._graphs.conditionals import ConditionalOperation, check_conditionals
 from fakecuda.cudart._graphs.graph import Graph, Node, NodeType, Operation, Ownership, not_supported

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.streams import STREAM_NON_BLOCKING
+from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING
 from fakecuda.cudart._graphs.graph import Graph, Submit
 
 _age = operator.attrgetter("handle")

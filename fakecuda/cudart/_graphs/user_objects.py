@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda.cudart._handles import HandleTable
 
 

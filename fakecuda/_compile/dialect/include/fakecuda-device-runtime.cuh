@@ -1,6 +1,6 @@
 // The API that kernels can call, in place of NVIDIA's libcudadevrt. It is linked into the modules that use it.
 //
-// A call becomes a request in a mailbox, which fakecuda/_runtime/device_runtime.py reads whenever the kernel pauses.
+// A call becomes a request in a mailbox, which fakecuda/_runtime/code/device_runtime.py reads whenever the kernel pauses.
 // Launches and copies run after the grid that asked for them, in the order of their requests. CUDA allows that,
 // and it satisfies every stream and event, so those need no state.
 #pragma once

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
-from fakecuda._runtime.allocations import find
+from fakecuda._runtime.code.kernels import Dim3, Kernel
+from fakecuda._runtime.code.progress import ProgressLine
+from fakecuda._runtime.context.limits import Limit
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.kernels import Dim3, Kernel
-from fakecuda._runtime.limits import Limit
-from fakecuda._runtime.progress import ProgressLine
-from fakecuda._runtime.scheduler import scheduler
-from fakecuda._runtime.streams import Stream
-from fakecuda._runtime.work import DONE, Access, Progress, Work
+from fakecuda._runtime.memory.allocations import find
+from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.streams.work import DONE, Access, Progress, Work
 from fakecuda._settings import settings
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.child_grids import DeviceCalls
+    from fakecuda._runtime.code.child_grids import DeviceCalls
 
 # A loop can wait for the host and do other things too, and then it is not recognised as polling. A kernel that ends
 # no block for this many seconds is given the benefit of the doubt.
@@ -90,7 +90,7 @@ class KernelLaunch(Work):
         return accesses
 
     def sequel(self) -> Work:
-        from fakecuda._runtime.child_grids import ChildGrids
+        from fakecuda._runtime.code.child_grids import ChildGrids
 
         return ChildGrids(self)
 

@@ -11,9 +11,9 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from fakecuda._hardware import round_up
-from fakecuda._runtime import host_access
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.work import Progress, Work
+from fakecuda._runtime.memory import host_access
+from fakecuda._runtime.streams.work import Progress, Work
 
 _MS_ASYNC_AND_INVALIDATE = 3
 _MOST_TAGS = 256  # each splits a mapping, and makes the process's list of them longer

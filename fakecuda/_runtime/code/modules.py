@@ -8,14 +8,15 @@ from functools import cached_property
 
 from fakecuda import _compile, _ptx
 from fakecuda._hardware import Profile
-from fakecuda._runtime import device_runtime, memory, ptx_checks
-from fakecuda._runtime.allocations import Allocation, Kind
-from fakecuda._runtime.contexts import Context
+from fakecuda._runtime.code import device_runtime, ptx_checks
+from fakecuda._runtime.code.kernels import Kernel
+from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.host_access import device_access
-from fakecuda._runtime.kernels import Kernel
+from fakecuda._runtime.memory import allocating
+from fakecuda._runtime.memory.allocations import Allocation, Kind
+from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.observers import observers
-from fakecuda._runtime.references import REFERENCE_TYPES, Reference
+from fakecuda._runtime.textures.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
 
 
@@ -109,8 +110,8 @@ class Module:
             key: each for key, each in variables.items() if not (key in self.references or key in self.variables)
         }
         for key, variable in variables.items():
-            kind, flags = (Kind.MANAGED, memory.ATTACH_GLOBAL) if variable.managed else (Kind.DEVICE, 0)
-            self.variables[key] = memory.allocate(
+            kind, flags = (Kind.MANAGED, allocating.ATTACH_GLOBAL) if variable.managed else (Kind.DEVICE, 0)
+            self.variables[key] = allocating.allocate(
                 self.context, variable.size or 1, kind, flags, f"variable {variable.name}", zeroed=True
             )
         self.addresses = {key: allocation.address for key, allocation in self.variables.items()}
@@ -157,9 +158,9 @@ class Module:
         """Safe in a finaliser; the variables outlive the launches that are already queued."""
         self._kernels.clear()
         for allocation in self.variables.values():
-            memory.collect(allocation)
+            allocating.collect(allocation)
         if self.mailbox is not None:
-            memory.collect(self.mailbox.arena)
+            allocating.collect(self.mailbox.arena)
 
 
 def _missing(what: str, name: str, names: list[str]) -> str:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 from fakecuda import _compile
 from fakecuda._hardware import warps_by_registers
-from fakecuda._runtime import memory
+from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.features import require_architecture
+from fakecuda._runtime.memory import allocating
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.modules import Module
+    from fakecuda._runtime.code.modules import Module
 
 _MAILBOX = "fakecuda_mailbox"
 _ARENA_BYTES = 32 << 20
@@ -101,7 +101,7 @@ class Mailbox:
 
     def __init__(self, module: Module) -> None:
         require_architecture(module.context.device.profile, 35, "dynamic parallelism")
-        arena = memory.allocate(module.context, _ARENA_BYTES, label="memory for device-side launches", zeroed=True)
+        arena = allocating.allocate(module.context, _ARENA_BYTES, label="memory for device-side launches", zeroed=True)
         self.arena = arena
         self._state = _State.from_address(module.addresses[_MAILBOX])
         self._state.arena, self._state.capacity = arena.address, arena.size

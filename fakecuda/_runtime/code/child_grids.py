@@ -9,18 +9,19 @@ from collections.abc import Callable
 
 from fakecuda import _executor
 from fakecuda._executor import Status
-from fakecuda._runtime import devices, output
-from fakecuda._runtime.allocations import require
-from fakecuda._runtime.device_runtime import Mailbox, Request, RequestKind
+from fakecuda._runtime import output
+from fakecuda._runtime.code.device_runtime import Mailbox, Request, RequestKind
+from fakecuda._runtime.code.kernels import Kernel
+from fakecuda._runtime.code.launches import KernelLaunch
+from fakecuda._runtime.code.modules import Module
+from fakecuda._runtime.context import devices
+from fakecuda._runtime.context.limits import Limit, get_limit
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.kernels import Kernel
-from fakecuda._runtime.launches import KernelLaunch
-from fakecuda._runtime.limits import Limit, get_limit
-from fakecuda._runtime.modules import Module
+from fakecuda._runtime.memory.allocations import require
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.transfers import Copy, Fill
 from fakecuda._runtime.observers import observers
-from fakecuda._runtime.spans import Span
-from fakecuda._runtime.transfers import Copy, Fill
-from fakecuda._runtime.work import Progress, Work
+from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
 
 _TAIL_LAUNCH_STREAM = 3

@@ -8,11 +8,11 @@ from weakref import WeakValueDictionary
 
 from fakecuda._executor.texture_table import Slot
 from fakecuda._hardware import Profile
-from fakecuda._runtime.arrays import FLOATING, Array, ArrayFlags, Extent, MipmappedArray, TexelFormat
-from fakecuda._runtime.contexts import Context
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.features import require_architecture
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.textures.arrays import FLOATING, Array, ArrayFlags, Extent, MipmappedArray, TexelFormat
 
 _FACES = 6
 

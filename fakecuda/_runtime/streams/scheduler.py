@@ -14,17 +14,17 @@ from collections.abc import Callable, Sequence
 from threading import get_ident
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.background import Background
 from fakecuda._runtime.errors import Code, CudaError, add_note
-from fakecuda._runtime.hazards import Hazards
-from fakecuda._runtime.queues import Queues
-from fakecuda._runtime.work import DONE, RUNNING, HostFunction, Work
+from fakecuda._runtime.streams.background import Background
+from fakecuda._runtime.streams.hazards import Hazards
+from fakecuda._runtime.streams.queues import Queues
+from fakecuda._runtime.streams.work import DONE, RUNNING, HostFunction, Work
 from fakecuda._settings import Schedule, before_change, settings
 
 if TYPE_CHECKING:
     import random
 
-    from fakecuda._runtime.streams import Stream
+    from fakecuda._runtime.streams.streams import Stream
 
 _SLICE = 0.1  # seconds between looks at Ctrl-C and the watchdog
 _QUEUE_LENGTH = 64  # a GPU gets on with the oldest work while the host submits more

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import threading
 
-from fakecuda._runtime.contexts import Context
-from fakecuda._runtime.devices import Device, check_initialized
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.devices import Device, check_initialized
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
 
 _primary: dict[Device, Context] = {}
 

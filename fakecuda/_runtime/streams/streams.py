@@ -8,15 +8,15 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.devices import driver
+from fakecuda._runtime.context.devices import driver
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.observers import observers
-from fakecuda._runtime.scheduler import scheduler
-from fakecuda._runtime.work import Marker, Work
+from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.streams.work import Marker, Work
 
 if TYPE_CHECKING:
     from fakecuda._hardware import Profile
-    from fakecuda._runtime.contexts import Context
+    from fakecuda._runtime.context.contexts import Context
 
 STREAM_NON_BLOCKING = 1
 EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING, EVENT_INTERPROCESS = 1, 2, 4

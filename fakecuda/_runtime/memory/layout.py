@@ -10,10 +10,10 @@ from typing import Protocol
 
 from fakecuda._executor import AddressSpace
 from fakecuda._hardware import round_up
-from fakecuda._runtime import host_access
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.free_ranges import FreeRanges
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.memory import host_access
+from fakecuda._runtime.memory.free_ranges import FreeRanges
+from fakecuda._runtime.streams.scheduler import scheduler
 
 ALIGNMENT = 512
 PAGE = 2 << 20  # a GPU's

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.host_access import become_host_thread
-from fakecuda._runtime.spans import Span
+from fakecuda._runtime.memory.host_access import become_host_thread
+from fakecuda._runtime.memory.spans import Span
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.streams import Stream
+    from fakecuda._runtime.streams.streams import Stream
 
 
 class Progress(enum.Enum):

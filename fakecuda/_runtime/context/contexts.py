@@ -7,17 +7,18 @@ import weakref
 from collections.abc import Collection
 
 from fakecuda import _executor
-from fakecuda._runtime import memory, output
-from fakecuda._runtime.activity import Activity
-from fakecuda._runtime.allocations import Allocation, Arena, explain_host_access, host_arena, registry
-from fakecuda._runtime.devices import Device, check_initialized
+from fakecuda._runtime import output
+from fakecuda._runtime.context.devices import Device, check_initialized
+from fakecuda._runtime.context.limits import DEFAULT_LIMITS, Limit
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.host_access import protect_from_host
-from fakecuda._runtime.limits import DEFAULT_LIMITS, Limit
+from fakecuda._runtime.memory import allocating
+from fakecuda._runtime.memory.allocations import Allocation, Arena, explain_host_access, host_arena, registry
+from fakecuda._runtime.memory.host_access import protect_from_host
 from fakecuda._runtime.observers import observers
-from fakecuda._runtime.scheduler import scheduler
-from fakecuda._runtime.streams import STREAM_NON_BLOCKING, Event, Stream, new_handle
-from fakecuda._runtime.work import Work
+from fakecuda._runtime.streams.activity import Activity
+from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Event, Stream, new_handle
+from fakecuda._runtime.streams.work import Work
 
 live_contexts: weakref.WeakSet[Context] = weakref.WeakSet()
 unreported_faults: dict[int, CudaError] = {}  # by the context's handle
@@ -151,7 +152,7 @@ class Context:
         with scheduler.lock:
             if self._heap is None:
                 size = self.limits[Limit.MALLOC_HEAP_SIZE] * self.arena.layout.heap_factor
-                self.heap_memory = memory.reserve(self, size, "device heap")
+                self.heap_memory = allocating.reserve(self, size, "device heap")
                 self._heap = _executor.Heap(self.heap_memory.address, size, self.arena.layout.heap_factor)
             return self._heap
 
@@ -191,7 +192,7 @@ class Context:
         self.fault = self.error = CudaError(Code.CONTEXT_IS_DESTROYED)
         for allocation in registry.all():
             if allocation.context is self and allocation not in spared:
-                memory.release(allocation)
+                allocating.release(allocation)
         for stream in list(self.streams.values()):
             stream.destroy()
         self.owned.clear()

@@ -7,14 +7,14 @@ import ctypes
 import numpy as np
 
 from fakecuda._executor.copying import move
-from fakecuda._runtime.allocations import Allocation, Kind, locate, require
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.host_access import device_access
-from fakecuda._runtime.memory import REGISTER_READ_ONLY
-from fakecuda._runtime.scheduler import scheduler
-from fakecuda._runtime.spans import Span
-from fakecuda._runtime.streams import Stream
-from fakecuda._runtime.work import Progress, Work
+from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
+from fakecuda._runtime.memory.allocations import Allocation, Kind, locate, require
+from fakecuda._runtime.memory.host_access import device_access
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
 
 SYNC_MEMOPS = 0x80  # a context's flag

@@ -13,13 +13,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from fakecuda._hardware import round_up
-from fakecuda._runtime.allocations import Allocation, Kind, require
-from fakecuda._runtime.devices import device, device_count
+from fakecuda._runtime.context.devices import device, device_count
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.memory import ATTACH_GLOBAL, ATTACH_HOST
-from fakecuda._runtime.spans import Span
-from fakecuda._runtime.streams import Stream
-from fakecuda._runtime.transfers import fill
+from fakecuda._runtime.memory.allocating import ATTACH_GLOBAL, ATTACH_HOST
+from fakecuda._runtime.memory.allocations import Allocation, Kind, require
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.transfers import fill
+from fakecuda._runtime.streams.streams import Stream
 
 CPU, NOWHERE = -1, -2  # in place of a device's ordinal
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.spans import Span
-from fakecuda._runtime.streams import Stream
-from fakecuda._runtime.transfers import Copy, copy
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.transfers import Copy, copy
+from fakecuda._runtime.streams.streams import Stream
 
 _PREFER_OVERLAP_WITH_COMPUTE = 1
 

@@ -8,18 +8,18 @@ import threading
 from typing import TYPE_CHECKING
 
 from fakecuda._hardware import host_memory, round_up
-from fakecuda._runtime.allocations import Allocation, Arena, Kind, host_arena, registry
+from fakecuda._runtime.context.features import Feature, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.features import Feature, require_feature
-from fakecuda._runtime.host_pages import Registration, check_accessible, registrations
-from fakecuda._runtime.layout import ALIGNMENT
+from fakecuda._runtime.memory.allocations import Allocation, Arena, Kind, host_arena, registry
+from fakecuda._runtime.memory.host_pages import Registration, check_accessible, registrations
+from fakecuda._runtime.memory.layout import ALIGNMENT
 from fakecuda._runtime.observers import observers
-from fakecuda._runtime.scheduler import scheduler
-from fakecuda._runtime.streams import Stream
-from fakecuda._runtime.work import Progress, Work
+from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.streams.work import Progress, Work
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.contexts import Context
+    from fakecuda._runtime.context.contexts import Context
 
 HOST_DEVICEMAP = 2
 REGISTER_READ_ONLY = 8

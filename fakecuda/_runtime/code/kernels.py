@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from fakecuda import _executor, _ptx
 from fakecuda._hardware import Occupancy, Profile, occupancy, warps_by_registers
 from fakecuda._ptx.pointer_parameters import pointer_parameters
-from fakecuda._runtime.devices import apply_cpu_level
+from fakecuda._runtime.context.devices import apply_cpu_level
+from fakecuda._runtime.context.features import Feature, require_architecture, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.features import Feature, require_architecture, require_feature
 from fakecuda._settings import settings
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.modules import Module
+    from fakecuda._runtime.code.modules import Module
 
 Dim3 = tuple[int, int, int]
 

@@ -11,13 +11,13 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from fakecuda._runtime.errors import CudaError
-from fakecuda._runtime.host_access import device_access, enter_device, leave_device
-from fakecuda._runtime.host_pages import registrations, run_on_registered_memory
+from fakecuda._runtime.memory.host_access import device_access, enter_device, leave_device
+from fakecuda._runtime.memory.host_pages import registrations, run_on_registered_memory
 from fakecuda._runtime.observers import observers
-from fakecuda._runtime.work import DONE, Progress, Work
+from fakecuda._runtime.streams.work import DONE, Progress, Work
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.streams import Stream
+    from fakecuda._runtime.streams.streams import Stream
 
 
 class Queues:

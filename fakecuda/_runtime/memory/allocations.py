@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.layout import PAGE, Layout, PackedLayout, Visibility
-from fakecuda._runtime.scheduler import scheduler
-from fakecuda._runtime.spans import Span
+from fakecuda._runtime.memory.layout import PAGE, Layout, PackedLayout, Visibility
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.streams.scheduler import scheduler
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.contexts import Context
+    from fakecuda._runtime.context.contexts import Context
 
 LayoutPolicy = Callable[[Visibility], Layout]
 

@@ -12,10 +12,10 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from fakecuda._runtime import host_threads
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.queues import Queues
-from fakecuda._runtime.work import Progress, Work
+from fakecuda._runtime.streams import host_threads
+from fakecuda._runtime.streams.queues import Queues
+from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
 
 # All in seconds.

@@ -7,10 +7,10 @@ import weakref
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.scheduler import scheduler
+from fakecuda._runtime.streams.scheduler import scheduler
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.streams import Stream
+    from fakecuda._runtime.streams.streams import Stream
 
 
 class Activity:

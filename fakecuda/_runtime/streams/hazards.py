@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.work import Access, Work
+from fakecuda._runtime.streams.work import Access, Work
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.queues import Queues
-    from fakecuda._runtime.streams import Stream
+    from fakecuda._runtime.streams.queues import Queues
+    from fakecuda._runtime.streams.streams import Stream
 
 _MOST_STREAMS_SEARCHED = 16
 _MOST_ADDRESSES = 4096

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from fakecuda._hardware import Profile
-from fakecuda._runtime import memory
-from fakecuda._runtime.allocations import Allocation
-from fakecuda._runtime.contexts import Context
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.features import require_architecture
-from fakecuda._runtime.spans import Span
-from fakecuda._runtime.streams import new_handle
+from fakecuda._runtime.memory import allocating
+from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.streams.streams import new_handle
 
 Extent = tuple[int, int, int]  # width, height and depth, with 0 for a dimension that is not used
 
@@ -107,12 +107,12 @@ class _Shaped:
     def free(self) -> None:
         self.check()
         self.context.owned.discard(self)
-        memory.free(self._allocation)
+        allocating.free(self._allocation)
 
     def collect(self) -> None:
         """Free from a finaliser."""
         self.context.owned.discard(self)
-        memory.collect(self._allocation)
+        allocating.collect(self._allocation)
 
     def _check_shape(self, mipmapped: bool) -> None:
         self.format.check()
@@ -162,7 +162,7 @@ class Array(_Shaped):
     def __init__(self, context: Context, texel_format: TexelFormat, extent: Extent, flags: int = 0) -> None:
         super().__init__(context, texel_format, extent, flags)
         self._check_shape(mipmapped=False)
-        self._allocation = memory.allocate(context, self.size, label="CUDA array")
+        self._allocation = allocating.allocate(context, self.size, label="CUDA array")
         self.address = self._allocation.address
         _live[self.handle] = self
         context.owned.add(self)
@@ -224,7 +224,7 @@ class MipmappedArray(_Shaped):
         self._check_shape(mipmapped=True)
         count = max(1, min(levels, max(extent[: self.dimensions]).bit_length()))
         self.levels: list[Array] = [_Level(self, number) for number in range(count)]
-        self._allocation = memory.allocate(context, sum(level.size for level in self.levels), label="CUDA array")
+        self._allocation = allocating.allocate(context, sum(level.size for level in self.levels), label="CUDA array")
         address = self._allocation.address
         for level in self.levels:
             level.address, level._allocation = address, self._allocation

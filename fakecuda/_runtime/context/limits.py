@@ -9,7 +9,7 @@ from fakecuda._hardware import Profile, round_up
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 
 if TYPE_CHECKING:
-    from fakecuda._runtime.contexts import Context
+    from fakecuda._runtime.context.contexts import Context
 
 _MOST_STACK_BYTES = 523712  # a thread's 512 KiB of local memory, less what the driver keeps
 _MOST_L2_FETCH_BYTES = 128

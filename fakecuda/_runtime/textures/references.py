@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.arrays import Array, ChannelFormat, TexelFormat
-from fakecuda._runtime.textures import AddressMode, LinearMemory, PitchedMemory, Sampler, fill_slot, new_slot
+from fakecuda._runtime.textures.arrays import Array, ChannelFormat, TexelFormat
+from fakecuda._runtime.textures.objects import AddressMode, LinearMemory, PitchedMemory, Sampler, fill_slot, new_slot
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -1,0 +1,1 @@
+"""Libraries, modules and kernels, and their launches."""

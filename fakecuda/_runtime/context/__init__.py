@@ -1,0 +1,1 @@
+"""Devices, their contexts and limits, and which context is current."""

@@ -1,0 +1,1 @@
+"""Allocations and where they lie, pools, managed memory, and copies with their checks."""
