@@ -6,9 +6,9 @@ import threading
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.context.devices import driver
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._start import start_runtime
 from fakecuda.cudart import _host_calls
-from fakecuda.cudart._errors import ApiError, Status
 
 
 class _Choice(threading.local):
@@ -36,8 +36,8 @@ def primary_context(device: rt.Device) -> rt.Context:
     if context is None or context.destroyed:
         try:
             context = _retained[device] = rt.retain_primary_context(device)
-        except rt.CudaError as fault:  # of a kernel, before the device was reset
-            raise ApiError(Status.cudaErrorDevicesUnavailable, fault.detail) from None
+        except CudaError as fault:  # of a kernel, before the device was reset
+            raise CudaError(Code.DEVICE_UNAVAILABLE, fault.detail) from None
     return context
 
 

@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from fakecuda._compile.images.symbols import with_readable_names
-from fakecuda._runtime import CudaError, output
+from fakecuda._runtime import Code, CudaError, invalid_value, output
 from fakecuda._runtime.context.contexts import live_contexts
 from fakecuda._runtime.context.devices import driver
 from fakecuda._settings import SettingError
@@ -16,25 +16,7 @@ Status: Any = types.cudaError_t
 SUCCESS = Status.cudaSuccess
 
 
-class ApiError(Exception):
-    """`outputs` are those that C callers get even from the failed call."""
-
-    def __init__(self, status: int, detail: str = "", outputs: tuple[Any, ...] = ()) -> None:
-        super().__init__(status, detail)
-        self.status = status
-        self.detail = detail
-        self.outputs = outputs
-
-
-FAILURES = (ApiError, CudaError, SettingError)
-
-
-def invalid_value(detail: str) -> ApiError:
-    return ApiError(Status.cudaErrorInvalidValue, detail)
-
-
-def unsupported(what: str) -> ApiError:
-    return ApiError(Status.cudaErrorNotSupported, f"fakecuda does not implement {what}")
+FAILURES = (CudaError, SettingError)
 
 
 def check_flags(flags: int, allowed: int) -> None:
@@ -55,28 +37,25 @@ last_error = _LastError()
 _explained: set[object] = set()
 
 
-def note_failure(function: str, failure: ApiError | CudaError | SettingError) -> ApiError:
+def note_failure(function: str, failure: CudaError | SettingError) -> CudaError:
     """Makes it the thread's last error, and explains it on stderr unless it is a repeat."""
-    if isinstance(failure, CudaError):
-        failure = ApiError(failure.code, failure.detail)
-    elif isinstance(failure, SettingError):
-        failure = ApiError(Status.cudaErrorInitializationError, str(failure))
-    status = failure.status = Status(failure.status)
-    if status is Status.cudaErrorNotReady:
+    if isinstance(failure, SettingError):
+        failure = CudaError(Code.NOT_INITIALIZED, str(failure))
+    if failure.code is Code.NOT_READY:
         return failure
-    last_error.status = status
+    status = last_error.status = Status(failure.code)
     if failure.detail and (occasion := _occasion(function, failure)) not in _explained:
         _explained.add(occasion)
         output.report(f"{function}: {status.name}: {with_readable_names(failure.detail)}")
     return failure
 
 
-def _occasion(function: str, failure: ApiError) -> object:
+def _occasion(function: str, failure: CudaError) -> object:
     """What makes two failures the same news."""
     if any(context.error and context.error.detail == failure.detail for context in list(live_contexts)):
         return failure.detail  # a kernel's fault comes back from every later call
     if driver.refusal is not None and driver.refusal.detail == failure.detail:
         return failure.detail
-    if failure.status is Status.cudaErrorNotSupported:
+    if failure.code is Code.NOT_SUPPORTED:
         return function, failure.detail
-    return function, failure.status  # a loop may fail with new numbers each time
+    return function, failure.code  # a loop may fail with new numbers each time

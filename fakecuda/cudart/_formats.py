@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda._runtime.errors import Code, CudaError, unsupported
 from fakecuda._runtime.textures.arrays import ChannelFormat, TexelFormat
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._errors import ApiError, Status, unsupported
 
 _SIGNED, _UNSIGNED, _FLOAT, _NONE = range(4)  # cudaChannelFormatKind
 _CHANNEL_OF_KIND_AND_BITS = {
@@ -29,7 +29,7 @@ def texel_format(description: types.Struct) -> TexelFormat:
     count = bits.count(bits[0])
     if channel is None or count == 3 or any(bits[count:]):
         detail = f"channels of {bits} bits: a texel has 1, 2 or 4 equal ones, of 8, 16 or 32 bits"
-        raise ApiError(Status.cudaErrorInvalidChannelDescriptor, detail)
+        raise CudaError(Code.INVALID_CHANNEL_DESCRIPTOR, detail)
     return TexelFormat(channel, count)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, MutableMapping
 from typing import Generic, Protocol, TypeVar
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._errors import ApiError, Status
 
 
 class _HasHandle(Protocol):
@@ -33,7 +33,7 @@ class HandleTable(Generic[_Object]):
 
     def __getitem__(self, handle: int) -> _Object:
         if (item := self.get(handle)) is None:
-            raise ApiError(Status.cudaErrorInvalidValue, _stale(handle, self._what))
+            raise CudaError(Code.INVALID_VALUE, _stale(handle, self._what))
         return item
 
     def __iter__(self) -> Iterator[_Object]:
@@ -75,12 +75,12 @@ def _stream_behind(handle: int) -> rt.Stream:
         return _contexts.current_context().per_thread_stream
     stream = rt.find_handle(handle)
     if not isinstance(stream, rt.Stream):
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, _stale(handle, "a stream"))
+        raise CudaError(Code.INVALID_HANDLE, _stale(handle, "a stream"))
     return stream
 
 
 def find_event(handle: int) -> rt.Event:
     event = rt.find_handle(handle)
     if not isinstance(event, rt.Event):
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, _stale(handle, "an event"))
+        raise CudaError(Code.INVALID_HANDLE, _stale(handle, "an event"))
     return event

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime import output
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._errors import ApiError, Status, invalid_value
 
 
 class _Thread(threading.local):
@@ -24,7 +24,7 @@ def is_in_host_function() -> bool:
 
 def refuse_in_host_function() -> None:
     if _thread.is_in_host_function:
-        raise ApiError(Status.cudaErrorNotPermitted, "a host function or a stream callback cannot call CUDA")
+        raise CudaError(Code.NOT_PERMITTED, "a host function or a stream callback cannot call CUDA")
 
 
 def _guarded(function: int, call: Callable[[], object]) -> Callable[[], None]:

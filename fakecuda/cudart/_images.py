@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 from fakecuda import _compile
 from fakecuda import _runtime as rt
 from fakecuda._compile.images import fatbin
-from fakecuda.cudart._errors import ApiError, Status
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda.cudart._handles import HandleTable
 
 _WRAPPER_MAGIC = 0x466243B1
 _LINKED_WRAPPER_VERSION = 2
 
 _loading = threading.RLock()
-_loaded: weakref.WeakSet[Code] = weakref.WeakSet()
+_loaded: weakref.WeakSet[Library] = weakref.WeakSet()
 
 
-class Code:
+class Library:
     """A fat binary or a library. Contexts have their own variables, but share the managed ones."""
 
     def __init__(self, read_images: Callable[[], list[_compile.Image]]) -> None:
@@ -71,7 +71,7 @@ def destroy_context(context: rt.Context, spared: set[rt.Allocation]) -> None:
 
 
 class Symbol(NamedTuple):
-    code: Code
+    code: Library
     name: str
     is_kernel: bool
 
@@ -79,7 +79,7 @@ class Symbol(NamedTuple):
 class LibraryKernel:
     """A cudaKernel_t from cudaLibraryGetKernel."""
 
-    def __init__(self, code: Code, name: str) -> None:
+    def __init__(self, code: Library, name: str) -> None:
         self.handle = rt.new_handle()
         self.symbol = Symbol(code, name, is_kernel=True)
 
@@ -108,7 +108,7 @@ class _Wrapper(ctypes.Structure):
 
 _FindSymbol = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.c_uint64, ctypes.POINTER(_SymbolInfo))
 # By the address of find_symbol, since a process may have more than one copy of libcudart.
-_libraries: dict[int, tuple[Any, dict[int, Code]]] = {}
+_libraries: dict[int, tuple[Any, dict[int, Library]]] = {}
 
 
 def add_library(find_symbol: int) -> None:
@@ -120,7 +120,7 @@ def _find_symbol(address: int) -> Symbol | None:
     for find, codes in list(_libraries.values()):
         if find(address, info):
             if info.image_number not in codes:
-                codes.setdefault(info.image_number, Code(functools.partial(_unwrap, info.fatbin_wrapper)))
+                codes.setdefault(info.image_number, Library(functools.partial(_unwrap, info.fatbin_wrapper)))
             return Symbol(codes[info.image_number], info.device_name.decode(), bool(info.is_kernel))
     kernel = library_kernels.get(address)
     return kernel.symbol if kernel else None
@@ -133,12 +133,12 @@ def is_kernel(handle: int) -> bool:
 def find_kernel(handle: int, context: rt.Context) -> rt.Kernel:
     symbol = _find_symbol(handle)
     if symbol is None or not symbol.is_kernel:
-        status = Status.cudaErrorInvalidResourceHandle if handle else Status.cudaErrorInvalidDeviceFunction
-        raise ApiError(status, f"{handle:#x} is not the address of a __global__ function")
+        status = Code.INVALID_HANDLE if handle else Code.INVALID_DEVICE_FUNCTION
+        raise CudaError(status, f"{handle:#x} is not the address of a __global__ function")
     module = symbol.code.module(context)
     if symbol.name not in module.ptx.kernels:
         detail = f"the program has no PTX for {symbol.name}: rebuild all of it with `fakecuda nvcc`"
-        raise ApiError(Status.cudaErrorNoKernelImageForDevice, detail)
+        raise CudaError(Code.NO_BINARY_FOR_GPU, detail)
     kernel = module.kernel(symbol.name)
     handle_of_kernel[kernel] = handle
     return kernel
@@ -148,7 +148,7 @@ def find_variable(address: int, context: rt.Context) -> rt.Allocation:
     symbol = _find_symbol(address)
     if symbol is None or symbol.is_kernel:
         detail = "pass the __device__ or __constant__ variable itself, not its name or its address"
-        raise ApiError(Status.cudaErrorInvalidSymbol, f"{address:#x} is not a device variable: {detail}")
+        raise CudaError(Code.INVALID_SYMBOL, f"{address:#x} is not a device variable: {detail}")
     return symbol.code.module(context).variable(symbol.name)
 
 
@@ -159,7 +159,7 @@ def container_at(address: int) -> bytes:
 def _unwrap(address: int) -> list[_compile.Image]:
     wrapper = _Wrapper.from_address(address)
     if wrapper.magic != _WRAPPER_MAGIC:
-        raise ApiError(Status.cudaErrorInvalidKernelImage, "the program's device code is not a fat binary")
+        raise CudaError(Code.INVALID_IMAGE, "the program's device code is not a fat binary")
     if wrapper.version != _LINKED_WRAPPER_VERSION:
         return rt.read_images(container_at(wrapper.container))
     # The device linker's own result is machine code, so the objects that it linked are linked again.
@@ -167,8 +167,8 @@ def _unwrap(address: int) -> list[_compile.Image]:
     for container in itertools.takewhile(bool, wrapper.linked_containers):
         try:
             images += rt.read_images(container_at(container))
-        except rt.CudaError as refusal:
-            if refusal.code is not rt.Code.NO_BINARY_FOR_GPU:
+        except CudaError as refusal:
+            if refusal.code is not Code.NO_BINARY_FOR_GPU:
                 raise
             refusals.append(refusal)  # libcudadevrt is one of these, and the runtime has its own
     if not images:

@@ -13,10 +13,11 @@ from typing import Any
 from fakecuda import _runtime
 from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda.cudart import _images
 from fakecuda.cudart._abi.c_calls import CFunction
-from fakecuda.cudart._errors import ApiError, Status, last_error, note_failure
+from fakecuda.cudart._errors import Status, last_error, note_failure
 from fakecuda.cudart._handles import caller
 
 _function = functools.cache(CFunction)
@@ -36,7 +37,7 @@ def call(name: str, frame_address: int, per_thread: bool) -> int:
     """Returns a status only if the function was not called."""
     if _has_finished and not _function(name).result:
         detail = "the program is exiting, and the runtime ends before globals that are older than the first call"
-        return int(note_failure(name, ApiError(Status.cudaErrorCudartUnloading, detail)).status)
+        return int(note_failure(name, CudaError(Code.DEINITIALIZED, detail)).code)
     caller.has_own_default_stream = per_thread
     try:
         _function(name)(frame_address)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, check_member, invalid_value
+from fakecuda.cudart._errors import check_member
 
 Ends = tuple[rt.Span, rt.Span]  # destination, source
 NOTHING: Ends = rt.Span(0, 0), rt.Span(0, 0)  # an empty copy succeeds whatever else it is given
@@ -21,7 +22,7 @@ FROM_DEVICE = (DEVICE_TO_HOST, DEVICE_TO_DEVICE, DEFAULT)
 
 def check_direction(kind: int, allowed: tuple[int, ...] | range = range(5)) -> None:
     if kind not in allowed:
-        raise ApiError(Status.cudaErrorInvalidMemcpyDirection, f"{getattr(kind, 'name', kind)} does not fit this copy")
+        raise CudaError(Code.INVALID_MEMCPY_DIRECTION, f"{getattr(kind, 'name', kind)} does not fit this copy")
 
 
 def checked(destination: rt.Span, source: rt.Span, kind: int) -> Ends:
@@ -51,7 +52,7 @@ def linear(pointer: int, count: int, is_written: bool = False) -> rt.Span:
 
 def _check_pitch(width: int, pitch: int) -> None:
     if width > pitch:
-        raise ApiError(Status.cudaErrorInvalidPitchValue, f"rows of {width} bytes do not fit in a pitch of {pitch}")
+        raise CudaError(Code.INVALID_PITCH_VALUE, f"rows of {width} bytes do not fit in a pitch of {pitch}")
 
 
 def pitched(pointer: int, pitch: int, width: int, height: int, is_written: bool = False) -> rt.Span:
@@ -92,7 +93,7 @@ def ends_from_symbol(destination: int, symbol: int, count: int, offset: int, kin
 def find_array(handle: int) -> arrays.Array:
     array = arrays.find(handle)
     if not isinstance(array, arrays.Array):
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, "a mipmapped array was given for one of its levels")
+        raise CudaError(Code.INVALID_HANDLE, "a mipmapped array was given for one of its levels")
     return array
 
 
@@ -102,7 +103,7 @@ def pitched_box(pointer: Struct, position: Any, extent: arrays.Extent, texel: in
     if height > 1 or depth > 1:
         _check_pitch(width // texel, pointer.pitch)  # NVIDIA's runtime leaves the rest to the next check
     if depth > 1 and height > pointer.ysize:
-        raise ApiError(Status.cudaErrorInvalidPitchValue, f"{height} rows do not fit in slices of {pointer.ysize}")
+        raise CudaError(Code.INVALID_PITCH_VALUE, f"{height} rows do not fit in slices of {pointer.ysize}")
     if 0 < pointer.pitch < position.x + width or 0 < pointer.ysize < position.y + height:
         raise invalid_value("from its position, the box reaches past the end of a row or of a slice")
     address = pointer.ptr + position.x + pointer.pitch * (position.y + pointer.ysize * position.z)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 
+from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.textures.arrays import ChannelFormat, TexelFormat
 from fakecuda._runtime.textures.objects import LinearMemory, PitchedMemory, Resource, View, view_of
 from fakecuda.cudart._abi import types
-from fakecuda.cudart._errors import check_member, invalid_value, unsupported
+from fakecuda.cudart._errors import check_member
 
 _CHANNELS = (
     ChannelFormat.UNSIGNED_INT8,

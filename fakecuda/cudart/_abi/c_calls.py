@@ -6,8 +6,8 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import CudaError, invalid_value
 from fakecuda.cudart._abi.functions import Function, Parameter, Scattered
-from fakecuda.cudart._errors import ApiError, invalid_value
 
 
 class CFunction(Function):
@@ -29,7 +29,7 @@ class CFunction(Function):
     def _arguments(self, frame: Any, destinations: list[int]) -> list[Any]:
         for need in () if all(destinations) else self.needs:
             if not any(getattr(frame, name) for name in need.outputs):
-                raise ApiError(need.status, f"{' and '.join(need.outputs)} cannot be null")
+                raise CudaError(need.status, f"{' and '.join(need.outputs)} cannot be null")
         for output, destination in zip(self.outputs, destinations, strict=True):
             if destination and (memory := rt.find(destination)) is not None and memory.kind is rt.Kind.DEVICE:
                 detail = "which is a segmentation fault beside a GPU: use a variable of the host's, then copy it"

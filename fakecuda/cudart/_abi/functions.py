@@ -1,7 +1,7 @@
 """The registry through which one Python function serves both C and Python callers.
 
 An implementation takes the C prototype's inputs, by the header's names, and returns its outputs: those are the C
-parameters that it does not take. A function with no outputs may return a status. It fails by raising `ApiError`.
+parameters that it does not take. A function with no outputs may return a status. It fails by raising `CudaError`.
 Annotations say what C cannot:
 
     Struct, bytes   a pointer that must not be null; add `| None` if it may be
@@ -20,10 +20,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import kinds, types
 from fakecuda.cudart._abi.header import Declaration, parse_declaration
-from fakecuda.cudart._errors import FAILURES, SUCCESS, ApiError, Status, invalid_value, note_failure
+from fakecuda.cudart._errors import FAILURES, SUCCESS, Status, note_failure
 
 InOut = int
 Variant = int
@@ -50,10 +51,10 @@ def api(implementation: _Implementation) -> _Implementation:
 
 class Need(NamedTuple):
     outputs: tuple[str, ...]
-    status: int
+    status: Code
 
 
-def needs(*outputs: str, status: int = Status.cudaErrorInvalidValue) -> Callable[[_Implementation], _Implementation]:
+def needs(*outputs: str, status: Code = Code.INVALID_VALUE) -> Callable[[_Implementation], _Implementation]:
     """A C caller that passes null for all of these outputs gets the status."""
 
     def mark(implementation: _Implementation) -> _Implementation:
@@ -107,7 +108,7 @@ class Function:
         if not self.needs:
             is_only = len(self.outputs) == 1 and annotations.get("return") != "OptionalOutput"
             needed = [output for output in self.outputs if is_only or output.is_in_out]
-            self.needs = [Need((output.name,), Status.cudaErrorInvalidValue) for output in needed]
+            self.needs = [Need((output.name,), Code.INVALID_VALUE) for output in needed]
         self._needs_a_device = name not in _WITHOUT_A_DEVICE
 
     def call(self, arguments: Callable[[], list[Any]]) -> tuple[Any, tuple[Any, ...]]:
@@ -116,11 +117,11 @@ class Function:
             if self._needs_a_device:
                 _contexts.initialize()
             if self._implementation is None:
-                raise ApiError(Status.cudaErrorNotSupported, "fakecuda does not implement this function")
+                raise CudaError(Code.NOT_SUPPORTED, "fakecuda does not implement this function")
             returned = self._implementation(*arguments())
         except FAILURES as error:
             failure = note_failure(self.name, error)
-            return failure.status, failure.outputs
+            return Status(failure.code), failure.outputs
         if self.outputs or self.result:
             return SUCCESS, returned if len(self.outputs) > 1 else (returned,)
         return returned or SUCCESS, ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _formats, _regions
 from fakecuda.cudart._abi import types
@@ -12,7 +13,7 @@ from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.copies import copy_later, copy_now
 from fakecuda.cudart._api.memory import null_on_failure
-from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._regions import Ends, find_array
 
@@ -20,7 +21,7 @@ from fakecuda.cudart._regions import Ends, find_array
 def find_mipmapped_array(handle: int) -> arrays.MipmappedArray:
     array = arrays.find(handle)
     if not isinstance(array, arrays.MipmappedArray):
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, "the array is not mipmapped")
+        raise CudaError(Code.INVALID_HANDLE, "the array is not mipmapped")
     return array
 
 

@@ -6,11 +6,12 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import InOut, OptionalOutput, Wanted, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._api.graph_structure import check_lossless, edge_struct, read_dependencies
-from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._graphs.capture import Capture, captures
 from fakecuda.cudart._graphs.graph import give_to_program, graphs
@@ -33,7 +34,7 @@ def cudaStreamBeginCaptureToGraph(
 
 def _capture_of(stream: rt.Stream) -> Capture:
     if stream not in captures:
-        raise rt.CudaError(rt.Code.ILLEGAL_STATE, "the stream is not being captured")
+        raise CudaError(Code.ILLEGAL_STATE, "the stream is not being captured")
     return captures[stream]
 
 
@@ -43,8 +44,8 @@ def cudaStreamEndCapture(stream: int) -> OptionalOutput:
     try:
         ended = _capture_of(found)
         graph = ended.end(found)
-    except rt.CudaError as error:
-        raise ApiError(error.code, error.detail, outputs=(0,)) from None
+    except CudaError as error:
+        raise CudaError(error.code, error.detail, outputs=(0,)) from None
     return give_to_program(graph) if ended.owns_graph else graph.handle
 
 
@@ -52,7 +53,7 @@ def cudaStreamEndCapture(stream: int) -> OptionalOutput:
 def cudaStreamIsCapturing(stream: int) -> int:
     found = find_stream(stream)
     if capture.blocking_captures(found):
-        raise ApiError(Status.cudaErrorStreamCaptureImplicit)
+        raise CudaError(Code.STREAM_CAPTURE_IMPLICIT)
     return _NONE if found not in captures else _INVALIDATED if captures[found].is_invalidated else _ACTIVE
 
 

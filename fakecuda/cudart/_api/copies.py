@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory import batches
 from fakecuda._runtime.memory.batches import BatchedCopy
 from fakecuda.cudart import _contexts, _regions
@@ -13,7 +14,7 @@ from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._regions import Ends
@@ -157,7 +158,7 @@ def cudaMemcpy3DBatchAsync(numOps: int, opList: Pointer, flags: int, stream: int
 def _stream_for_batch(handle: int) -> rt.Stream:
     stream = find_stream(handle)
     if stream.capture is not None:  # unlike other calls that cannot be captured, it leaves the capture valid
-        raise ApiError(Status.cudaErrorStreamCaptureUnsupported, "a batch of copies cannot be captured")
+        raise CudaError(Code.STREAM_CAPTURE_UNSUPPORTED, "a batch of copies cannot be captured")
     return stream
 
 

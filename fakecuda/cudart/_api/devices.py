@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import CudaError, invalid_value
 from fakecuda.cudart import _contexts, _host_calls, _images, _pools
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._errors import ApiError, check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._graphs import capture
 
 _CORE_DUMP_FLAGS = 0x60  # the driver's, which the runtime accepts and drops
@@ -90,7 +91,7 @@ def cudaDeviceReset() -> None:
         survivors = _pools.Survivors(context)
         _images.destroy_context(context, survivors.allocations)
         if survivors.need_a_context:
-            with contextlib.suppress(ApiError):  # after a kernel's fault there can be none
+            with contextlib.suppress(CudaError):  # after a kernel's fault there can be none
                 survivors.move_to(_contexts.primary_context(context.device))
 
 

@@ -29,4 +29,4 @@ def cudaGetErrorName(error: Any) -> bytes:
 
 @api
 def cudaGetErrorString(error: int) -> bytes:
-    return ERROR_TEXTS.get(error, _UNKNOWN).encode()
+    return (ERROR_TEXTS[error] if isinstance(error, Status) else _UNKNOWN).encode()

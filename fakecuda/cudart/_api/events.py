@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._errors import ApiError, Status, check_flags
+from fakecuda.cudart._errors import Status, check_flags
 from fakecuda.cudart._graphs import capture, operations
 from fakecuda.cudart._handles import find_event, find_stream
 
@@ -75,13 +76,13 @@ def cudaStreamWaitEvent(stream: int, event: int, flags: int) -> None:
         capture.refuse_captured_event(found)
         capture.stream_for_work(stream).wait_event(found)
     elif source is not None:
-        raise active.spoil(Status.cudaErrorInvalidValue, "the event was last recorded in a capture that has ended")
+        raise active.spoil(Code.INVALID_VALUE, "the event was last recorded in a capture that has ended")
     elif found.marker is not None:
-        raise active.spoil(Status.cudaErrorStreamCaptureIsolation, "the event was recorded outside the capture")
+        raise active.spoil(Code.STREAM_CAPTURE_ISOLATION, "the event was recorded outside the capture")
 
 
-def _only_during_capture() -> ApiError:
-    return ApiError(Status.cudaErrorIllegalState, "the external flag is for a stream that is being captured")
+def _only_during_capture() -> CudaError:
+    return CudaError(Code.ILLEGAL_STATE, "the external flag is for a stream that is being captured")
 
 
 def _event_to_wait_for(handle: int) -> rt.Event:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute
+from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.streams.streams import nearest_priority
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
@@ -12,7 +13,7 @@ from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.graph_nodes import operation_at
 from fakecuda.cudart._api.launches import check_launch_attribute
-from fakecuda.cudart._errors import check_member, invalid_value
+from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._graphs.graph import nodes
 from fakecuda.cudart._graphs.operations import KernelOperation
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from fakecuda._runtime.errors import CudaError, invalid_value, unsupported
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import OptionalOutput, api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api import graph_parameters as parameters
-from fakecuda.cudart._errors import ApiError, check_flags, invalid_value, unsupported
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs import capture, operations
 from fakecuda.cudart._graphs.executable import Executable, executables
 from fakecuda.cudart._graphs.graph import InvalidGraph, Operation, graphs, nodes
@@ -80,7 +81,7 @@ def cudaGraphExecUpdate(hGraphExec: int, hGraph: int) -> OptionalOutput:
         result = types.cudaGraphExecUpdateResultInfo(
             result=mismatch.reason, errorNode=mismatch.node, errorFromNode=mismatch.dependency
         )
-        raise ApiError(mismatch.code, outputs=(result,)) from None
+        raise CudaError(mismatch.code, outputs=(result,)) from None
     return types.cudaGraphExecUpdateResultInfo()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from typing import Any, TypeVar
 
+from fakecuda._runtime.errors import invalid_value
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
@@ -12,7 +13,7 @@ from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._api.graph_structure import read_dependencies
-from fakecuda.cudart._errors import check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs import allocations, conditionals, operations
 from fakecuda.cudart._graphs.graph import Operation, graphs, nodes
 

@@ -8,11 +8,12 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Capacity, Wanted, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Port, give_to_program, graphs, nodes
 
 
@@ -45,7 +46,7 @@ def read_dependencies(handles: Pointer, data: Pointer | None, count: int) -> dic
 
 def check_lossless(edges: Iterable[EdgeData]) -> None:
     if any(edge != PLAIN_EDGE for edge in edges):
-        raise ApiError(Status.cudaErrorLossyQuery, "an edge is not a plain one, and there is no array for its data")
+        raise CudaError(Code.LOSSY_QUERY, "an edge is not a plain one, and there is no array for its data")
 
 
 def _listing(capacity: Capacity, *node_lists: Collection[Node]) -> tuple[Any, ...]:
@@ -175,4 +176,4 @@ def cudaGraphDebugDotPrint(graph: int, path: bytes, flags: int) -> None:
         with open(path, "w") as file:
             file.write("digraph dot {\n" + "".join(f"  {line}\n" for line in lines) + "}\n")
     except OSError as error:
-        raise ApiError(Status.cudaErrorOperatingSystem, f"{os.fsdecode(path)}: {error.strerror}") from None
+        raise CudaError(Code.OPERATING_SYSTEM, f"{os.fsdecode(path)}: {error.strerror}") from None

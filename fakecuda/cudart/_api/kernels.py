@@ -6,10 +6,11 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
-from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import check_flags, check_member
 
 # In the order of rt.KernelAttribute.
 _FIELDS = (
@@ -39,7 +40,7 @@ def _kernel(function: int) -> rt.Kernel:
 @api
 def cudaGetKernel(entryFuncAddr: int) -> int:
     if not _images.is_kernel(entryFuncAddr):
-        raise ApiError(Status.cudaErrorInvalidDeviceFunction, f"{entryFuncAddr:#x} is not a __global__ function")
+        raise CudaError(Code.INVALID_DEVICE_FUNCTION, f"{entryFuncAddr:#x} is not a __global__ function")
     _kernel(entryFuncAddr)
     return entryFuncAddr
 
@@ -78,7 +79,7 @@ def cudaFuncSetAttribute(func: int, attr: int, value: int) -> None:
 def cudaKernelSetAttributeForDevice(kernel: int, attr: int, value: int, device: int) -> None:
     context = _contexts.context_on(_contexts.device(device))
     if not kernel:
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, "the kernel is null")
+        raise CudaError(Code.INVALID_HANDLE, "the kernel is null")
     _images.find_kernel(kernel, context).set_attribute(attr, value)
 
 

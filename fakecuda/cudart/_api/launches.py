@@ -7,12 +7,13 @@ import math
 from fakecuda import _runtime as rt
 from fakecuda._runtime.code.kernels import NO_CLUSTER
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, check_launch_event, check_value
+from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
 from fakecuda.cudart import _contexts, _images, _kernel_arguments
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.events import cudaEventRecordWithFlags
-from fakecuda.cudart._errors import ApiError, Status, check_member, invalid_value, unsupported
+from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._handles import find_event, find_stream
 from fakecuda.cudart._kernel_arguments import shape
@@ -27,18 +28,18 @@ def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, 
     context = _contexts.usable_context()
     if (owner := stream.context.device) is not context.device:
         detail = f"the stream is on device {owner.ordinal}, and the current device is {context.device.ordinal}"
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, f"{detail}: call cudaSetDevice first")
+        raise CudaError(Code.INVALID_HANDLE, f"{detail}: call cudaSetDevice first")
     try:
         kernel = _images.find_kernel(function, context)
-    except rt.CudaError as error:
+    except CudaError as error:
         # A GPU would have run it, so a program that checks only its next synchronisation must not miss this.
-        if error.code is rt.Code.NOT_SUPPORTED:
+        if error.code is Code.NOT_SUPPORTED:
             context.fail(error)
         raise
     arguments = _kernel_arguments.pack(kernel, args)
     try:
         rt.launch(stream, kernel, shape(grid), shape(block), arguments, shared % (1 << 32), cooperative)
-    except rt.CudaError:
+    except CudaError:
         if (active := capture.captures.get(stream)) is not None:
             active.is_invalidated = True
         raise
@@ -82,7 +83,7 @@ def cudaLaunchKernelExC(config: Struct, func: int, args: int) -> None:
     for attribute, value in values.items():
         check_launch_attribute(attribute, value)
     if LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE in values and not is_captured:
-        raise ApiError(Status.cudaErrorNotSupported, "only a captured launch can be updatable from the device")
+        raise CudaError(Code.NOT_SUPPORTED, "only a captured launch can be updatable from the device")
     events = [values[each].programmaticEvent for each in _EVENTS if each in values]  # both members start alike
     for each in events:
         check_launch_event(find_event(each.event), each.flags, is_captured)

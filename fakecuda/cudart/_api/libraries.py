@@ -1,4 +1,4 @@
-"""Code that a program loads while it runs: PTX, a fat binary, or what `fakecuda.compiler.compile` returns."""
+"""Library that a program loads while it runs: PTX, a fat binary, or what `fakecuda.compiler.compile` returns."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._compile.images import fatbin
+from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
 from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._errors import ApiError, Status, invalid_value, unsupported
-from fakecuda.cudart._images import Code, LibraryKernel, library_kernels
+from fakecuda.cudart._images import Library, LibraryKernel, library_kernels
 
-_libraries: dict[int, Code] = {}
+_libraries: dict[int, Library] = {}
 
 
 def _check_options(options: Pointer, values: Pointer, count: int, known: Any) -> None:
@@ -46,23 +46,23 @@ def _jit_options(options: Pointer, values: Pointer, count: int) -> Iterator[list
     write("Error", "")
     try:
         yield [(key, value % (1 << 32)) for key, value in given.items()]  # a number stands in the place of a pointer
-    except rt.CudaError as refusal:
+    except CudaError as refusal:
         write("Error", refusal.detail)
         raise
 
 
 def _load(data: bytes, jit_options: list[tuple[int, int]]) -> int:
     images = rt.read_images(data, jit_options)
-    code = Code(lambda: images)
+    code = Library(lambda: images)
     code.module(_contexts.usable_context())
     _libraries[code.handle] = code
     return code.handle
 
 
-def _code(library: int) -> Code:
+def _code(library: int) -> Library:
     if library not in _libraries:
         detail = f"{library:#x} is not a library: it was unloaded, or never loaded"
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, detail)
+        raise CudaError(Code.INVALID_HANDLE, detail)
     return _libraries[library]
 
 
@@ -104,7 +104,7 @@ def cudaLibraryLoadFromFile(
         with _jit_options(jitOptions, jitOptionsValues, numJitOptions) as options, open(fileName, "rb") as file:
             return _load(file.read(), options)
     except OSError as error:
-        raise ApiError(Status.cudaErrorFileNotFound, f"{os.fsdecode(fileName)}: {error.strerror}") from None
+        raise CudaError(Code.FILE_NOT_FOUND, f"{os.fsdecode(fileName)}: {error.strerror}") from None
 
 
 @api
@@ -146,7 +146,7 @@ def cudaLibraryGetGlobal(library: int, name: bytes) -> tuple[int, int]:
 def cudaLibraryGetManaged(library: int, name: bytes) -> tuple[int, int]:
     variable = _module(library).variable(name.decode(errors="replace"))
     if variable.kind is not rt.Kind.MANAGED:
-        raise ApiError(Status.cudaErrorSymbolNotFound, f"{variable} is not managed")
+        raise CudaError(Code.NOT_FOUND, f"{variable} is not managed")
     return variable.address, variable.size
 
 

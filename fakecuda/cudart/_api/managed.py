@@ -6,13 +6,14 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory import batches, managed
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Scattered, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs import capture
 
 _WORD = 4

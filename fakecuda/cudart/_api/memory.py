@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _host_calls, _images, _pools
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
 from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._graphs.allocations import find_graph_allocation, graph_memory
 
@@ -32,9 +33,7 @@ def null_on_failure() -> Iterator[None]:
     """C programs may test the pointer in place of the status."""
     try:
         yield
-    except rt.CudaError as error:
-        raise ApiError(error.code, error.detail, outputs=(0,)) from None
-    except ApiError as error:
+    except CudaError as error:
         error.outputs = (0,)
         raise
 
@@ -95,7 +94,7 @@ def cudaMallocPitch(width: int, height: int) -> tuple[int, int]:
 def cudaMalloc3D(extent: Struct) -> Any:
     try:
         pointer, pitch = cudaMallocPitch(extent.width, extent.height * extent.depth)
-    except ApiError as error:
+    except CudaError as error:
         error.outputs = (types.cudaPitchedPtr(),)
         raise
     return types.cudaPitchedPtr(ptr=pointer, pitch=pitch, xsize=extent.width, ysize=extent.height)
@@ -141,7 +140,7 @@ def cudaHostUnregister(ptr: int) -> None:
     _contexts.usable_context()
     capture.refuse_unsafe_call()
     if ptr and rt.find(ptr) is None:
-        raise ApiError(Status.cudaErrorHostMemoryNotRegistered, f"{ptr:#x} is not registered")
+        raise CudaError(Code.HOST_MEMORY_NOT_REGISTERED, f"{ptr:#x} is not registered")
     rt.free(allocation_to_free(ptr, (rt.Kind.REGISTERED,)))
 
 

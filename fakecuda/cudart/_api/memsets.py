@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory.allocations import StraySpan
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import invalid_value
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._graphs.operations import StrayFillOperation
 

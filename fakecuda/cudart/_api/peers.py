@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from fakecuda._hardware import PeerLink
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._errors import ApiError, Status, check_flags, check_member, invalid_value
+from fakecuda.cudart._errors import check_flags, check_member
 
 
 @api
@@ -29,7 +30,7 @@ def cudaDeviceDisablePeerAccess(peerDevice: int) -> None:
 
 def _link(source: int, destination: int) -> PeerLink:
     if _contexts.device(source) is _contexts.device(destination):
-        raise ApiError(Status.cudaErrorInvalidDevice, "a device is not its own peer")
+        raise CudaError(Code.INVALID_DEVICE, "a device is not its own peer")
     return _contexts.device(source).profile.peer_link
 
 

@@ -6,13 +6,14 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda.cudart import _contexts, _pools
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Variant, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.memory import ON_DEVICE, allocation_to_free, null_on_failure
-from fakecuda.cudart._errors import check_member, invalid_value, unsupported
+from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._graphs import allocations, capture
 from fakecuda.cudart._graphs.graph import not_supported
 from fakecuda.cudart._pools import Pool, Reuse, pools

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _formats, _host_calls
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, invalid_value
 
 _2D, _3D = ("Width", "Height"), ("Width", "Height", "Depth")
 # A field that is not here has the attribute of its own name, in any case of letters.
@@ -90,7 +90,7 @@ def cudaDeviceGetPCIBusId(length: int, device: int) -> bytes:
         raise invalid_value(f"the buffer cannot have {length} bytes")
     if length <= len(bus_id):
         detail = f"the bus id needs {len(bus_id) + 1} bytes"
-        raise ApiError(Status.cudaErrorInvalidValue, detail, outputs=(bus_id[: length - 1] + b"\0",))
+        raise CudaError(Code.INVALID_VALUE, detail, outputs=(bus_id[: length - 1] + b"\0",))
     return bus_id + b"\0"
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.code import launch_attributes
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._errors import ApiError, Status, check_flags
+from fakecuda.cudart._errors import Status, check_flags
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._launch_attributes import describe_value, read_value
@@ -34,7 +35,7 @@ def cudaStreamCreateWithPriority(flags: int, priority: int) -> int:
 def cudaStreamDestroy(stream: int) -> None:
     found = find_stream(stream)
     if found.handle != stream:
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, "a default stream cannot be destroyed")
+        raise CudaError(Code.INVALID_HANDLE, "a default stream cannot be destroyed")
     if (active := capture.captures.get(found)) is not None and active.origin is found:
         active.abandon()
     found.destroy()

@@ -6,7 +6,7 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
-from fakecuda._runtime import CudaError
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 from fakecuda.cudart import _contexts, _formats
@@ -14,7 +14,7 @@ from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.arrays import find_mipmapped_array
-from fakecuda.cudart._errors import ApiError, Status, check_member, invalid_value
+from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._regions import find_array
 from fakecuda.cudart._resource_views import read_view
@@ -80,9 +80,9 @@ def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler
     is_integer = texel.kind != arrays.FLOATING
     can_normalize = is_integer and texel.channel_bytes < 4
     if sampler.linear_filter and is_integer and not (sampler.normalized_values and can_normalize):
-        raise ApiError(Status.cudaErrorInvalidFilterSetting, "a texture that returns integers cannot be filtered")
+        raise CudaError(Code.INVALID_FILTER_SETTING, "a texture that returns integers cannot be filtered")
     if sampler.normalized_values and not can_normalize:
-        raise ApiError(Status.cudaErrorInvalidNormSetting, "only 8- and 16-bit integers can be read as normalized")
+        raise CudaError(Code.INVALID_NORM_SETTING, "only 8- and 16-bit integers can be read as normalized")
     return sampler
 
 
@@ -91,7 +91,7 @@ def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct | None, pResViewD
     capture.refuse_unsafe_call()
     resource = _resource(pResDesc)
     if pTexDesc is None:
-        raise ApiError(Status.cudaErrorInvalidResourceHandle, "pTexDesc is null")
+        raise CudaError(Code.INVALID_HANDLE, "pTexDesc is null")
     view = read_view(resource, pResViewDesc)
     context = _contexts.usable_context()
     texture = textures.Texture(context, resource, _sampler(pTexDesc, (view or resource).format), view)
@@ -112,7 +112,7 @@ def cudaGetTextureObjectResourceDesc(texObject: int) -> Any:
 
 
 @api
-@needs("pTexDesc", status=Status.cudaErrorInvalidResourceHandle)
+@needs("pTexDesc", status=Code.INVALID_HANDLE)
 def cudaGetTextureObjectTextureDesc(texObject: int) -> Any:
     sampler = textures.find_texture(texObject).sampler
     return types.cudaTextureDesc(**{theirs: getattr(sampler, ours) for theirs, ours in _SAMPLER_FIELD_OF.items()})
@@ -140,6 +140,6 @@ def cudaDestroySurfaceObject(surfObject: int) -> None:
 
 
 @api
-@needs("pResDesc", status=Status.cudaErrorInvalidDevice)
+@needs("pResDesc", status=Code.INVALID_DEVICE)
 def cudaGetSurfaceObjectResourceDesc(surfObject: int) -> Any:
     return _describe(textures.find_surface(surfObject).resource)

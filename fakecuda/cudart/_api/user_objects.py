@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from fakecuda._runtime.errors import invalid_value
 from fakecuda.cudart import _host_calls
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._errors import check_flags, invalid_value
+from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._graphs.graph import graphs
 from fakecuda.cudart._graphs.user_objects import UserObject, user_objects
 
