@@ -80,5 +80,8 @@ function(add_cython_folder folder)
 endfunction()
 
 add_cython_folder(_executor)
+foreach(folder instructions memory scheduling state textures)
+  add_cython_folder(_executor/${folder})
+endforeach()
 add_cython_folder(_checker/watch -O3)
 add_cython_folder(_profiler/probes -O3)

@@ -11,7 +11,7 @@
 
 #include "libcudart.h"
 
-#define WORKER_NAME "fakecuda worker"  // fakecuda/_executor/pool.pyx gives the same
+#define WORKER_NAME "fakecuda worker"  // fakecuda/_executor/scheduling/thread_pool.pyx gives the same
 enum { THREAD_NAME_SIZE = 16, PAUSE_MICROSECONDS = 10000 };
 
 static _Atomic int renamed_threads;  // the program's own, which have a worker's name for a while

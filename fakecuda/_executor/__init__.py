@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from fakecuda._executor.address_space import AddressSpace
 from fakecuda._executor.cpu import cpu_level, cpu_levels, use_cpu_level
-from fakecuda._executor.heap import Heap
 from fakecuda._executor.launch import Launch
+from fakecuda._executor.memory.address_space import AddressSpace
+from fakecuda._executor.memory.heap import Heap
 from fakecuda._executor.program import Program
 from fakecuda._executor.reports import Fault, FaultKind, Position, Status
 from fakecuda._ptx.decode import Probes, decode

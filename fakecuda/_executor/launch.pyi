@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 
-from fakecuda._executor.address_space import AddressSpace
-from fakecuda._executor.heap import Heap
+from fakecuda._executor.memory.address_space import AddressSpace
+from fakecuda._executor.memory.heap import Heap
 from fakecuda._executor.program import Program
 from fakecuda._executor.reports import Fault, Position, Status
 

@@ -3,20 +3,20 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from fakecuda._executor.address_space cimport AddressSpace
-from fakecuda._executor.grid cimport Grid
-from fakecuda._executor.group cimport AT_BARRIER, AT_EXCHANGE, Group, Record, Split
-from fakecuda._executor.heap cimport Heap
+from fakecuda._executor.memory.address_space cimport AddressSpace
+from fakecuda._executor.memory.heap cimport Heap
 from fakecuda._executor.native cimport GROUP_WARPS, WARP, mask_count, mask_first, nanoseconds
-from fakecuda._executor.output cimport Output
 from fakecuda._executor.program cimport Program
-from fakecuda._executor.resident cimport Resident, next_random
-from fakecuda._executor.scheduler cimport Scheduler
-from fakecuda._executor.stress cimport BRIEF_STEPS, Stress
+from fakecuda._executor.scheduling.block_scheduler cimport Scheduler
+from fakecuda._executor.scheduling.resident_block cimport Resident, next_random
+from fakecuda._executor.scheduling.stress cimport BRIEF_STEPS, Stress
+from fakecuda._executor.state.grid cimport Grid
+from fakecuda._executor.state.group cimport AT_BARRIER, AT_EXCHANGE, Group, Record, Split
+from fakecuda._executor.state.printf_buffer cimport Output
 
 from math import gcd
 
-from fakecuda._executor.history import Effort
+from fakecuda._executor.state.stress_history import Effort
 from fakecuda._executor.reports import Fault, FaultKind, Position, Status
 from fakecuda._ptx.ir import KERNEL_FRAME, RESERVED_SHARED_BYTES
 

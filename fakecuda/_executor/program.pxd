@@ -1,8 +1,8 @@
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from fakecuda._executor.group cimport Record
 from fakecuda._executor.native cimport SimdLevel
+from fakecuda._executor.state.group cimport Record
 
 # These mirror the presets of _ptx/ir.py; a test holds them together.
 cpdef enum PresetCode:

@@ -5,18 +5,20 @@ from libc.string cimport memcpy
 
 from array import array
 
-from fakecuda._executor.access cimport specialise_access
-from fakecuda._executor.affine cimport add_affine_rule
-from fakecuda._executor.arithmetic cimport set_lane_handler
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.cpu cimport current_level
-from fakecuda._executor.grid cimport GLOBAL
-from fakecuda._executor.group cimport SITES
-from fakecuda._executor.handlers cimport find_handler
+from fakecuda._executor.instructions.access cimport specialise_access
+from fakecuda._executor.instructions.affine cimport add_affine_rule
+from fakecuda._executor.instructions.arithmetic cimport set_lane_handler
 from fakecuda._executor.native cimport LaneFunction
+from fakecuda._executor.state.grid cimport GLOBAL
+from fakecuda._executor.state.group cimport SITES
+from fakecuda._executor.state.handlers cimport find_handler
 
-from fakecuda._executor import atomics, barriers, control, warps  # no-cython-lint: they register handlers
-from fakecuda._executor.history import History
+from fakecuda._executor.instructions import allocation as _allocation, atomics, barriers  # no-cython-lint: handlers
+from fakecuda._executor.instructions import collectives, control, matrices, printing, stack  # no-cython-lint
+from fakecuda._executor.textures import fetches, surfaces  # no-cython-lint
+from fakecuda._executor.state.stress_history import History
 from fakecuda._ptx.interpreter.hazards import race_roles, reads_after_a_ticket
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from support.bare import compiled, fault_of, handwritten, run
 
-from fakecuda._executor import FaultKind, grid, program
+from fakecuda._executor import FaultKind, program
+from fakecuda._executor.state import grid
 from fakecuda._ptx import ir
 
 REVERSE = """__global__ void k(int *x) {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fakecuda._executor.copying import move
+from fakecuda._executor.memory.copying import move
 
 
 @pytest.mark.parametrize("size", [0, 100, (1 << 14) + 77, (1 << 24) + 5])

@@ -10,15 +10,15 @@ from fakecuda._checker.watch.races cimport (
 )
 from fakecuda._checker.watch.registers cimport require_defined
 from fakecuda._checker.watch.state cimport (
-    COMPARES, FLAG, LATE_FLAG, NO_WRITES, PLAIN_WRITE, STRONG_READ, STRONG_WRITE, UNDEFINED_ADDRESS,
-    VOLATILE_READ, VOLATILE_WRITE, Access, Part, Site, active_lanes, block_of, low_bits, warp_of
+    COMPARES, FLAG, LATE_FLAG, NO_WRITES, PLAIN_WRITE, STRONG_READ, STRONG_WRITE, UNDEFINED_ADDRESS, VOLATILE_READ,
+    VOLATILE_WRITE, Access, Part, Site, active_lanes, block_of, low_bits, warp_of
 )
 from fakecuda._checker.watch.undefined cimport load_definedness, store_definedness, update_definedness
-from fakecuda._executor.grid cimport GLOBAL, LOCAL, SHARED
-from fakecuda._executor.group cimport Group, Record, interrupted
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport WARP, Register, lowest_bit
-from fakecuda._executor.operands cimport lane_value, own_row, result, set_lane, source, warp_lanes
+from fakecuda._executor.state.grid cimport GLOBAL, LOCAL, SHARED
+from fakecuda._executor.state.group cimport Group, Record, interrupted
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_lane, source, warp_lanes
 
 
 cdef inline bint _begin(Group group, const Record *record, Access *access) noexcept nogil:

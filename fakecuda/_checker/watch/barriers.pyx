@@ -7,11 +7,11 @@ from fakecuda._checker.watch.state cimport (
     DIFFERENT_BARRIERS, SKIPPED_BARRIER, Arrival, BlockWatch, Sighting, WarpWatch, active_lanes, block_of, last_store,
     sight, warp_of
 )
-from fakecuda._executor.grid cimport DEADLOCK
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport lowest_bit
-from fakecuda._executor.operands cimport lane_value, source, warp_lanes
+from fakecuda._executor.state.grid cimport DEADLOCK
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport lane_value, source, warp_lanes
 
 cdef enum:
     FIRST_BARRIER_KEY = 1 << 19  # past the end of any shared memory

@@ -10,11 +10,11 @@ from fakecuda._checker.watch.regions cimport PLANES, Region, free_planes, prepar
 from fakecuda._checker.watch.state cimport (
     NO_WRITES, Bounds, LaunchState, Taint, WarpWatch, Watch, active_lanes, block_of, warp_of
 )
-from fakecuda._executor.grid cimport OUT_OF_MEMORY
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport WARP, lock, lowest_bit, unlock
-from fakecuda._executor.operands cimport lane_value, source
+from fakecuda._executor.state.grid cimport OUT_OF_MEMORY
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport lane_value, source
 
 from fakecuda._ptx.ir import RESERVED_SHARED_BYTES
 

@@ -1,5 +1,5 @@
 from fakecuda._checker.watch.state cimport Access
-from fakecuda._executor.group cimport Group, Record
+from fakecuda._executor.state.group cimport Group, Record
 
 
 cdef bint locate(Group group, const Record *record, Access *access) noexcept nogil

@@ -8,13 +8,13 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fakecuda._checker.watch.regions cimport HEAP_GRANULE, Chunk, Region, is_guarded
 from fakecuda._checker.watch.state cimport (
-    MISALIGNED, PLAIN_READ, PLAIN_WRITE, STRAY_GLOBAL, STRAY_LOCAL, STRAY_SHARED, Bounds, Part, Sighting,
-    Usage, Watch, Window, active_lanes, find_usage, sight
+    MISALIGNED, PLAIN_READ, PLAIN_WRITE, STRAY_GLOBAL, STRAY_LOCAL, STRAY_SHARED, Bounds, Part, Sighting, Usage, Watch,
+    Window, active_lanes, find_usage, sight
 )
-from fakecuda._executor.addressing cimport READ, WRITE, Intent, space_of, translate, try_translate
-from fakecuda._executor.grid cimport GLOBAL, ILLEGAL_ADDRESS, LOCAL, SHARED
+from fakecuda._executor.instructions.addressing cimport READ, WRITE, Intent, space_of, translate, try_translate
 from fakecuda._executor.native cimport UNIFORM, WARP, Register, add_to_word, leading_zeros, lowest_bit
-from fakecuda._executor.operands cimport (
+from fakecuda._executor.state.grid cimport GLOBAL, ILLEGAL_ADDRESS, LOCAL, SHARED
+from fakecuda._executor.state.operands cimport (
     begin_result, end_result, own_row, result, set_lane, set_uniform, source, warp_lanes
 )
 

@@ -5,9 +5,9 @@ from libc.stdint cimport uint32_t
 from fakecuda._checker.watch.state cimport (
     COMPUTED, UNDEFINED_DETOUR, WarpWatch, active_lanes, block_of, set_taint, sight, taint_of, warp_of
 )
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport lowest_bit
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
 
 cdef enum:  # the arguments of both records
     SITE

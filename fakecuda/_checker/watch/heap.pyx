@@ -7,10 +7,10 @@ from fakecuda._checker.watch.regions cimport HEAP_GRANULE, PLANES, Chunk, Region
 from fakecuda._checker.watch.state cimport (
     BAD_FREE, NO_WRITES, BlockWatch, Sighting, Usage, active_lanes, block_of, find_usage, sight
 )
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport Register, lock, lowest_bit, unlock
-from fakecuda._executor.operands cimport lane_value, own_row, result, set_lane, source
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_lane, source
 
 cdef enum:
     LEAST_GAP = 256

@@ -11,10 +11,10 @@ from fakecuda._checker.watch.state cimport (
     ABSENT_FROM_MASK, BALLOT, COMPUTED, DIFFERENT_MASKS, SHUFFLE, SKIPPED_MEETING, SYNC, BlockWatch, Origin, Sighting,
     Taint, WarpWatch, active_lanes, block_of, last_store, set_taint, sight, taint_of, warp_of
 )
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport WARP, lowest_bit
-from fakecuda._executor.operands cimport source, warp_lanes
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport source, warp_lanes
 
 cdef extern from "lanes/shuffle.h" nogil:
     int shuffle_source(int mode, int lane, uint32_t distance, uint32_t packed)

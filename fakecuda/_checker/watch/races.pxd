@@ -1,7 +1,7 @@
 from libc.stdint cimport uint32_t
 
 from fakecuda._checker.watch.state cimport Access, Part
-from fakecuda._executor.group cimport Group
+from fakecuda._executor.state.group cimport Group
 
 
 cdef void check_shared_use(Access *access, const Part *part, int mode, uint32_t lanes) noexcept nogil

@@ -11,9 +11,9 @@ from fakecuda._checker.watch.state cimport (
     ATOMIC, BLOCK_ATOMIC, FLAG, GLOBAL_RACE, LATE_FLAG, PLAIN_READ, PLAIN_WRITE, POLLING_READ, SHARED_RACE, STRONG_READ,
     STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Sighting, Watch, low_bits, sight
 )
-from fakecuda._executor.grid cimport GLOBAL
 from fakecuda._executor.native cimport WARP
-from fakecuda._executor.operands cimport lane_value, source
+from fakecuda._executor.state.grid cimport GLOBAL
+from fakecuda._executor.state.operands cimport lane_value, source
 
 cdef enum:
     MODES = 16

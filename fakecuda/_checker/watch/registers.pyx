@@ -3,13 +3,13 @@
 from libc.stdint cimport uint64_t
 
 from fakecuda._checker.watch.state cimport (
-    AND, BITWISE, COMPUTED, EQUALITY, MOVE, OR, PRODUCT, SUM, Taint, active_lanes, block_of, low_bits, set_taint,
-    sight, taint_of, warp_of
+    AND, BITWISE, COMPUTED, EQUALITY, MOVE, OR, PRODUCT, SUM, Taint, active_lanes, block_of, low_bits, set_taint, sight,
+    taint_of, warp_of
 )
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
 from fakecuda._executor.native cimport lowest_bit
-from fakecuda._executor.operands cimport lane_value, source
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport lane_value, source
 
 cdef enum:
     SOURCES = 4

@@ -3,8 +3,8 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from fakecuda._checker.watch.regions cimport Region
-from fakecuda._executor.group cimport Group, Record
 from fakecuda._executor.native cimport WARP
+from fakecuda._executor.state.group cimport Group, Record
 
 cpdef enum Mode:
     PLAIN_READ

@@ -5,11 +5,10 @@ from libc.string cimport memcpy, memset
 
 from fakecuda._checker.watch.regions cimport Region
 from fakecuda._checker.watch.state cimport (
-    COMPARES, COMPUTED, EXCHANGES, MASKS, UNDEFINED_RESULT, Origin, Site, Taint, low_bits, set_taint, sight,
-    taint_of
+    COMPARES, COMPUTED, EXCHANGES, MASKS, UNDEFINED_RESULT, Origin, Site, Taint, low_bits, set_taint, sight, taint_of
 )
-from fakecuda._executor.grid cimport GLOBAL
 from fakecuda._executor.native cimport lowest_bit
+from fakecuda._executor.state.grid cimport GLOBAL
 
 cdef uint64_t EVERY_BYTE = 0x0101010101010101ULL
 

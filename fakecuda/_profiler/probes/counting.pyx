@@ -3,13 +3,11 @@
 from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
-from fakecuda._executor.grid cimport GENERIC, GLOBAL, LOCAL, SHARED
-from fakecuda._executor.group cimport Group, Record
-from fakecuda._executor.handlers cimport register_handler
-from fakecuda._executor.native cimport (
-    AFFINE, GROUP_WARPS, UNIFORM, WARP, Register, count_bits, lowest_bit, mask_count
-)
-from fakecuda._executor.operands cimport Linear, as_linear, lane_value, source, warp_lanes
+from fakecuda._executor.native cimport AFFINE, GROUP_WARPS, UNIFORM, WARP, Register, count_bits, lowest_bit, mask_count
+from fakecuda._executor.state.grid cimport GENERIC, GLOBAL, LOCAL, SHARED
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+from fakecuda._executor.state.operands cimport Linear, as_linear, lane_value, source, warp_lanes
 from fakecuda._profiler.probes.requests cimport Cost, Direction, Request, global_cost, local_cost, shared_cost
 
 from fakecuda._ptx import ir

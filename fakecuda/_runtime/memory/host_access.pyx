@@ -7,7 +7,7 @@ from libc.stdint cimport uintptr_t
 from libc.stdlib cimport calloc
 from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, mprotect
 
-from fakecuda._executor.pool import use_protection_key
+from fakecuda._executor.scheduling.thread_pool import use_protection_key
 
 cdef extern from "<unistd.h>" nogil:
     int getpagesize()

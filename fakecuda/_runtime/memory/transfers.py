@@ -6,7 +6,7 @@ import ctypes
 
 import numpy as np
 
-from fakecuda._executor.copying import move
+from fakecuda._executor.memory.copying import move
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
 from fakecuda._runtime.memory.allocations import Allocation, Kind, locate, require

@@ -6,7 +6,7 @@ import enum
 from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from fakecuda._executor.texture_table import Slot
+from fakecuda._executor.textures.table import Slot
 from fakecuda._hardware import Profile
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.features import require_architecture

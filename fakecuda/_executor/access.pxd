@@ -1,4 +1,0 @@
-from fakecuda._executor.group cimport Record
-
-
-cdef void specialise_access(Record *record) noexcept

@@ -1,5 +1,0 @@
-from fakecuda._executor.group cimport Handler
-
-
-cdef register_handler(str kind, Handler handler)
-cdef Handler find_handler(str kind) except NULL

@@ -1,0 +1,190 @@
+"""Hands blocks to host threads.
+
+A thread normally runs each block to its end. A block whose threads poll is suspended, and when every suspended block
+has had a turn in vain, one more becomes resident, up to as many as the device holds. So blocks can wait for each other.
+The first blocks may be stressed. They run on one thread, in residents of their own.
+"""
+
+cimport cython
+
+from fakecuda._executor.native cimport (
+    ROUND_NEAREST, FloatMode, load_flag, lock, nanoseconds, restore_float_mode, save_float_mode, set_rounding,
+    store_flag, unlock
+)
+from fakecuda._executor.scheduling.resident_block cimport FINISHED, STALLED
+from fakecuda._executor.scheduling.stress cimport STRESSED_RESIDENTS
+from fakecuda._executor.scheduling.thread_pool cimport run_on_threads
+
+cdef extern from *:
+    ctypedef unsigned long long uint128_t "__uint128_t"
+
+cdef enum:
+    FEW_RESIDENTS = 32
+    BUSY_TURNS = 4096
+
+
+cdef void _work(void *scheduler) noexcept nogil:
+    (<Scheduler>scheduler)._work()
+
+
+@cython.final
+cdef class Scheduler:
+    def __cinit__(self):
+        self._era = self.order_factor = 1
+
+    cdef void add(self, Resident resident) noexcept nogil:
+        resident.following, self._idle = self._idle, <void *>resident
+        self.resident_count += 1
+
+    cdef void run(self) noexcept nogil:
+        """Until the grid's deadline, or until there is nothing to do but poll or ask for more residents."""
+        self.wants_residents = self.is_polling = False
+        self.grid.must_stop = False
+        run_on_threads(_work, <void *>self, 1 if self.is_stressing else self.threads)
+
+    cdef void run_one_round(self) noexcept nogil:
+        """Give each suspended block one turn, on this thread."""
+        cdef void *resident = NULL
+        cdef void *last = self._last
+        self.grid.must_stop = False
+        while self._first != NULL and resident != last and not self.grid.has_fault:
+            resident = self._take_suspended()
+            self._running += 1
+            self._take_turn(<Resident>resident)
+
+    cdef void _work(self) noexcept nogil:
+        cdef void *resident
+        while not load_flag(&self.grid.must_stop):
+            lock(&self._lock)
+            resident = self._take()
+            self._running += resident != NULL
+            unlock(&self._lock)
+            if resident == NULL:
+                return
+            self._take_turn(<Resident>resident)
+
+    cdef void *_take(self) noexcept nogil:
+        cdef void *resident = self._first
+        cdef bint all_stalled = resident == NULL or (<Resident>resident).stalled_in == self._era
+        cdef int64_t now
+        if self.is_stressing and self._has_stressed_enough(all_stalled):
+            self._end_stress()
+            return NULL
+        if all_stalled and self.blocks_claimed < self.block_count:
+            if self._idle != NULL:
+                return self._start()
+            if self._needs_residents():
+                self._ask_for_residents(max(2 * self.resident_count, 1))
+                return NULL
+        if resident == NULL:
+            return NULL
+        cdef bint is_quiet = self._quiet_turns >= self._suspended
+        if all_stalled and is_quiet and self._running:  # the thread that runs the other block will see to these
+            return NULL
+        if all_stalled and not (self.blocks_claimed < self.block_count and self.resident_count < self.most_resident):
+            now = nanoseconds(False)
+            is_quiet &= now - self.acted_at > self.quiet_patience
+            if is_quiet or now - self.progressed_at > self.busy_patience:
+                self.is_polling = True
+                store_flag(&self.grid.must_stop, True)
+        return self._take_suspended()
+
+    cdef void *_take_suspended(self) noexcept nogil:
+        cdef void *resident = self._first
+        self._first = (<Resident>resident).following
+        self._suspended -= 1
+        return resident
+
+    cdef bint _has_stressed_enough(self, bint all_stalled) noexcept nogil:
+        if not self.stress.is_on:
+            return True
+        if not all_stalled or self.blocks_claimed == self.block_count:
+            return False
+        return self._suspended == STRESSED_RESIDENTS or not self.stress.wants_block()
+
+    cdef void _end_stress(self) noexcept nogil:
+        self.is_stressing = self.stress.is_on = False
+        if self.stress.saw_race_of_blocks:  # a second thread would make its result differ from run to run
+            self.threads = 1
+        self._idle, self.resident_count = NULL, self._suspended
+        self._ask_for_residents(self.resident_count + self.threads)
+
+    cdef bint _needs_residents(self) noexcept nogil:
+        """Many blocks that wait for one lock only slow its holder down, so more come only if these get nowhere."""
+        if self.resident_count >= self.most_resident or (self.resident_count and not self._suspended):
+            return False
+        if self.resident_count < FEW_RESIDENTS or self.grid.is_cooperative:
+            return True
+        return not self._running and (self._quiet_turns >= self._suspended or self._stalled_turns > BUSY_TURNS)
+
+    cdef void _ask_for_residents(self, int count) noexcept nogil:
+        self.wanted_residents, self.wants_residents, self._stalled_turns = min(count, self.most_resident), True, 0
+        store_flag(&self.grid.must_stop, True)
+
+    cdef void *_start(self) noexcept nogil:
+        cdef void *resident = self._idle
+        # Smaller claims towards the end let the threads finish together.
+        cdef uint64_t share = 1 if self.is_stressing else (self.block_count - self.blocks_claimed) // (4 * self.threads)
+        self._idle = (<Resident>resident).following
+        (<Resident>resident).next_block = self.blocks_claimed
+        self.blocks_claimed += max(min(share, <uint64_t>self.most_claimed), 1ULL)
+        (<Resident>resident).end_block = self.blocks_claimed
+        return resident
+
+    cdef inline uint64_t _block_number(self, uint64_t claim) noexcept nogil:
+        cdef uint32_t index
+        if self.order_factor != 1 or self.order_shift:
+            return <uint64_t>((<uint128_t>claim * self.order_factor + self.order_shift) % self.block_count)
+        if claim < self.leader_count:
+            return self.leaders[claim]
+        claim -= self.leader_count
+        for index in range(self.leader_count):
+            claim += self.sorted_leaders[index] <= claim
+        return claim
+
+    cdef void _take_turn(self, Resident resident) noexcept nogil:
+        cdef uint64_t finished = 0, actions = resident.block.actions
+        cdef Outcome outcome = FINISHED
+        cdef FloatMode mode
+        save_float_mode(&mode)
+        set_rounding(ROUND_NEAREST)
+        while outcome == FINISHED and (resident.is_running or resident.next_block < resident.end_block):
+            if not resident.is_running:
+                resident.start(self._block_number(resident.next_block))
+                resident.next_block += 1
+            outcome = resident.run()
+            finished += outcome == FINISHED
+        restore_float_mode(&mode)
+        cdef int64_t now = nanoseconds(False)
+        if now > self.grid.deadline:
+            store_flag(&self.grid.must_stop, True)
+        lock(&self._lock)
+        self._running -= 1
+        self.blocks_done += finished
+        self._era += finished
+        if finished or outcome != STALLED:
+            self.progressed_at = now
+        if finished or outcome != STALLED or resident.block.actions != actions:
+            self.acted_at, self._quiet_turns = now, 0
+        else:
+            self._quiet_turns += 1
+        self._stalled_turns = 0 if finished else self._stalled_turns + 1
+        resident.stalled_in = self._era if outcome == STALLED else 0
+        if outcome == STALLED and self.is_stressing:  # it may be waiting for a store that is hidden from it
+            self.stress.log.forget()
+        if outcome != FINISHED:
+            self._suspend(resident)
+        elif resident.block.stressed != NULL and not self.is_stressing:
+            self.resident_count -= 1
+        else:
+            resident.following, self._idle = self._idle, <void *>resident
+        unlock(&self._lock)
+
+    cdef void _suspend(self, Resident resident) noexcept nogil:
+        resident.following = NULL
+        if self._first == NULL:
+            self._first = <void *>resident
+        else:
+            (<Resident>self._last).following = <void *>resident
+        self._last = <void *>resident
+        self._suspended += 1
