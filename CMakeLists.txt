@@ -63,7 +63,7 @@ add_cython_module(_shortcuts loops float_array_loops double_array_loops other_ar
 
 include(csrc/simd.cmake)
 add_cython_module(_executor cpu simd)
-add_cython_module(_checker exit_status)
+add_cython_module(_checker/reporting exit_status)
 add_cython_module(_runtime/memory host_access)
 
 # Builds every module of fakecuda/<folder> that needs no library; ARGN are options for the C compiler.
@@ -83,5 +83,6 @@ add_cython_folder(_executor)
 foreach(folder instructions memory scheduling state textures)
   add_cython_folder(_executor/${folder})
 endforeach()
-add_cython_folder(_checker/watch -O3)
+add_cython_folder(_checker/handlers -O3)
+add_cython_folder(_checker/shadow -O3)
 add_cython_folder(_profiler/probes -O3)

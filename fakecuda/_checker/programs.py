@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 from fakecuda import _executor, _ptx
 from fakecuda import _runtime as rt
-from fakecuda._checker.findings import Location
+from fakecuda._checker.handlers.launch import Tables
 from fakecuda._checker.instrument import instrument
 from fakecuda._checker.instrument.plan import Plan, Site
-from fakecuda._checker.watch.launch import Tables
+from fakecuda._checker.reporting.findings import Location
 from fakecuda._compile import SourceMap
 from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Op

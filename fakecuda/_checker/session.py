@@ -8,18 +8,18 @@ import threading
 from collections.abc import Iterator
 
 from fakecuda import _runtime as rt
-from fakecuda._checker.arguments import ArgumentCheck
-from fakecuda._checker.collector import Collector
-from fakecuda._checker.findings import Finding
-from fakecuda._checker.host_writes import HostWriteCheck
-from fakecuda._checker.launches import LaunchCheck
-from fakecuda._checker.layout import SpacedLayout
-from fakecuda._checker.leaks import LeakCheck
-from fakecuda._checker.loans import Loans
-from fakecuda._checker.memory import Memory
-from fakecuda._checker.refused_copies import report_fatal_refusal
-from fakecuda._checker.stream_races import StreamRaceCheck
-from fakecuda._checker.timeline import Timeline
+from fakecuda._checker.checks.arguments import ArgumentCheck
+from fakecuda._checker.checks.host_writes import HostWriteCheck
+from fakecuda._checker.checks.launches import LaunchCheck
+from fakecuda._checker.checks.leaks import LeakCheck
+from fakecuda._checker.checks.refused_copies import report_fatal_refusal
+from fakecuda._checker.checks.stream_races import StreamRaceCheck
+from fakecuda._checker.reporting.collector import Collector
+from fakecuda._checker.reporting.findings import Finding
+from fakecuda._checker.tracking.allocations import Memory
+from fakecuda._checker.tracking.layout import SpacedLayout
+from fakecuda._checker.tracking.pool_allocations import Loans
+from fakecuda._checker.tracking.timeline import Timeline
 from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda._settings import settings
 

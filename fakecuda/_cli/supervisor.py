@@ -40,8 +40,8 @@ def _open_outputs() -> list[Callable[[], bool]]:
     """What finishes each of them, and says whether the run has failed."""
     closers: list[Callable[[], bool]] = []
     if settings.check:
-        from fakecuda._checker.journal import Journal
-        from fakecuda._checker.suppressions import read_rules
+        from fakecuda._checker.reporting.journal import Journal
+        from fakecuda._checker.reporting.suppressions import read_rules
 
         read_rules(settings.suppressions)
         closers.append(Journal(settings.report, afresh=True).close)

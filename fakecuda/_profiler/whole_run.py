@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from fakecuda import _runtime as rt
-from fakecuda._checker.exit_status import fail_at_exit
+from fakecuda._checker.reporting.exit_status import fail_at_exit
 from fakecuda._profiler import files
 from fakecuda._profiler.recorder import Recorder
 from fakecuda._profiler.recording import Recording

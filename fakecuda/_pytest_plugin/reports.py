@@ -32,7 +32,7 @@ def unchecked_launches() -> int:
     from fakecuda._runtime.code import launches
 
     queued = sum(isinstance(work, KernelLaunch) and not work.started for work in queued_work())
-    checked: int = getattr(sys.modules.get("fakecuda._checker.launches"), "checked_count", 0)
+    checked: int = getattr(sys.modules.get("fakecuda._checker.checks.launches"), "checked_count", 0)
     return launches.started + queued - checked
 
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from fakecuda._checker.clocks import START
-from fakecuda._checker.ranges import Ranges
+from fakecuda._checker.tracking.clocks import START
+from fakecuda._checker.tracking.ranges import Ranges
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,6 +1,6 @@
 import random
 
-from fakecuda._checker.ranges import Ranges
+from fakecuda._checker.tracking.ranges import Ranges
 
 
 def test_it_finds_what_a_search_of_all_items_finds():

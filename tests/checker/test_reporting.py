@@ -10,8 +10,8 @@ from support.checking import findings_of, kernel, zeros
 import fakecuda
 from fakecuda import _runtime
 from fakecuda import driver as cuda
-from fakecuda._checker.findings import Finding, Location
-from fakecuda._checker.reports import write_report
+from fakecuda._checker.reporting.findings import Finding, Location
+from fakecuda._checker.reporting.report_files import write_report
 
 SCRIPT = '''\
 import os, sys

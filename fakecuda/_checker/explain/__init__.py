@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.explain import addresses, endings, libraries, races, undefined, warps
-from fakecuda._checker.explain.scene import Explained, Scene, Sighting
-from fakecuda._checker.footprints import Touch
-from fakecuda._checker.watch.state import Problem
+from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting
+from fakecuda._checker.shadow.state import Problem
+from fakecuda._checker.tracking.footprints import Touch
 
 _EXPLAINERS: dict[int, Callable[[Scene, Sighting], Explained | None]] = {
     Problem.STRAY_GLOBAL: addresses.stray_global,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import struct
 
-from fakecuda._checker.callers import located
-from fakecuda._checker.explain.scene import Explained, Scene, Sighting, verb
-from fakecuda._checker.findings import Location, plural
-from fakecuda._checker.memory import Tracked
-from fakecuda._checker.watch import pages, regions
+from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting, verb
+from fakecuda._checker.reporting.callers import located
+from fakecuda._checker.reporting.findings import Location, plural
+from fakecuda._checker.shadow import pages, regions
+from fakecuda._checker.tracking.allocations import Tracked
 
 _CHECK_INDEX = "compare the index with the array's length, and check that sizes are in bytes where bytes are meant"
 _NEAR = 1 << 20  # an address outside the checker's own zones may belong to an allocation this far away

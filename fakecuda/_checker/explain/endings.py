@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from fakecuda import _executor
 from fakecuda import _runtime as rt
-from fakecuda._checker.explain.scene import Explained, Scene, Sighting
+from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting
 from fakecuda._checker.explain.warps import MATCH_MASK
-from fakecuda._checker.findings import Location, plural
-from fakecuda._checker.footprints import Touch
-from fakecuda._checker.watch.state import Problem
+from fakecuda._checker.reporting.findings import Location, plural
+from fakecuda._checker.shadow.state import Problem
+from fakecuda._checker.tracking.footprints import Touch
 from fakecuda._executor import FaultKind, Position, Status
 
 _KIND_OF_FAULT = {FaultKind.ILLEGAL_ADDRESS: "out-of-bounds", FaultKind.MISALIGNED_ADDRESS: "misaligned"}

@@ -5,8 +5,8 @@ They race harmlessly on scratch slots, compute on a tile's unused end, and order
 
 from __future__ import annotations
 
-from fakecuda._checker.explain.scene import Scene, Sighting
-from fakecuda._checker.watch.state import Problem
+from fakecuda._checker.explain.checked_launch import Scene, Sighting
+from fakecuda._checker.shadow.state import Problem
 from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Space
 

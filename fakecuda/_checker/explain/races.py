@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from fakecuda._checker.explain.scene import Explained, Scene, Sighting, verb
-from fakecuda._checker.watch.state import Mode, Problem
+from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting, verb
+from fakecuda._checker.shadow.state import Mode, Problem
 from fakecuda._ptx.ir import Space
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from fakecuda._checker.explain.scene import Explained, Scene, Sighting, Spot
-from fakecuda._checker.watch.state import Problem
+from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting, Spot
+from fakecuda._checker.shadow.state import Problem
 from fakecuda._ptx.ir import Space
 
 _USES: dict[int, tuple[str, str]] = {

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from fakecuda._checker.explain.scene import Explained, Scene, Sighting
-from fakecuda._checker.findings import Location
+from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting
 from fakecuda._checker.kernel_source import returns_before
 from fakecuda._checker.programs import CALLED
-from fakecuda._checker.watch.state import Problem
+from fakecuda._checker.reporting.findings import Location
+from fakecuda._checker.shadow.state import Problem
 from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.ir import Op
 

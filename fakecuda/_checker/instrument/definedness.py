@@ -10,7 +10,7 @@ from fakecuda._checker.instrument.arrays import recursive_routines
 from fakecuda._checker.instrument.detours import Detour
 from fakecuda._checker.instrument.meetings import MEETINGS
 from fakecuda._checker.instrument.plan import ACCESSES, Plan, check_op, rewrite
-from fakecuda._checker.watch.state import Problem, Rule
+from fakecuda._checker.shadow.state import Problem, Rule
 from fakecuda._ptx.analysis.liveness import Liveness
 from fakecuda._ptx.ir import BasicBlock, Entry, Kernel, Op, Preset, Register, Routine, Space
 from fakecuda._ptx.syntax import TYPE_BITS

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from fakecuda._checker.instrument.plan import Plan, check_op, rewrite
-from fakecuda._checker.watch.state import Meeting
+from fakecuda._checker.shadow.state import Meeting
 from fakecuda._ptx.ir import Kernel, Op
 
 MEETINGS = {

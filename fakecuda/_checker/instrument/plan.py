@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from fakecuda._checker.watch.state import MOST_ELEMENTS, NO_WRITES, Mode, Update
+from fakecuda._checker.shadow.state import MOST_ELEMENTS, NO_WRITES, Mode, Update
 from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement

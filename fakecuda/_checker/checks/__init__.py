@@ -1,0 +1,1 @@
+"""The observers that make findings, one for each check."""

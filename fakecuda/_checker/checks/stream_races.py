@@ -1,0 +1,176 @@
+"""Finds operations in different streams that touch the same bytes with nothing to order them."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict, defaultdict, deque
+from typing import NamedTuple
+
+import numpy as np
+
+from fakecuda import _runtime as rt
+from fakecuda._checker.reporting.callers import located
+from fakecuda._checker.reporting.collector import Collector
+from fakecuda._checker.reporting.findings import Finding, Location
+from fakecuda._checker.shadow.state import STRONG_MARK
+from fakecuda._checker.tracking.clocks import Clock
+from fakecuda._checker.tracking.footprints import Overlap, Touch, first_overlap
+from fakecuda._checker.tracking.ranges import Ranges
+from fakecuda._checker.tracking.timeline import Operation, Timeline
+
+_MOST_TOUCHES = 256  # that are kept for each allocation and stream
+_ADVICE = "record an event after the first, and make the other stream wait for it; or put both in one stream"
+
+
+class _Kind(NamedTuple):
+    writes: bool
+    is_atomic: bool  # all its accesses are strong, and it waits for no flag
+    flag: tuple[int, int] | None  # the size and the value, if all that it does is set one flag to a constant
+
+    def matters_to(self, other: _Kind) -> bool:
+        if self.flag is not None and self.flag == other.flag:
+            return False
+        return (self.writes or other.writes) and not (self.is_atomic and other.is_atomic)
+
+
+class _Use:
+    def __init__(self, operation: Operation, touch: Touch) -> None:
+        self.operation, self.touch = operation, touch
+        self.start, self.end = int(touch.runs[0, 0]), int(touch.runs[-1, 1])
+        marks = touch.runs[:, 2]
+        flag = touch.flags().get(self.start) if len(marks) == 1 and not operation.polls else None
+        self.kind = _Kind(touch.writes, bool(marks.min() >= STRONG_MARK) and not operation.polls, flag)
+        self._is_plain_write = touch.writes and marks.max() < STRONG_MARK and not operation.polls
+
+    def supersedes(self, earlier: _Use) -> bool:
+        """Whether later work that races with the earlier use, which this one follows, must race with this one too."""
+        runs, own = earlier.touch.runs, self.touch.runs
+        return (
+            self._is_plain_write
+            and self.start <= earlier.start
+            and earlier.end <= self.end
+            and (len(own) == 1 or np.array_equal(own[:, :2], runs[:, :2]))
+            and self.touch.flags().items() <= earlier.touch.flags().items()
+        )
+
+    def repeats(self, earlier: _Use) -> bool:
+        own, other = self.operation, earlier.operation
+        return (own.name, own.call) == (other.name, other.call) and self.supersedes(earlier)
+
+    def describe(self) -> str:
+        stream = "the default stream" if self.operation.is_in_default_stream else "another stream"
+        return f"{self.operation.name} in {stream}"
+
+    def lines(self, mark: int) -> list[Location]:
+        name, verb = self.operation.name, self.touch.verb
+        inside = self.touch.lines_of(mark, f"{name} {verb} it here")
+        return inside + located(
+            self.operation.call, f"{name} was launched here" if inside else f"{name} {verb} it here"
+        )
+
+
+class _Uses:
+    """Those of one allocation that later work may race with."""
+
+    def __init__(self) -> None:
+        self._by_kind: defaultdict[_Kind, Ranges[_Use]] = defaultdict(Ranges)
+        self._by_stream: OrderedDict[int, deque[_Use]] = OrderedDict()
+
+    def concurrent_with(self, use: _Use) -> list[_Use]:
+        found = []
+        for ranges in [ranges for kind, ranges in self._by_kind.items() if kind.matters_to(use.kind)]:
+            for earlier in ranges.overlapping(use.start, use.end):
+                if not use.operation.follows(earlier.operation):
+                    found.append(earlier)
+                elif use.supersedes(earlier):
+                    ranges.discard(earlier)
+        return sorted(found, key=lambda earlier: -earlier.operation.serial)
+
+    def add(self, use: _Use) -> None:
+        self._by_kind[use.kind].add(use, use.start, use.end)
+        uses = self._by_stream.setdefault(use.operation.stream, deque())
+        uses.append(use)
+        if len(uses) > _MOST_TOUCHES:
+            self._drop_first(uses)
+
+    def forget(self, history: Clock) -> None:
+        """The streams take turns, so that one call does not have to look at them all."""
+        while self._by_stream:
+            stream, uses = next(iter(self._by_stream.items()))
+            while uses and history.includes(uses[0].operation.clock):
+                self._drop_first(uses)
+            if uses:
+                self._by_stream.move_to_end(stream)
+                return
+            del self._by_stream[stream]
+
+    def _drop_first(self, uses: deque[_Use]) -> None:
+        self.discard(uses.popleft())
+
+    def discard(self, use: _Use) -> None:
+        self._by_kind[use.kind].discard(use)
+
+
+class StreamRaceCheck(rt.Observer):
+    def __init__(self, collector: Collector, timeline: Timeline) -> None:
+        self._collector, self._timeline = collector, timeline
+        self._lock = threading.RLock()
+        self._uses: defaultdict[int, _Uses] = defaultdict(_Uses)  # by an allocation's address
+
+    def released(self, allocation: rt.Allocation) -> None:
+        self._uses.pop(allocation.address, None)
+
+    def finished(self, work: rt.Work, error: rt.CudaError | None) -> None:
+        operation = self._timeline.operations.get(work)
+        if operation is None:
+            return
+        uses = [_Use(operation, touch) for whole in operation.touches for touch in _parts(whole)]
+        if not uses:
+            return
+        history = self._timeline.history()
+        with self._lock:
+            places = [(self._uses[use.touch.memory.address], use) for use in uses]
+            pairs = [(earlier, use) for known, use in places for earlier in known.concurrent_with(use)]
+            for known, use in places:
+                known.forget(history)
+                known.add(use)
+        # A kernel that waits for a flag which another stream sets has an order of its own with that stream.
+        partners = {one.operation.stream for one, other in pairs if _waits_for(one, other) or _waits_for(other, one)}
+        for earlier, use in pairs:
+            if earlier.operation.stream not in partners and (overlap := _conflict(earlier.touch, use.touch)):
+                self._report(earlier, use, overlap)
+                if use.repeats(earlier):  # or each turn of a loop over streams would be compared with all the others
+                    with self._lock:
+                        self._uses[use.touch.memory.address].discard(earlier)
+
+    def _report(self, earlier: _Use, later: _Use, overlap: Overlap) -> None:
+        memory = later.touch.memory
+        first = later.describe().replace("another", "one")
+        message = (
+            f"{first} {later.touch.verb} byte {overlap.address - memory.address} of {memory}, "
+            f"which {earlier.describe()} {earlier.touch.verb}, and nothing orders them"
+        )
+        lines = later.lines(overlap.other_mark) + earlier.lines(overlap.mark)
+        kernel = later.operation.kernel or earlier.operation.kernel
+        self._collector.add(Finding("stream-race", message, lines, memory.birthplace(), _ADVICE, kernel), lines)
+
+
+def _parts(touch: Touch) -> list[Touch]:
+    """Apart, so that streams which share only counters and flags need not be compared."""
+    parts = (touch.only(strong=is_strong) for is_strong in (False, True) if len(touch.runs))
+    return [touch._replace(runs=runs) for runs in parts if len(runs)]
+
+
+def _waits_for(waiter: _Use, writer: _Use) -> bool:
+    return (
+        waiter.operation.polls
+        and writer.touch.writes
+        and first_overlap(waiter.touch.only(strong=True), writer.touch.runs) is not None
+    )
+
+
+def _conflict(one: Touch, other: Touch) -> Overlap | None:
+    same_flags = [start for start, value in one.flags().items() if other.flags().get(start) == value]
+    if same_flags:
+        one = one._replace(runs=one.runs[~np.isin(one.runs[:, 0], same_flags)])
+    return first_overlap(one.only(strong=False), other.runs) or first_overlap(one.runs, other.only(strong=False))

@@ -1,0 +1,49 @@
+"""Lanes that an undefined value steers through code which only computes. All that they compute there is undefined."""
+
+from libc.stdint cimport uint32_t
+
+from fakecuda._checker.shadow.state cimport (
+    COMPUTED, UNDEFINED_DETOUR, WarpWatch, active_lanes, block_of, set_taint, sight, taint_of, warp_of
+)
+from fakecuda._executor.native cimport lowest_bit
+from fakecuda._executor.state.group cimport Group, Record
+from fakecuda._executor.state.handlers cimport register_handler
+
+cdef enum:  # the arguments of both records
+    SITE
+    SLOT
+
+
+cdef const Record *_begin(Group group, const Record *record) noexcept nogil:
+    """The slot is that of the value which steers. Only a lane's outermost detour counts."""
+    cdef WarpWatch *warp = warp_of(group)
+    cdef uint32_t site = record.arguments[SITE], slot = record.arguments[SLOT], origin
+    cdef uint32_t lanes = active_lanes(group) & warp.tainted[slot] & ~warp.on_detour
+    cdef int lane
+    warp.on_detour |= lanes
+    while lanes:
+        lane = lowest_bit(lanes)
+        origin = taint_of(warp, slot, lane).origin
+        warp.detour_sites[lane], warp.detour_origins[lane] = site, origin | COMPUTED
+        sight(block_of(group), UNDEFINED_DETOUR, site, origin >> 1, warp.first_thread + lane)
+        lanes &= lanes - 1
+    return record + 1
+
+
+cdef const Record *_end(Group group, const Record *record) noexcept nogil:
+    """There is one for the slot of each result, and a last one with slot 0."""
+    cdef WarpWatch *warp = warp_of(group)
+    cdef uint32_t lanes = active_lanes(group) & warp.on_detour, slot = record.arguments[SLOT]
+    cdef int lane
+    while lanes:
+        lane = lowest_bit(lanes)
+        if warp.detour_sites[lane] == record.arguments[SITE]:
+            set_taint(warp, slot, lane, ~0ULL, warp.detour_origins[lane])
+            if not slot:
+                warp.on_detour &= ~(1U << lane)
+        lanes &= lanes - 1
+    return record + 1
+
+
+register_handler("check.begin_detour", _begin)
+register_handler("check.end_detour", _end)

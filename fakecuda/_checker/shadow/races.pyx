@@ -1,0 +1,372 @@
+"""Compares each access with the stamps that earlier ones left on its bytes.
+
+Blocks on two host threads may update a stamp at the same moment. That can lose a race, but never invent one.
+"""
+
+from libc.stdint cimport uint64_t
+
+from fakecuda._checker.shadow.order cimport has_observed, is_ordered, shared_key, stamp_block, stamp_thread
+from fakecuda._checker.shadow.regions cimport ATOMICS, OTHER_ATOMICS, OTHER_READS, PLANES, READS, WRITES, Region
+from fakecuda._checker.shadow.state cimport (
+    ATOMIC, BLOCK_ATOMIC, FLAG, GLOBAL_RACE, LATE_FLAG, PLAIN_READ, PLAIN_WRITE, POLLING_READ, SHARED_RACE, STRONG_READ,
+    STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Sighting, Watch, low_bits, sight
+)
+from fakecuda._executor.native cimport WARP
+from fakecuda._executor.state.grid cimport GLOBAL
+from fakecuda._executor.state.operands cimport lane_value, source
+
+cdef enum:
+    MODES = 16
+
+cdef uint32_t[MODES] CONFLICTS  # for each mode, a bit for each that it races with
+for _one, _others in {
+    PLAIN_WRITE: range(BLOCK_ATOMIC + 1),
+    PLAIN_READ: range(PLAIN_WRITE, BLOCK_ATOMIC + 1),
+    VOLATILE_WRITE: [VOLATILE_READ, POLLING_READ, VOLATILE_WRITE, LATE_FLAG, FLAG, ATOMIC, BLOCK_ATOMIC],
+    LATE_FLAG: [VOLATILE_READ, LATE_FLAG, FLAG],
+    FLAG: [FLAG],
+}.items():
+    for _other in _others:
+        CONFLICTS[_one] |= 1 << _other
+        CONFLICTS[_other] |= 1 << _one
+
+
+cdef struct Scan:
+    # What stays the same for all lanes of a part.
+    uint64_t *planes[PLANES]
+    uint64_t generation
+    uint64_t block_start  # the least stamp of this block
+    uint64_t settled_span  # those from there on that a barrier has ordered
+    uint64_t first_lane  # the stamp of lane 0
+    uint64_t thread_mask
+    uint64_t agreed  # the flag of a write whose value another thread stored too
+    int thread_shift
+    int shift
+    uint32_t cells  # of one lane
+    int mode
+    bint has_finer_order  # than barriers give
+
+
+cdef inline bint _begin(Scan *scan, const Access *access, const Part *part, int mode) noexcept nogil:
+    cdef BlockWatch *block = access.block
+    cdef const Watch *watch = block.watch
+    cdef const Region *region = part.usage.region
+    cdef int plane
+    scan.shift, scan.mode = part.usage.shift, mode
+    if block.clock == watch.last_clock or (mode >= PLAIN_WRITE and not access.width >> scan.shift):
+        return False
+    for plane in range(PLANES):
+        scan.planes[plane] = region.stamps + plane * region.plane_length
+    scan.generation, scan.thread_mask, scan.thread_shift = watch.generation, watch.thread_mask, watch.thread_shift
+    scan.block_start = watch.generation | block.number << watch.block_shift
+    scan.settled_span = <uint64_t>block.synced << watch.clock_shift
+    scan.first_lane = (
+        scan.block_start | <uint64_t>block.clock << watch.clock_shift
+        | <uint64_t>access.warp.first_thread << watch.thread_shift
+        | <uint64_t>mode << watch.mode_shift | access.site_index
+    )
+    scan.agreed = 1ULL << (watch.thread_shift - 1)
+    scan.cells = max(access.width >> scan.shift, 1U)
+    scan.has_finer_order = access.warp.last_sync > block.synced or watch.order != NULL
+    block.has_stamped = True
+    return True
+
+
+cdef inline bint _is_settled(const Scan *scan, uint64_t stamp, uint64_t mine) noexcept nogil:
+    """The quick test: it is from an earlier launch, from before a barrier, or this thread's."""
+    cdef bint is_mine = not (stamp ^ mine) & scan.thread_mask
+    return (stamp < scan.generation) | (stamp - scan.block_start < scan.settled_span) | is_mine
+
+
+cdef inline uint64_t _stamp_of(const Scan *scan, int lane) noexcept nogil:
+    return scan.first_lane + (<uint64_t>lane << scan.thread_shift)
+
+
+cdef inline uint32_t _site_of(const Watch *watch, uint64_t stamp) noexcept nogil:
+    return stamp & low_bits(watch.mode_shift)
+
+
+cdef inline int _mode_of(const Watch *watch, uint64_t stamp) noexcept nogil:
+    return stamp >> watch.mode_shift & (MODES - 1)
+
+
+cdef void _report(
+    const Access *access, const Part *part, int mode, int lane, uint64_t offset, uint64_t stamp
+) noexcept nogil:
+    cdef const Watch *watch = access.block.watch
+    cdef int problem = GLOBAL_RACE if part.space == GLOBAL else SHARED_RACE
+    cdef uint32_t other_site = _site_of(watch, stamp)
+    cdef Sighting *new
+    if other_site >= watch.site_count:
+        return
+    new = sight(access.block, problem, access.site_index, other_site, access.warp.first_thread + lane)
+    if new != NULL:
+        new.other_thread, new.other_block = stamp_thread(watch, stamp), stamp_block(watch, stamp)
+        new.address, new.detail = part.usage.region.start + offset, mode << 8 | _mode_of(watch, stamp)
+
+
+cdef inline bint _is_peek(const Access *access, int mode, int earlier, uint64_t stamp) noexcept nogil:
+    cdef const Watch *watch = access.block.watch
+    cdef uint32_t site = _site_of(watch, stamp) if mode == PLAIN_READ else access.site_index
+    return PLAIN_READ in (mode, earlier) and site < watch.site_count and watch.sites[site].allows_peeks
+
+
+cdef bint _races(
+    const Access *access, const Part *part, int mode, int lane, uint64_t offset, uint64_t stamp
+) noexcept nogil:
+    cdef const BlockWatch *block = access.block
+    cdef int earlier = _mode_of(block.watch, stamp)
+    if not CONFLICTS[mode] >> earlier & 1 and not (
+        min(mode, earlier) >= ATOMIC and max(mode, earlier) == BLOCK_ATOMIC
+        and stamp_block(block.watch, stamp) != block.number
+    ):
+        return False
+    if is_ordered(block, access.warp, lane, stamp) or _is_peek(access, mode, earlier, stamp):
+        return False
+    cdef uint64_t key = part.usage.region.start + offset if part.space == GLOBAL else shared_key(block, offset)
+    return earlier in (PLAIN_READ, PLAIN_WRITE) or not has_observed(block, access.warp, lane, key)
+
+
+cdef inline void _compare(
+    const Scan *scan, const Access *access, const Part *part, int plane, int lane, uint64_t cell, uint64_t mine
+) noexcept nogil:
+    cdef uint64_t stamp = scan.planes[plane][cell]
+    if not _is_settled(scan, stamp, mine) and _races(access, part, scan.mode, lane, cell << scan.shift, stamp):
+        _report(access, part, scan.mode, lane, cell << scan.shift, stamp)
+
+
+cdef void _compare_plane(
+    const Scan *scan, const Access *access, const Part *part, int plane, uint32_t lanes
+) noexcept nogil:
+    cdef uint64_t cell, first
+    cdef int index, lane
+    if not part.usage.region.uses[plane] or _all_settled(scan, access, part, plane):
+        return
+    for index in range(part.first, part.end):
+        lane, first = access.lane[index], access.offset[index] >> scan.shift
+        for cell in range(first, first + scan.cells * (lanes >> lane & 1)):
+            _compare(scan, access, part, plane, lane, cell, _stamp_of(scan, lane))
+
+
+cdef inline bint _all_settled(const Scan *scan, const Access *access, const Part *part, int plane) noexcept nogil:
+    """A loop with no branch, for the usual case. It may say no where the answer is yes."""
+    cdef const uint64_t *stamps = scan.planes[plane]
+    cdef uint64_t highest = 0
+    cdef bint settled = True
+    cdef int index
+    if scan.cells != 1:
+        return False
+    for index in range(part.first, part.end):
+        highest = max(highest, stamps[access.offset[index] >> scan.shift])
+    if highest < (scan.generation if part.space == GLOBAL else scan.block_start + scan.settled_span):
+        return True
+    for index in range(part.first, part.end):
+        settled &= _is_settled(scan, stamps[access.offset[index] >> scan.shift], _stamp_of(scan, access.lane[index]))
+    return settled
+
+
+cdef void _compare_with_writes(const Scan *scan, const Access *access, const Part *part, uint32_t lanes) noexcept nogil:
+    cdef uint64_t cell, first, stamp
+    cdef uint32_t site
+    cdef int index, lane
+    if not part.usage.region.uses[WRITES] or _all_settled(scan, access, part, WRITES):
+        return
+    for index in range(part.first, part.end):
+        lane, first = access.lane[index], access.offset[index] >> scan.shift
+        for cell in range(first, first + scan.cells * (lanes >> lane & 1)):
+            stamp = scan.planes[WRITES][cell]
+            site = _site_of(access.block.watch, stamp)
+            # A thread may read back the value that it and the others all store.
+            if not (
+                stamp & scan.agreed and scan.mode < PLAIN_WRITE
+                and site < access.block.watch.site_count and access.warp.stored[site] >> lane & 1
+            ):
+                _compare(scan, access, part, WRITES, lane, cell, _stamp_of(scan, lane))
+
+
+cdef inline bint _is_obsolete(
+    const Scan *scan, const Access *access, int lane, uint64_t stamp, uint64_t mine
+) noexcept nogil:
+    return _is_settled(scan, stamp, mine) or (
+        scan.has_finer_order and is_ordered(access.block, access.warp, lane, stamp)
+    )
+
+
+cdef void _remember(
+    const Scan *given, const Access *access, const Part *part, int plane, uint32_t lanes
+) noexcept nogil:
+    """Of the concurrent accesses it keeps the two that are farthest apart, since few threads can follow both."""
+    cdef Scan scan = given[0]  # the compiler keeps a local one in registers
+    cdef uint64_t *firsts = scan.planes[plane]
+    cdef uint64_t *seconds = scan.planes[plane + 1]
+    cdef bint has_seconds = scan.shift or part.space != GLOBAL, uses_seconds = False  # those of bytes cost too much
+    cdef bint supersedes = plane == ATOMICS and access.site.acquires and not access.block.watch.has_block_atomics
+    cdef uint64_t cell, start, mine, first, second
+    cdef int index, lane
+    for index in range(part.first, part.end):
+        lane, start = access.lane[index], access.offset[index] >> scan.shift
+        mine = _stamp_of(&scan, lane)
+        for cell in range(start, start + scan.cells * (lanes >> lane & 1)):
+            first = firsts[cell]
+            if supersedes:  # the value that it returns proves that the earlier atomics are over
+                firsts[cell] = mine
+                if part.usage.region.uses[plane + 1]:
+                    seconds[cell] = 0
+            elif _is_obsolete(&scan, access, lane, first, mine):
+                firsts[cell] = mine
+            elif has_seconds:
+                second, uses_seconds = seconds[cell], True
+                if (mine ^ first) & scan.thread_mask >= (second ^ first) & scan.thread_mask or (
+                    _is_obsolete(&scan, access, lane, second, mine)
+                ):
+                    seconds[cell] = mine
+    _use(part.usage.region, plane)
+    if uses_seconds:
+        _use(part.usage.region, plane + 1)
+
+
+cdef void _remember_shared_reads(const Scan *scan, const Access *access, const Part *part) noexcept nogil:
+    """The same for the commonest access. A block's own stamps are settled exactly if they are below a bound."""
+    cdef uint64_t *firsts = scan.planes[READS]
+    cdef uint64_t *seconds = scan.planes[OTHER_READS]
+    cdef uint64_t unsettled = scan.block_start + scan.settled_span, threads = scan.thread_mask
+    cdef uint64_t first_lane = scan.first_lane, step = 1ULL << scan.thread_shift, cell, mine, first, second
+    cdef int index, shift = scan.shift, end = part.end
+    cdef bint uses_seconds = False
+    for index in range(part.first, end):
+        cell, mine = access.offset[index] >> shift, first_lane + step * access.lane[index]
+        first = firsts[cell]
+        if first < unsettled or not (first ^ mine) & threads:
+            firsts[cell] = mine
+        else:
+            second, uses_seconds = seconds[cell], True
+            if second < unsettled or (mine ^ first) & threads >= (second ^ first) & threads:
+                seconds[cell] = mine
+    _use(part.usage.region, READS)
+    if uses_seconds:
+        _use(part.usage.region, OTHER_READS)
+
+
+cdef inline void _use(Region *region, int plane) noexcept nogil:
+    if not region.uses[plane]:  # a store each time would bounce the line between processors
+        region.uses[plane] = True
+
+
+cdef void check_shared_use(Access *access, const Part *part, int mode, uint32_t lanes) noexcept nogil:
+    """A read, an atomic or a strong store: an access that others of its kind may be concurrent with."""
+    cdef bint is_read = mode <= STRONG_READ
+    cdef Scan scan
+    if not (lanes and _begin(&scan, access, part, mode)):
+        return
+    if part.space == GLOBAL or access.block.shared_writes_end > access.block.synced:
+        _compare_with_writes(&scan, access, part, lanes)
+    if not is_read:
+        _compare_plane(&scan, access, part, READS, lanes)
+        _compare_plane(&scan, access, part, OTHER_READS, lanes)
+    if mode == PLAIN_READ or (mode > STRONG_WRITE and access.block.watch.has_block_atomics):
+        _compare_plane(&scan, access, part, ATOMICS, lanes)
+        _compare_plane(&scan, access, part, OTHER_ATOMICS, lanes)
+    if is_read and part.space != GLOBAL and scan.cells == 1 and lanes == part.lanes and not scan.has_finer_order:
+        _remember_shared_reads(&scan, access, part)
+    else:
+        _remember(&scan, access, part, READS if is_read else ATOMICS, lanes)
+
+
+cdef inline uint64_t _stored_byte(Group group, const Access *access, int lane, uint32_t position) noexcept nogil:
+    cdef uint64_t element = lane_value(source(group, access.instruction, 1 + position // access.site.size), lane)
+    return element >> 8 * (position % access.site.size) & 0xFF
+
+
+cdef bint _changes(
+    Group group, const Scan *scan, const Access *access, const Part *part, int index, uint64_t cell
+) noexcept nogil:
+    cdef int lane = access.lane[index]
+    cdef uint64_t offset
+    for offset in range(cell << scan.shift, (cell + 1) << scan.shift):
+        if <unsigned char>part.host[offset] != _stored_byte(group, access, lane, offset - access.offset[index]):
+            return True
+    return False
+
+
+cdef void check_write(Group group, Access *access, Part *part, int mode, uint32_t lanes) noexcept nogil:
+    """Before the store, while memory has the value that the last one left."""
+    cdef uint64_t cell, first, stamp, mine
+    cdef int index, lane, plane
+    cdef bint races
+    cdef Scan scan
+    if not (lanes and _begin(&scan, access, part, mode)):
+        return
+    for index in range(part.first, part.end if part.usage.region.uses[WRITES] else 0):
+        lane, first = access.lane[index], access.offset[index] >> scan.shift
+        mine = _stamp_of(&scan, lane)
+        for cell in range(first, first + scan.cells * (lanes >> lane & 1)):
+            stamp = scan.planes[WRITES][cell]
+            if _is_settled(&scan, stamp & ~scan.agreed, mine) and not stamp & scan.agreed:
+                continue
+            races = _races(access, part, mode, lane, cell << scan.shift, stamp)
+            if not (races or (stamp & scan.agreed and not _is_settled(&scan, stamp, ~mine))):
+                continue
+            if not _changes(group, &scan, access, part, index, cell):
+                part.agreeing |= 1U << lane
+            elif races:
+                _report(access, part, mode, lane, cell << scan.shift, stamp)
+    for plane in range(READS, PLANES):
+        _compare_plane(&scan, access, part, plane, lanes & ~part.agreeing)
+
+
+cdef uint32_t changing_lanes(Group group, const Access *access, const Part *part) noexcept nogil:
+    cdef uint32_t lanes = 0, position
+    cdef int index
+    for index in range(part.first, part.end):
+        for position in range(access.width):
+            if <unsigned char>part.host[access.offset[index] + position] != (
+                _stored_byte(group, access, access.lane[index], position)
+            ):
+                lanes |= 1U << access.lane[index]
+    return lanes
+
+
+cdef void check_overwritten_reads(Access *access, const Part *part) noexcept nogil:
+    cdef Scan scan
+    if _begin(&scan, access, part, PLAIN_WRITE):
+        _compare_plane(&scan, access, part, READS, part.lanes)
+        _compare_plane(&scan, access, part, OTHER_READS, part.lanes)
+
+
+cdef uint64_t _meet_twin(
+    Group group, const Scan *scan, const Access *access, const Part *part, int index, uint64_t cell, uint64_t stamp
+) noexcept nogil:
+    """Another lane of this warp ran this store at this clock, perhaps just now. Returns the flag for the new stamp."""
+    cdef int lane = access.lane[index], twin = stamp >> scan.thread_shift & (WARP - 1), other
+    cdef uint64_t start = (cell << scan.shift) - access.offset[index], offset
+    for other in range(part.first, index):
+        if access.lane[other] == twin and access.offset[other] == access.offset[index]:
+            for offset in range(start, start + (1U << scan.shift)):
+                if _stored_byte(group, access, lane, offset) != _stored_byte(group, access, twin, offset):
+                    _report(access, part, scan.mode, lane, cell << scan.shift, stamp)
+                    return 0
+            return scan.agreed
+    return 0
+
+
+cdef void stamp_write(Group group, Access *access, const Part *part, int mode, uint32_t lanes) noexcept nogil:
+    """After the store, so that whoever sees the stamp also sees its value."""
+    cdef uint64_t cell, first, mine, ignored
+    cdef uint64_t *writes
+    cdef int index, lane
+    cdef Scan scan
+    if not (lanes and _begin(&scan, access, part, mode)):
+        return
+    writes, ignored = scan.planes[WRITES], <uint64_t>(WARP - 1) << scan.thread_shift | scan.agreed
+    access.warp.stored[access.site_index] |= lanes
+    _use(part.usage.region, WRITES)
+    if part.space != GLOBAL:
+        access.block.shared_writes_end = access.block.clock + 1
+    for index in range(part.first, part.end):
+        lane, first = access.lane[index], access.offset[index] >> scan.shift
+        mine = _stamp_of(&scan, lane) + scan.agreed * (part.agreeing >> lane & 1)
+        for cell in range(first, first + scan.cells * (lanes >> lane & 1)):
+            if access.is_dense or (writes[cell] ^ mine) & ~ignored:
+                writes[cell] = mine
+            else:
+                writes[cell] = mine | _meet_twin(group, &scan, access, part, index, cell, writes[cell])
