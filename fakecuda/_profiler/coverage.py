@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from fakecuda import _ptx
 from fakecuda import _runtime as rt
 from fakecuda._compile import SourceMap
-from fakecuda._profiler.kernels import add_probes, probed, tallied_rows
-from fakecuda._profiler.listings import has_line
+from fakecuda._profiler.analysis.kernels import add_probes, probed, tallied_rows
+from fakecuda._profiler.analysis.listings import has_line
 from fakecuda._profiler.probes.counting import Field
 from fakecuda._ptx.parsing.body import parse_body
 from fakecuda._ptx.syntax import Function, SourceLine, Statement

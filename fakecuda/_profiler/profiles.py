@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator
 
 from fakecuda import _runtime as rt
-from fakecuda._profiler import files
 from fakecuda._profiler.counters import Counters, Launch, sums
+from fakecuda._profiler.output import files
+from fakecuda._profiler.output.table import table
 from fakecuda._profiler.recorder import Recorder
-from fakecuda._profiler.table import table
 from fakecuda._settings import SETTINGS
 
 

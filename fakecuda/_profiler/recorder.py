@@ -6,14 +6,14 @@ import os
 import threading
 
 from fakecuda import _runtime as rt
+from fakecuda._profiler.analysis.devices import Device
+from fakecuda._profiler.analysis.kernels import add_probes, probed, tallied_rows
+from fakecuda._profiler.analysis.measurement import measure
 from fakecuda._profiler.counters import Launch
-from fakecuda._profiler.devices import Device
-from fakecuda._profiler.kernels import add_probes, probed, tallied_rows
-from fakecuda._profiler.measurement import measure
-from fakecuda._profiler.operations import Operation, calling_line, describe
-from fakecuda._profiler.ordering import Ordering
 from fakecuda._profiler.recording import Recording
-from fakecuda._profiler.timeline import Timeline, schedule
+from fakecuda._profiler.timeline.operations import Operation, calling_line, describe
+from fakecuda._profiler.timeline.ordering import Ordering
+from fakecuda._profiler.timeline.schedule import Timeline, schedule
 from fakecuda._runtime.streams.scheduler import scheduler
 
 MOST_STEPS = 2000  # on the timeline, which could not show more; launches are all counted

@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from fakecuda._profiler.analysis.devices import Device
 from fakecuda._profiler.counters import (
     COUNTER_NAMES,
     DERIVED_NAMES,
@@ -16,8 +17,7 @@ from fakecuda._profiler.counters import (
     Occupancy,
     SourceLine,
 )
-from fakecuda._profiler.devices import Device
-from fakecuda._profiler.timeline import Step, Timeline
+from fakecuda._profiler.timeline.schedule import Step, Timeline
 
 _FORMAT, _VERSION = "fakecuda-profile", 1
 

@@ -6,10 +6,10 @@ import os
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.exit_status import fail_at_exit
-from fakecuda._profiler import files
+from fakecuda._profiler.output import files
+from fakecuda._profiler.output.table import table
 from fakecuda._profiler.recorder import Recorder
 from fakecuda._profiler.recording import Recording
-from fakecuda._profiler.table import table
 from fakecuda._runtime.shared_files import RunFile, check_writable
 from fakecuda._settings import SETTINGS, SettingError
 

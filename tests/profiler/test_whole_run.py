@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import fakecuda
-from fakecuda._profiler import html
+from fakecuda._profiler.output import html
 from fakecuda._profiler.recording import Recording
 
 SCRIPT = """

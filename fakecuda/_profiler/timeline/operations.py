@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from fakecuda import _runtime as rt
 from fakecuda._compile import caller_location
 from fakecuda._compile.images.symbols import readable_name
+from fakecuda._profiler.analysis.devices import Device
+from fakecuda._profiler.analysis.kernels import Range
 from fakecuda._profiler.counters import Launch
-from fakecuda._profiler.devices import Device
-from fakecuda._profiler.kernels import Range
-from fakecuda._profiler.ordering import Waits
+from fakecuda._profiler.timeline.ordering import Waits
 
 
 class Kind(str, enum.Enum):

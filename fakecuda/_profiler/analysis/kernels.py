@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from fakecuda import _executor
 from fakecuda import _runtime as rt
 from fakecuda._compile import Location
+from fakecuda._profiler.analysis.listings import Locator, listing
 from fakecuda._profiler.counters import COUNTER_NAMES, Line, Listing
-from fakecuda._profiler.listings import Locator, listing
 from fakecuda._profiler.probes import Probes, Tallies
 from fakecuda._profiler.probes.counting import IRREGULAR, Field
 from fakecuda._ptx.ir import Space

@@ -7,12 +7,12 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from fakecuda._profiler import timeline as model
 from fakecuda._profiler.columns import plural, scaled
-from fakecuda._profiler.html.markup import ESTIMATE, Content, tag
-from fakecuda._profiler.operations import Kind
-from fakecuda._profiler.ordering import Cause
-from fakecuda._profiler.timeline import Step, Timeline
+from fakecuda._profiler.output.html.markup import ESTIMATE, Content, tag
+from fakecuda._profiler.timeline import schedule as model
+from fakecuda._profiler.timeline.operations import Kind
+from fakecuda._profiler.timeline.ordering import Cause
+from fakecuda._profiler.timeline.schedule import Step, Timeline
 
 _WIDTH, _LEFT, _RIGHT = 1160, 120, 1150
 _ROW, _BAR, _AXIS = 32, 22, 24

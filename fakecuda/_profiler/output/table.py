@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from fakecuda._profiler.columns import COLUMNS, plural
 from fakecuda._profiler.counters import Launch
-from fakecuda._profiler.summaries import Summary, summarise
+from fakecuda._profiler.output.summaries import Summary, summarise
 
 _COUNTERS = ("global_sectors", "global_efficiency", "shared_bank_conflicts", "mean_active_lanes", "flops")
 _SHOWN = [COLUMNS[name] for name in (*_COUNTERS, "arithmetic_intensity")]

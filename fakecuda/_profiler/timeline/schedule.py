@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fakecuda._profiler.operations import Kind, Operation
-from fakecuda._profiler.ordering import Cause
+from fakecuda._profiler.timeline.operations import Kind, Operation
+from fakecuda._profiler.timeline.ordering import Cause
 
 LATENCY_SECONDS = 5e-6  # of any operation
 PINNED_BYTES_PER_SECOND = 25e9  # PCIe 4.0 with 16 lanes

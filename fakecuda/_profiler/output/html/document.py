@@ -8,10 +8,10 @@ import zlib
 from pathlib import Path
 
 from fakecuda._profiler.columns import COLUMNS, plural
-from fakecuda._profiler.html import kernels, roofline, streams
-from fakecuda._profiler.html.markup import ESTIMATE, Content, Markup, tag
+from fakecuda._profiler.output.html import kernels, roofline, streams
+from fakecuda._profiler.output.html.markup import ESTIMATE, Content, Markup, tag
+from fakecuda._profiler.output.summaries import summarise
 from fakecuda._profiler.recording import Recording
-from fakecuda._profiler.summaries import summarise
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _DATA_NAME = "fakecuda-profile"

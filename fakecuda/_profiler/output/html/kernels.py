@@ -9,8 +9,8 @@ from itertools import groupby
 
 from fakecuda._profiler.columns import COLUMNS, Column, plural, shape
 from fakecuda._profiler.counters import Advice, Counters, Occupancy, SourceLine
-from fakecuda._profiler.html.markup import ESTIMATE, Content, tag
-from fakecuda._profiler.summaries import Summary
+from fakecuda._profiler.output.html.markup import ESTIMATE, Content, tag
+from fakecuda._profiler.output.summaries import Summary
 
 _GROUPS = {
     "Global memory": ("global_requests", "global_sectors", "global_efficiency"),

@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 
 from fakecuda import _runtime as rt
 from fakecuda._compile.images.symbols import readable_name
-from fakecuda._profiler.advice import advise
+from fakecuda._profiler.analysis.advice import advise
+from fakecuda._profiler.analysis.devices import Device
+from fakecuda._profiler.analysis.kernels import Rows, probed
+from fakecuda._profiler.analysis.occupancy import occupancy_of
 from fakecuda._profiler.counters import Launch, sums
-from fakecuda._profiler.devices import Device
-from fakecuda._profiler.kernels import Rows, probed
-from fakecuda._profiler.occupancy import occupancy_of
 from fakecuda._profiler.probes.counting import Field
 
 _MOST_KEPT = 256  # for each kernel

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import IO
 
-from fakecuda._profiler import html
+from fakecuda._profiler.output import html
 from fakecuda._profiler.recording import Recording
 from fakecuda._runtime.shared_files import rewrite
 

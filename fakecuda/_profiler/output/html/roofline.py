@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from fakecuda._profiler.analysis.devices import Device
 from fakecuda._profiler.columns import scaled
-from fakecuda._profiler.devices import Device
-from fakecuda._profiler.html.markup import ESTIMATE, Content, tag
-from fakecuda._profiler.summaries import Summary
+from fakecuda._profiler.output.html.markup import ESTIMATE, Content, tag
+from fakecuda._profiler.output.summaries import Summary
 
 _WIDTH, _HEIGHT = 560, 280
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 540, 8, 238

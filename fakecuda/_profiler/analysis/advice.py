@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from fakecuda._compile.locations.library_files import is_library_file
+from fakecuda._profiler.analysis.devices import Device
+from fakecuda._profiler.analysis.kernels import Traffic
 from fakecuda._profiler.columns import plural
 from fakecuda._profiler.counters import SECTOR_BYTES, WARP, Advice, Launch, Line
-from fakecuda._profiler.devices import Device
-from fakecuda._profiler.kernels import Traffic
 from fakecuda._ptx.ir import Space
 
 _NOTABLE = 0.15  # of a line's own work, as waste

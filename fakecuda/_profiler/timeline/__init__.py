@@ -1,0 +1,1 @@
+"""A model of when a GPU would run each stream's work."""
