@@ -7,12 +7,12 @@ from fakecuda._executor.memory.address_space cimport AddressSpace
 from fakecuda._executor.memory.heap cimport Heap
 from fakecuda._executor.native cimport GROUP_WARPS, WARP, mask_count, mask_first, nanoseconds
 from fakecuda._executor.program cimport Program
-from fakecuda._executor.scheduling.block_scheduler cimport Scheduler
-from fakecuda._executor.scheduling.resident_block cimport Resident, next_random
+from fakecuda._executor.scheduling.block_scheduler cimport BlockScheduler
+from fakecuda._executor.scheduling.resident_block cimport ResidentBlock, next_random
 from fakecuda._executor.scheduling.stress cimport BRIEF_STEPS, Stress
 from fakecuda._executor.state.grid cimport Grid
-from fakecuda._executor.state.group cimport AT_BARRIER, AT_EXCHANGE, Group, Record, Split
-from fakecuda._executor.state.printf_buffer cimport Output
+from fakecuda._executor.state.group cimport AT_BARRIER, AT_COLLECTIVE, Group, Record, Split
+from fakecuda._executor.state.printf_buffer cimport PrintfBuffer
 
 from math import gcd
 
@@ -43,7 +43,7 @@ cdef int _choose_group_warps(uint32_t threads):
     return (warps + groups - 1) // groups
 
 
-cdef void _choose_leaders(Scheduler scheduler, bint polls):
+cdef void _choose_leaders(BlockScheduler scheduler, bint polls):
     """The blocks that are likeliest to race: the last, and neighbours on each axis, which go in both orders."""
     cdef uint64_t row = scheduler.grid.size[0], plane = row * scheduler.grid.size[1], number
     cdef uint64_t[7] wanted = [row + 1 if row > 1 else 1, 1, 0, scheduler.block_count - 1, 2, row, plane]
@@ -78,9 +78,9 @@ cdef class Launch:
     cdef Program _program, _stressed_program
     cdef AddressSpace _space
     cdef Grid _grid
-    cdef Scheduler _scheduler
+    cdef BlockScheduler _scheduler
     cdef list _residents
-    cdef object _new_tallies  # gives the address of fresh tallies, and keeps them alive
+    cdef object _new_counters  # gives the address of fresh counters, and keeps them alive
     cdef int _group_warps
     cdef uint64_t _random_state
     cdef readonly object fault
@@ -89,11 +89,11 @@ cdef class Launch:
         self, Program program not None, AddressSpace space not None, grid, block, bytes arguments not None,
         uint32_t dynamic_shared=0, *, Heap heap=None, int threads=1, uint32_t multiprocessors=1,
         int resident_blocks=1, uint64_t stack_bytes=1024, size_t printf_bytes=1 << 20, bint cooperative=False,
-        seed=None, bint one_warp=False, bint stressed=True, observer=None, new_tallies=None,
+        seed=None, bint one_warp=False, bint stressed=True, observer=None, new_counters=None,
     ):
         global _launch_count
         cdef Grid state = Grid()
-        cdef Scheduler scheduler = Scheduler()
+        cdef BlockScheduler scheduler = BlockScheduler()
         state.size[0], state.size[1], state.size[2] = grid
         state.block_size[0], state.block_size[1], state.block_size[2] = block
         if not 0 < block[0] * block[1] * block[2] <= 32 * WARP or dynamic_shared > 1 << 24:
@@ -109,7 +109,7 @@ cdef class Launch:
         state.set_arguments(arguments, program.parameter_bytes)
         _launch_count += 1
         state.number, state.heap, state.is_cooperative, state.observer = _launch_count, heap, cooperative, observer
-        state.printed, state.assertions = Output(printf_bytes), Output(printf_bytes)
+        state.printed, state.assertions = PrintfBuffer(printf_bytes), PrintfBuffer(printf_bytes)
 
         scheduler.grid = state
         scheduler.block_count = <uint64_t>state.size[0] * state.size[1] * state.size[2]
@@ -118,18 +118,18 @@ cdef class Launch:
             PARALLEL_WORK
         ):
             scheduler.threads = 1
-        scheduler.most_resident = max(resident_blocks, 1)
+        scheduler.max_resident = max(resident_blocks, 1)
         # A block that was claimed and not started could be the one that the others wait for.
-        scheduler.most_claimed = 1 if program.polls else min(max(32768 // (program.record_count + 1), 1U), 64U)
-        scheduler.quiet_patience, scheduler.busy_patience = QUIET_NANOSECONDS, BUSY_NANOSECONDS
+        scheduler.max_claimed = 1 if program.polls else min(max(32768 // (program.record_count + 1), 1U), 64U)
+        scheduler.quiet_timeout, scheduler.busy_timeout = QUIET_NANOSECONDS, BUSY_NANOSECONDS
         scheduler.progressed_at = scheduler.acted_at = nanoseconds(False)
         if program.polls:
-            scheduler.threads = min(scheduler.threads, scheduler.most_resident)
+            scheduler.threads = min(scheduler.threads, scheduler.max_resident)
         else:
-            scheduler.most_resident = scheduler.threads + 1  # and a stressed block that has not ended
+            scheduler.max_resident = scheduler.threads + 1  # and a stressed block that has not ended
 
         self._program, self._space, self._grid, self._scheduler, self._residents = program, space, state, scheduler, []
-        self._new_tallies = new_tallies
+        self._new_counters = new_counters
         self._group_warps = 1 if one_warp or seed is not None else _choose_group_warps(state.block_threads)
         if seed is not None:
             self._shuffle(seed)
@@ -140,13 +140,13 @@ cdef class Launch:
                 self._begin_stress(effort is THOROUGH)
 
     cdef _begin_stress(self, bint is_thorough):
-        cdef Scheduler scheduler = self._scheduler
-        if scheduler.most_resident > 1:
+        cdef BlockScheduler scheduler = self._scheduler
+        if scheduler.max_resident > 1:
             _choose_leaders(scheduler, self._program.polls)
         scheduler.stress = _spare_stresses.pop() if _spare_stresses else Stress()
         self._stressed_program = scheduler.stress.begin(self._program, is_thorough, scheduler.leader_count)
         if is_thorough and self._program.history.may_race_at_the_end:
-            scheduler.stress.wanted_steps = scheduler.stress.most_steps
+            scheduler.stress.wanted_steps = scheduler.stress.max_steps
         scheduler.is_stressing, scheduler.wanted_residents = True, 1
 
     cdef _learn_from_stress(self):
@@ -156,7 +156,7 @@ cdef class Launch:
         history.has_short_blocks = stress.steps <= <int64_t>BRIEF_STEPS * stress.blocks_started
 
     cdef _shuffle(self, seed):
-        cdef Scheduler scheduler = self._scheduler
+        cdef BlockScheduler scheduler = self._scheduler
         self._random_state = (seed * 0x9E3779B97F4A7C15 + 1) & 0xFFFFFFFFFFFFFFFF
         scheduler.threads = 1
         if self._program.polls:  # a GPU starts blocks in order, and scans that look back count on it
@@ -167,11 +167,11 @@ cdef class Launch:
             scheduler.order_factor += 1
 
     cdef _add_residents(self, int count):
-        cdef Scheduler scheduler = self._scheduler
+        cdef BlockScheduler scheduler = self._scheduler
         cdef list spares = _spare_stressed_residents if scheduler.is_stressing else _spare_residents
-        cdef Resident resident
+        cdef ResidentBlock resident
         for _ in range(count):
-            resident = spares.pop() if spares else Resident()
+            resident = spares.pop() if spares else ResidentBlock()
             if scheduler.is_stressing:
                 resident.reserve(self._grid, self._stressed_program, 1)
                 scheduler.stress.blocks[scheduler.resident_count].stress = <void *>scheduler.stress
@@ -179,14 +179,14 @@ cdef class Launch:
             else:
                 resident.reserve(self._grid, self._program, self._group_warps)
             resident.random_state = next_random(&self._random_state) | 1 if self._random_state else 0
-            if self._new_tallies is not None:
-                resident.block.tallies = <void *><size_t>self._new_tallies()
+            if self._new_counters is not None:
+                resident.block.counters = <void *><size_t>self._new_counters()
             self._residents.append(resident)
             scheduler.add(resident)
 
     def run(self, double seconds):
         """Run for about this long, or until the launch ends or only polls."""
-        cdef Scheduler scheduler = self._scheduler
+        cdef BlockScheduler scheduler = self._scheduler
         if self.fault is not None:
             return Status.FAULTED
         if scheduler.blocks_done == scheduler.block_count:
@@ -206,8 +206,8 @@ cdef class Launch:
                 return self._status()
 
     cdef _status(self):
-        cdef Scheduler scheduler = self._scheduler
-        cdef Resident resident
+        cdef BlockScheduler scheduler = self._scheduler
+        cdef ResidentBlock resident
         cdef bint is_stuck = scheduler.is_polling and not self._grid.has_fault and self._stands_still()
         if scheduler.stress is not None:
             self._learn_from_stress()
@@ -230,7 +230,7 @@ cdef class Launch:
 
     cdef bint _stands_still(self):
         """Whether one more turn of each block leaves every one of them as it was."""
-        cdef Scheduler scheduler = self._scheduler
+        cdef BlockScheduler scheduler = self._scheduler
         cdef uint64_t before = self._fingerprint(), done = scheduler.blocks_done
         with nogil:
             scheduler.run_one_round()
@@ -238,13 +238,13 @@ cdef class Launch:
         if scheduler.is_polling and self._fingerprint() == before:
             return True
         # It may only be slow, so the next slice gets its whole time.
-        scheduler.quiet_patience = scheduler.busy_patience = 20 * QUIET_NANOSECONDS
+        scheduler.quiet_timeout = scheduler.busy_timeout = 20 * QUIET_NANOSECONDS
         scheduler.progressed_at = scheduler.acted_at = nanoseconds(False)
         return False
 
     cdef uint64_t _fingerprint(self):
         cdef uint64_t total = 0
-        cdef Resident resident
+        cdef ResidentBlock resident
         for resident in self._residents:
             if resident.is_running:
                 total += resident.fingerprint()
@@ -266,11 +266,11 @@ cdef class Launch:
 
     def positions(self):
         """Where the threads of the unfinished blocks are, between slices or after a fault."""
-        cdef Resident resident
+        cdef ResidentBlock resident
         cdef Group group
         cdef const Split *split
         cdef int index
-        states = {AT_BARRIER: "at a barrier", AT_EXCHANGE: "waiting for its warp"}
+        states = {AT_BARRIER: "at a barrier", AT_COLLECTIVE: "waiting for its warp"}
         moving = "polling" if self._scheduler.is_polling else "running"
         merged = {}
         for resident in self._residents:

@@ -18,7 +18,7 @@ from fakecuda._executor.state.handlers cimport find_handler
 from fakecuda._executor.instructions import allocation as _allocation, atomics, barriers  # no-cython-lint: handlers
 from fakecuda._executor.instructions import collectives, control, matrices, printing, stack  # no-cython-lint
 from fakecuda._executor.textures import fetches, surfaces  # no-cython-lint
-from fakecuda._executor.state.stress_history import History
+from fakecuda._executor.state.stress_history import StressHistory
 from fakecuda._ptx.interpreter.hazards import race_roles, reads_after_a_ticket
 
 
@@ -37,7 +37,7 @@ cdef class Program:
         self.has_loops = self.has_dynamic_stack or any([routine.loops for routine in kernel.routines])
         ops = [record.op for record in listing.records]
         self.roles = race_roles(ops, self.polls)
-        self.history = History(reads_after_a_ticket(ops, self.roles))
+        self.history = StressHistory(reads_after_a_ticket(ops, self.roles))
         self._load_slots(listing.allocation)
         self._load_records(listing, optimise)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from fakecuda import _ptx
 from fakecuda import _runtime as rt
 from fakecuda._compile import SourceMap
-from fakecuda._profiler.analysis.kernels import add_probes, probed, tallied_rows
+from fakecuda._profiler.analysis.kernels import add_probes, counted_rows, probed
 from fakecuda._profiler.analysis.listings import has_line
 from fakecuda._profiler.probes.counting import Field
 from fakecuda._ptx.parsing.body import parse_body
@@ -38,7 +38,7 @@ class LineCounts(rt.Observer):
             add_probes(work)
 
     def finished(self, work: rt.Work, error: rt.CudaError | None) -> None:
-        if isinstance(work, rt.KernelLaunch) and (rows := tallied_rows(work)) is not None:
+        if isinstance(work, rt.KernelLaunch) and (rows := counted_rows(work)) is not None:
             kernel, threads = probed(work.kernel), rows[:, Field.THREADS].tolist()
             reached = ((term.site, threads[term.row]) for term in kernel.terms if term.counter == "instructions")
             self._add(kernel.source_map, reached)

@@ -7,7 +7,7 @@ import threading
 
 from fakecuda import _runtime as rt
 from fakecuda._profiler.analysis.devices import Device
-from fakecuda._profiler.analysis.kernels import add_probes, probed, tallied_rows
+from fakecuda._profiler.analysis.kernels import add_probes, counted_rows, probed
 from fakecuda._profiler.analysis.measurement import measure
 from fakecuda._profiler.counters import Launch
 from fakecuda._profiler.recording import Recording
@@ -48,7 +48,7 @@ class Recorder(rt.Observer):
 
     def finished(self, work: rt.Work, error: rt.CudaError | None) -> None:
         with self._lock:
-            rows = tallied_rows(work) if work in self._unfinished else None
+            rows = counted_rows(work) if work in self._unfinished else None
             if rows is None or not isinstance(work, rt.KernelLaunch):
                 return
             number, operation = self._unfinished.pop(work)

@@ -154,14 +154,14 @@ cdef inline Writers _sort_writers(const Access *access, const Part *part) noexce
 
 cdef inline bint _run_store(Group group, const Access *access) noexcept nogil:
     """A store that changes nothing is no progress, so a wait that repeats one can be seen to stand still."""
-    cdef uint64_t actions = group.block.actions
+    cdef uint64_t side_effects = group.block.side_effects
     cdef bint is_idle = (
         access.site.is_in_wait and access.part_count == 1 and access.parts[0].space != LOCAL
         and not changing_lanes(group, access, &access.parts[0])
     )
     cdef bint succeeded = _run(group, access)
     if is_idle:
-        group.block.actions = actions
+        group.block.side_effects = side_effects
     return succeeded
 
 

@@ -58,7 +58,7 @@ cdef BlockWatch *_make_block(Group group, Watch *watch) noexcept nogil:
         return NULL
     block.watch, block.warp_count = watch, (group.grid.block_threads + WARP - 1) // WARP
     lock(&watch.lock)
-    block.following, watch.blocks = <BlockWatch *>watch.blocks, block
+    block.next, watch.blocks = <BlockWatch *>watch.blocks, block
     unlock(&watch.lock)
     block.recent = <Bounds *>calloc(watch.site_count, sizeof(Bounds))
     block.last_sighting = <uint32_t *>calloc(watch.site_count, sizeof(uint32_t))

@@ -80,12 +80,12 @@ cdef class LaunchWatch(LaunchState):
         cdef Usage *usage
         cdef BlockWatch *block
         while self.watch.usages != NULL:
-            usage, self.watch.usages = self.watch.usages, self.watch.usages.following
+            usage, self.watch.usages = self.watch.usages, self.watch.usages.next
             release(usage.marks, usage.marks_size)
             free(usage)
         while self.watch.blocks != NULL:
             block = <BlockWatch *>self.watch.blocks
-            self.watch.blocks = block.following
+            self.watch.blocks = block.next
             free_block(block)
         free_order(self.watch.order)
         free(self.watch.origins)
@@ -102,7 +102,7 @@ cdef class LaunchWatch(LaunchState):
         found = []
         while block != NULL:
             found += [block.sightings[index] for index in range(block.sighting_count)]
-            block = block.following
+            block = block.next
         return found
 
     def origin(self, unsigned site):
@@ -116,5 +116,5 @@ cdef class LaunchWatch(LaunchState):
         found = []
         while usage != NULL:
             found.append((usage.region.number, usage.was_written, take_runs(usage) if usage.marks != NULL else None))
-            usage = usage.following
+            usage = usage.next
         return found

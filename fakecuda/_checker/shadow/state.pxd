@@ -138,7 +138,7 @@ cdef struct Usage:
     uint64_t marks_size
     uint64_t low
     uint64_t high
-    Usage *following
+    Usage *next
 
 
 cdef struct Bounds:
@@ -240,7 +240,7 @@ cdef struct BlockWatch:
     Sighting *sightings
     uint32_t sighting_count
     uint32_t *last_sighting  # for each site, where to look first
-    BlockWatch *following
+    BlockWatch *next
 
 
 cdef struct Part:

@@ -53,13 +53,13 @@ cdef Sighting *sight(
 cdef Usage *_usage_of(Watch *watch, Region *region, int shift) noexcept nogil:
     cdef Usage *usage = <Usage *>region.recent_usage if region.recent_launch == watch.number else watch.usages
     while usage != NULL and usage.region != region:
-        usage = usage.following
+        usage = usage.next
     if usage == NULL:
         usage = <Usage *>calloc(1, sizeof(Usage))
         if usage == NULL:
             return NULL
         usage.region, usage.shift, usage.low = region, NO_WRITES, region.size
-        usage.following, watch.usages = watch.usages, usage
+        usage.next, watch.usages = watch.usages, usage
         if watch.keeps_footprint and region.may_race:
             usage.marks, usage.marks_size = <uint8_t *>reserve(2 * region.size), 2 * region.size
     if shift < usage.shift and region.may_race:

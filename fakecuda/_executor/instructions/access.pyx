@@ -163,7 +163,7 @@ cdef inline const Record *_store_elements(Group group, const Record *record, int
     cdef int index, lane
     if pattern == FAULTED:
         return interrupted()
-    group.block.actions += record.arguments[SPACE] != LOCAL
+    group.block.side_effects += record.arguments[SPACE] != LOCAL
     if size == count == 4 and _has_quads(pattern, &found):
         for index in range(4):
             quad[index] = source(group, record, 1 + index)

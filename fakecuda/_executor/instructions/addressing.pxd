@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from fakecuda._executor.native cimport AFFINE, CACHE_LINE, UNIFORM, WIDE_OFFSETS, Addresses, Register
 from fakecuda._executor.state.grid cimport GLOBAL, SHARED
-from fakecuda._executor.state.group cimport Group, Record, Site
+from fakecuda._executor.state.group cimport AccessSite, Group, Record
 
 cdef enum:  # the arguments of every record that accesses memory
     SPACE
@@ -52,7 +52,7 @@ cdef inline Pattern _resolve_rising(
     """The usual case: shared memory, or the range that this access had last, at addresses that rise with the lane."""
     cdef const Register *base = &group.registers[record.sources[0]]
     cdef const Register *index
-    cdef Site *site = NULL
+    cdef AccessSite *site = NULL
     cdef int64_t scale = record.arguments[SCALE], advance
     cdef uint64_t low = base.base + record.arguments[OFFSET], x, y, z, reach, position, room
     if not base.form & AFFINE:

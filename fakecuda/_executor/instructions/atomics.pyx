@@ -126,15 +126,15 @@ cdef const Record *_atomic(Group group, const Record *record) noexcept nogil:
     operands.second = source(group, record, record.source_count - 1 - (record.arguments[SCALE] != 0))
     operands.olds.row, operands.olds.bytes = group.scratch, operands.first.bytes
     if pattern == SINGLE:
-        group.block.actions += _on_one_word(group, record, &operands, found.base)
+        group.block.side_effects += _on_one_word(group, record, &operands, found.base)
     elif _is_histogram(record, pattern, &found):
         if found.is_private:
             _add_to_counters(group, operands.first, &found, True)
         else:
             _add_to_counters(group, operands.first, &found, False)
-        group.block.actions += 1
+        group.block.side_effects += 1
     else:
-        group.block.actions += _on_many_words(group, record, &operands, pattern, &found)
+        group.block.side_effects += _on_many_words(group, record, &operands, pattern, &found)
     if record.result_count:
         merge_scratch(group, result(group, record, 0))
     return record + 1
@@ -165,7 +165,7 @@ cdef const Record *_atomic_128(Group group, const Record *record) noexcept nogil
         unlock(&_wide_lock)
         for half in range(2):
             set_lane(own_row(group, result(group, record, half)), lane, old[half])
-        group.block.actions += matches
+        group.block.side_effects += matches
         lane = mask_next(&group.active, lane)
     return record + 1
 

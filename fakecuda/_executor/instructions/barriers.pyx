@@ -44,7 +44,7 @@ cdef const Record *_arrive(Group group, const Record *record) noexcept nogil:
         if group.active.lanes[warp]:
             barrier = lane_value(number, warp * WARP + lowest_bit(group.active.lanes[warp]))
             arrived[barrier] += 1
-    group.block.actions += 1
+    group.block.side_effects += 1
     return record + 1
 
 

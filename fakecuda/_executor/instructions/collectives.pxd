@@ -1,4 +1,4 @@
 from fakecuda._executor.state.group cimport Group
 
 
-cdef bint finish_exchanges(Group group) noexcept nogil
+cdef bint finish_collectives(Group group) noexcept nogil

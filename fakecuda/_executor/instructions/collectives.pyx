@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from fakecuda._executor.native cimport (
     UNIFORM, WARP, Mask, Register, lowest_bit, mask_clear, mask_remove, mask_summarise
 )
-from fakecuda._executor.state.group cimport AT_EXCHANGE, READY, Record, Split, parked
+from fakecuda._executor.state.group cimport AT_COLLECTIVE, READY, Record, Split, parked
 from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport begin_result, end_result, own_row, result, source, warp_lanes
 
@@ -21,7 +21,7 @@ cdef enum:
     MOST_SOURCES = 4
 
 # Computes `out` for some lanes of one warp. `sources[0]` has each lane's members; a predicate is one word.
-ctypedef void (*Exchange)(const Record *record, uint32_t lanes, const uint32_t **sources, uint32_t *out) noexcept nogil
+ctypedef void (*Collective)(const Record *record, uint32_t lanes, const uint32_t **sources, uint32_t *out) noexcept nogil
 
 
 cdef inline void _offer(uint32_t *offered, const uint32_t *values, uint32_t lanes) noexcept nogil:
@@ -111,12 +111,12 @@ cdef bint _gather_members(Group group, const Record *record) noexcept nogil:
             waiting.lanes[warp] = group.active.lanes[warp]
     mask_summarise(&waiting)
     if waiting.warps:
-        group.park(record, &waiting, AT_EXCHANGE)
+        group.park(record, &waiting, AT_COLLECTIVE)
         mask_remove(&group.active, &waiting)
     return group.active.warps != 0
 
 
-cdef inline const Record *_exchange(Group group, const Record *record, Exchange compute) noexcept nogil:
+cdef inline const Record *_collective(Group group, const Record *record, Collective compute) noexcept nogil:
     cdef const Register *registers[MOST_SOURCES]
     cdef const uint32_t *sources[MOST_SOURCES]
     cdef uint32_t *out
@@ -149,7 +149,7 @@ cdef const Record *_shuffle(Group group, const Record *record) noexcept nogil:
     cdef uint32_t *out
     cdef int warp, lane, origin
     if not distance.form & packed.form & UNIFORM:
-        return _exchange(group, record, _shuffle_lanes)
+        return _collective(group, record, _shuffle_lanes)
     if not _gather_members(group, record):
         return parked()
     for lane in range(WARP):
@@ -168,15 +168,15 @@ cdef const Record *_shuffle(Group group, const Record *record) noexcept nogil:
 
 
 cdef const Record *_ballot(Group group, const Record *record) noexcept nogil:
-    return _exchange(group, record, _ballot_lanes)
+    return _collective(group, record, _ballot_lanes)
 
 
 cdef const Record *_match(Group group, const Record *record) noexcept nogil:
-    return _exchange(group, record, _match_lanes)
+    return _collective(group, record, _match_lanes)
 
 
 cdef const Record *_reduce(Group group, const Record *record) noexcept nogil:
-    return _exchange(group, record, _reduce_lanes)
+    return _collective(group, record, _reduce_lanes)
 
 
 cdef const Record *_active_mask(Group group, const Record *record) noexcept nogil:
@@ -191,7 +191,7 @@ cdef const Record *_active_mask(Group group, const Record *record) noexcept nogi
 
 cdef inline bint _is_waiting(const Split *split, const Record *like) noexcept nogil:
     return (
-        split.state == AT_EXCHANGE
+        split.state == AT_COLLECTIVE
         and split.at.handler == like.handler
         and split.at.scalar == like.scalar
         and split.at.arguments[0] == like.arguments[0]
@@ -237,7 +237,7 @@ cdef uint32_t _complete(uint32_t waiting, uint32_t live, const uint32_t *members
     return complete
 
 
-cdef Exchange _computation(const Record *record) noexcept nogil:
+cdef Collective _computation(const Record *record) noexcept nogil:
     if record.handler == _shuffle:
         return _shuffle_lanes
     if record.handler == _ballot:
@@ -263,7 +263,7 @@ cdef bint _finish_in_warp(Group group, const Record *like, int warp) noexcept no
     leaving.warps = 1U << warp
     for index in range(group.split_count - 1, -1, -1):
         leaving.lanes[warp] = group.splits[index].mask.lanes[warp] & complete
-        if not leaving.lanes[warp] or group.splits[index].state != AT_EXCHANGE:
+        if not leaving.lanes[warp] or group.splits[index].state != AT_COLLECTIVE:
             continue
         at = group.splits[index].at
         if at.result_count:
@@ -278,13 +278,13 @@ cdef bint _finish_in_warp(Group group, const Record *like, int warp) noexcept no
     return complete != 0
 
 
-cdef bint finish_exchanges(Group group) noexcept nogil:
+cdef bint finish_collectives(Group group) noexcept nogil:
     """Make ready the lanes whose members have all arrived. False if there are none."""
     cdef bint any_finished = False
     cdef int warp, index = 0
     cdef const Record *like
     while index < group.split_count and not any_finished:
-        if group.splits[index].state == AT_EXCHANGE:
+        if group.splits[index].state == AT_COLLECTIVE:
             like = group.splits[index].at
             for warp in range(group.warp_count):
                 any_finished |= _finish_in_warp(group, like, warp)

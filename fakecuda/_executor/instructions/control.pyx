@@ -16,8 +16,8 @@ from fakecuda._ptx.ir import Cause
 cdef enum:
     FUEL = 20000
     # Lanes yield after two iterations in which nothing happened, or after 32 in which none of them left the loop.
-    PATIENCE = 32
-    IDLE_COST = 16
+    MAX_SPINS = 32
+    IDLE_SPINS = 16
 
 
 cdef inline const Record *_go(Group group, const Record *record, const Record *target) noexcept nogil:
@@ -62,7 +62,7 @@ cdef const Record *_branch(Group group, const Record *record) noexcept nogil:
 
 cdef const Record *_exit(Group group, const Record *record) noexcept nogil:
     mask_remove(&group.live, &group.active)
-    group.block.actions += 1
+    group.block.side_effects += 1
     return parked()
 
 
@@ -75,7 +75,7 @@ cdef const Record *_exit_if(Group group, const Record *record) noexcept nogil:
     if taken.warps:
         mask_remove(&group.live, &taken)
         mask_remove(&group.active, &taken)
-        group.block.actions += 1
+        group.block.side_effects += 1
     return record + 1 if group.active.warps else parked()
 
 
@@ -119,15 +119,15 @@ cdef const Record *_switch(Group group, const Record *record) noexcept nogil:
 cdef const Record *_poll(Group group, const Record *record) noexcept nogil:
     """The jump back in a loop that may be waiting for another thread."""
     if mask_equal(&group.active, &group.polling):
-        group.patience += IDLE_COST if group.block.actions == group.actions_seen else 1
+        group.spins += IDLE_SPINS if group.block.side_effects == group.side_effects_seen else 1
     else:
         group.polling = group.active
-        group.patience = 0
-    group.actions_seen = group.block.actions
+        group.spins = 0
+    group.side_effects_seen = group.block.side_effects
     group.fuel -= record - record.target + 1
-    if group.patience < PATIENCE and group.fuel > 0:
+    if group.spins < MAX_SPINS and group.fuel > 0:
         return record.target
-    group.patience = 0
+    group.spins = 0
     if group.fuel <= 0:
         group.fuel = FUEL
     group.park(record.target, &group.active, YIELDED)
@@ -152,7 +152,7 @@ cdef const Record *_clock(Group group, const Record *record) noexcept nogil:
     while lane >= 0:
         set_lane(out, lane, now)
         lane = mask_next(&group.active, lane)
-    group.block.actions += 1
+    group.block.side_effects += 1
     return record + 1
 
 

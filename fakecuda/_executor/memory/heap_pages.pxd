@@ -11,7 +11,7 @@ cdef struct Page:
     uint32_t free, whole  # a bit for each unit that is free, and for each that it has
     int level
     Page *outer  # of which it is one unit
-    Page *following  # among the pages of its level whose longest free run is the same
+    Page *next  # among the pages of its level whose longest free run is the same
     Page **link
     uint8_t lengths[UNITS]  # of the chunk that starts at a unit
     uint64_t holders[UNITS]  # that chunk's address, or with no length the page that lies in the unit
@@ -25,5 +25,5 @@ cdef class HeapPages:
     cdef uint64_t allocate(self, uint64_t size, uint64_t align) noexcept nogil
     cdef bint release(self, uint64_t address) noexcept nogil
     cdef Page *_take(self, int level, int length, int *first) noexcept nogil
-    cdef void _give_back(self, Page *page, int first, int length) noexcept nogil
-    cdef void _file(self, Page *page) noexcept nogil
+    cdef void _free_units(self, Page *page, int first, int length) noexcept nogil
+    cdef void _link(self, Page *page) noexcept nogil

@@ -25,9 +25,9 @@ cdef inline uint32_t _run(int first, int length) noexcept nogil:
 
 cdef void _unlink(Page *page) noexcept nogil:
     if page.link != NULL:
-        page.link[0] = page.following
-        if page.following != NULL:
-            page.following.link = page.link
+        page.link[0] = page.next
+        if page.next != NULL:
+            page.next.link = page.link
 
 
 cdef void _free_inner_pages(Page *page) noexcept nogil:
@@ -51,7 +51,7 @@ cdef class HeapPages:
             page = &self._roots[level]
             page.start, page.level = address, level
             page.free = page.whole = _run(0, units)
-            self._file(page)
+            self._link(page)
             address += units * _unit_bytes[level]
             room -= units * _unit_bytes[level]
 
@@ -102,7 +102,7 @@ cdef class HeapPages:
             starts &= starts >> 1
         first[0] = lowest_bit(starts)
         page.free &= ~_run(first[0], length)
-        self._file(page)
+        self._link(page)
         return page
 
     cdef bint release(self, uint64_t address) noexcept nogil:
@@ -119,21 +119,21 @@ cdef class HeapPages:
         # An aligned chunk may start in a later unit than its first.
         for unit in range(UNITS):
             if page.lengths[unit] and page.holders[unit] == address:
-                self._give_back(page, unit, page.lengths[unit])
+                self._free_units(page, unit, page.lengths[unit])
                 return True
         return False
 
-    cdef void _give_back(self, Page *page, int first, int length) noexcept nogil:
+    cdef void _free_units(self, Page *page, int first, int length) noexcept nogil:
         page.lengths[first] = page.holders[first] = 0
         page.free |= _run(first, length)
         if page.free != page.whole or page.outer == NULL:
-            self._file(page)
+            self._link(page)
             return
         _unlink(page)
-        self._give_back(page.outer, (page.start - page.outer.start) // _unit_bytes[page.level + 1], 1)
+        self._free_units(page.outer, (page.start - page.outer.start) // _unit_bytes[page.level + 1], 1)
         free(page)
 
-    cdef void _file(self, Page *page) noexcept nogil:
+    cdef void _link(self, Page *page) noexcept nogil:
         cdef uint32_t starts = page.free
         cdef int longest = 0
         while starts:
@@ -141,6 +141,6 @@ cdef class HeapPages:
             longest += 1
         _unlink(page)
         page.link = &self._by_longest_run[page.level][longest]
-        page.following, page.link[0] = page.link[0], page
-        if page.following != NULL:
-            page.following.link = &page.following
+        page.next, page.link[0] = page.link[0], page
+        if page.next != NULL:
+            page.next.link = &page.next

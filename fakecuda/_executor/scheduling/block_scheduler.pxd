@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from fakecuda._executor.scheduling.resident_block cimport Outcome, Resident
+from fakecuda._executor.scheduling.resident_block cimport Outcome, ResidentBlock
 from fakecuda._executor.scheduling.stress cimport Stress
 from fakecuda._executor.state.grid cimport Grid
 
@@ -10,7 +10,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Scheduler:
+cdef class BlockScheduler:
     cdef Grid grid
     cdef uint64_t block_count, blocks_claimed, blocks_done
     cdef uint64_t order_factor, order_shift  # block number = (claim * factor + shift) mod count
@@ -19,9 +19,9 @@ cdef class Scheduler:
     cdef uint32_t leader_count
     cdef Stress stress
     cdef bint is_stressing
-    cdef int threads, most_claimed, most_resident, resident_count, wanted_residents
+    cdef int threads, max_claimed, max_resident, resident_count, wanted_residents
     cdef bint wants_residents, is_polling
-    cdef int64_t progressed_at, acted_at, quiet_patience, busy_patience
+    cdef int64_t progressed_at, acted_at, quiet_timeout, busy_timeout
 
     cdef int32_t _lock
     cdef void *_idle
@@ -32,7 +32,7 @@ cdef class Scheduler:
     cdef int64_t _stalled_turns  # since a block finished, or residents were added
     cdef uint64_t _era  # counts finished blocks: a block that stalled in this era has seen what they all wrote
 
-    cdef void add(self, Resident resident) noexcept nogil
+    cdef void add(self, ResidentBlock resident) noexcept nogil
     cdef void run(self) noexcept nogil
     cdef void run_one_round(self) noexcept nogil
     cdef void _work(self) noexcept nogil
@@ -44,5 +44,5 @@ cdef class Scheduler:
     cdef void _ask_for_residents(self, int count) noexcept nogil
     cdef uint64_t _block_number(self, uint64_t claim) noexcept nogil
     cdef void *_start(self) noexcept nogil
-    cdef void _take_turn(self, Resident resident) noexcept nogil
-    cdef void _suspend(self, Resident resident) noexcept nogil
+    cdef void _take_turn(self, ResidentBlock resident) noexcept nogil
+    cdef void _suspend(self, ResidentBlock resident) noexcept nogil

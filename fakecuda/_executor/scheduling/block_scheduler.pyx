@@ -24,16 +24,16 @@ cdef enum:
 
 
 cdef void _work(void *scheduler) noexcept nogil:
-    (<Scheduler>scheduler)._work()
+    (<BlockScheduler>scheduler)._work()
 
 
 @cython.final
-cdef class Scheduler:
+cdef class BlockScheduler:
     def __cinit__(self):
         self._era = self.order_factor = 1
 
-    cdef void add(self, Resident resident) noexcept nogil:
-        resident.following, self._idle = self._idle, <void *>resident
+    cdef void add(self, ResidentBlock resident) noexcept nogil:
+        resident.next, self._idle = self._idle, <void *>resident
         self.resident_count += 1
 
     cdef void run(self) noexcept nogil:
@@ -50,7 +50,7 @@ cdef class Scheduler:
         while self._first != NULL and resident != last and not self.grid.has_fault:
             resident = self._take_suspended()
             self._running += 1
-            self._take_turn(<Resident>resident)
+            self._take_turn(<ResidentBlock>resident)
 
     cdef void _work(self) noexcept nogil:
         cdef void *resident
@@ -61,11 +61,11 @@ cdef class Scheduler:
             unlock(&self._lock)
             if resident == NULL:
                 return
-            self._take_turn(<Resident>resident)
+            self._take_turn(<ResidentBlock>resident)
 
     cdef void *_take(self) noexcept nogil:
         cdef void *resident = self._first
-        cdef bint all_stalled = resident == NULL or (<Resident>resident).stalled_in == self._era
+        cdef bint all_stalled = resident == NULL or (<ResidentBlock>resident).stalled_in == self._era
         cdef int64_t now
         if self.is_stressing and self._has_stressed_enough(all_stalled):
             self._end_stress()
@@ -81,17 +81,17 @@ cdef class Scheduler:
         cdef bint is_quiet = self._quiet_turns >= self._suspended
         if all_stalled and is_quiet and self._running:  # the thread that runs the other block will see to these
             return NULL
-        if all_stalled and not (self.blocks_claimed < self.block_count and self.resident_count < self.most_resident):
+        if all_stalled and not (self.blocks_claimed < self.block_count and self.resident_count < self.max_resident):
             now = nanoseconds(False)
-            is_quiet &= now - self.acted_at > self.quiet_patience
-            if is_quiet or now - self.progressed_at > self.busy_patience:
+            is_quiet &= now - self.acted_at > self.quiet_timeout
+            if is_quiet or now - self.progressed_at > self.busy_timeout:
                 self.is_polling = True
                 store_flag(&self.grid.must_stop, True)
         return self._take_suspended()
 
     cdef void *_take_suspended(self) noexcept nogil:
         cdef void *resident = self._first
-        self._first = (<Resident>resident).following
+        self._first = (<ResidentBlock>resident).next
         self._suspended -= 1
         return resident
 
@@ -111,24 +111,24 @@ cdef class Scheduler:
 
     cdef bint _needs_residents(self) noexcept nogil:
         """Many blocks that wait for one lock only slow its holder down, so more come only if these get nowhere."""
-        if self.resident_count >= self.most_resident or (self.resident_count and not self._suspended):
+        if self.resident_count >= self.max_resident or (self.resident_count and not self._suspended):
             return False
         if self.resident_count < FEW_RESIDENTS or self.grid.is_cooperative:
             return True
         return not self._running and (self._quiet_turns >= self._suspended or self._stalled_turns > BUSY_TURNS)
 
     cdef void _ask_for_residents(self, int count) noexcept nogil:
-        self.wanted_residents, self.wants_residents, self._stalled_turns = min(count, self.most_resident), True, 0
+        self.wanted_residents, self.wants_residents, self._stalled_turns = min(count, self.max_resident), True, 0
         store_flag(&self.grid.must_stop, True)
 
     cdef void *_start(self) noexcept nogil:
         cdef void *resident = self._idle
         # Smaller claims towards the end let the threads finish together.
         cdef uint64_t share = 1 if self.is_stressing else (self.block_count - self.blocks_claimed) // (4 * self.threads)
-        self._idle = (<Resident>resident).following
-        (<Resident>resident).next_block = self.blocks_claimed
-        self.blocks_claimed += max(min(share, <uint64_t>self.most_claimed), 1ULL)
-        (<Resident>resident).end_block = self.blocks_claimed
+        self._idle = (<ResidentBlock>resident).next
+        (<ResidentBlock>resident).next_block = self.blocks_claimed
+        self.blocks_claimed += max(min(share, <uint64_t>self.max_claimed), 1ULL)
+        (<ResidentBlock>resident).end_block = self.blocks_claimed
         return resident
 
     cdef inline uint64_t _block_number(self, uint64_t claim) noexcept nogil:
@@ -142,8 +142,8 @@ cdef class Scheduler:
             claim += self.sorted_leaders[index] <= claim
         return claim
 
-    cdef void _take_turn(self, Resident resident) noexcept nogil:
-        cdef uint64_t finished = 0, actions = resident.block.actions
+    cdef void _take_turn(self, ResidentBlock resident) noexcept nogil:
+        cdef uint64_t finished = 0, side_effects = resident.block.side_effects
         cdef Outcome outcome = FINISHED
         cdef FloatMode mode
         save_float_mode(&mode)
@@ -164,7 +164,7 @@ cdef class Scheduler:
         self._era += finished
         if finished or outcome != STALLED:
             self.progressed_at = now
-        if finished or outcome != STALLED or resident.block.actions != actions:
+        if finished or outcome != STALLED or resident.block.side_effects != side_effects:
             self.acted_at, self._quiet_turns = now, 0
         else:
             self._quiet_turns += 1
@@ -177,14 +177,14 @@ cdef class Scheduler:
         elif resident.block.stressed != NULL and not self.is_stressing:
             self.resident_count -= 1
         else:
-            resident.following, self._idle = self._idle, <void *>resident
+            resident.next, self._idle = self._idle, <void *>resident
         unlock(&self._lock)
 
-    cdef void _suspend(self, Resident resident) noexcept nogil:
-        resident.following = NULL
+    cdef void _suspend(self, ResidentBlock resident) noexcept nogil:
+        resident.next = NULL
         if self._first == NULL:
             self._first = <void *>resident
         else:
-            (<Resident>self._last).following = <void *>resident
+            (<ResidentBlock>self._last).next = <void *>resident
         self._last = <void *>resident
         self._suspended += 1

@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 
 from fakecuda._executor.program cimport Program
 from fakecuda._executor.state.grid cimport Grid
-from fakecuda._executor.state.thread_block cimport Block
+from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 cdef enum Outcome:
     FINISHED
@@ -12,8 +12,8 @@ cdef enum Outcome:
 
 
 @cython.final
-cdef class Resident:
-    cdef Block block
+cdef class ResidentBlock:
+    cdef ThreadBlock block
     cdef Grid grid
     cdef Program program
     cdef list group_list
@@ -26,7 +26,7 @@ cdef class Resident:
     # The scheduler's.
     cdef uint64_t next_block, end_block
     cdef uint64_t stalled_in
-    cdef void *following
+    cdef void *next
 
     cdef reserve(self, Grid grid, Program program, int group_warps)
     cdef size_t release(self)

@@ -6,7 +6,7 @@ from libc.string cimport memset
 
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.instructions.barriers cimport open_barriers
-from fakecuda._executor.instructions.collectives cimport finish_exchanges
+from fakecuda._executor.instructions.collectives cimport finish_collectives
 from fakecuda._executor.native cimport AFFINE, WARP, Register, mask_add, mask_first
 from fakecuda._executor.scheduling.register_file cimport bind_registers, reserve_registers
 from fakecuda._executor.scheduling.stress cimport Stress, StressedBlock, pass_barrier, start_stressed
@@ -35,7 +35,7 @@ cdef bint _dispatch(Group group) noexcept nogil:
         else:
             record = group.resume()
         if record == NULL:
-            if finish_exchanges(group):
+            if finish_collectives(group):
                 continue
             break
         while True:
@@ -85,9 +85,9 @@ cdef uint64_t _fingerprint(Group group, uint32_t slot_count, uint64_t state) noe
 
 
 @cython.final
-cdef class Resident:
+cdef class ResidentBlock:
     def __cinit__(self):
-        self.block = Block()
+        self.block = ThreadBlock()
         self.block.shared = allocate(0)
         self.block.stacks = allocate(0)
         self.group_list = []
@@ -164,7 +164,7 @@ cdef class Resident:
 
     cdef Outcome run(self) noexcept nogil:
         cdef int index, busy_rounds = 0
-        cdef uint64_t actions
+        cdef uint64_t side_effects
         cdef bint any_live, any_yielded, any_opened
         cdef StressedBlock *stressed = <StressedBlock *>self.block.stressed
         if self.slice_number != self.grid.slice_number:
@@ -174,7 +174,7 @@ cdef class Resident:
         while True:
             if self.random_state:
                 self._reorder()
-            actions, any_live, any_yielded = self.block.actions, False, False
+            side_effects, any_live, any_yielded = self.block.side_effects, False, False
             for index in range(self.group_count):
                 if not _dispatch(<Group>self.groups[index]):
                     # A group that takes a whole slice may wait for another, in a loop that never yields. Short of that,
@@ -196,7 +196,7 @@ cdef class Resident:
                     any_yielded |= _wake_yielded(<Group>self.groups[index])
             if any_yielded:
                 busy_rounds += 1
-                if self.block.actions == actions or busy_rounds == BUSY_ROUNDS:
+                if self.block.side_effects == side_effects or busy_rounds == BUSY_ROUNDS:
                     return STALLED
             elif not any_opened:
                 _report_deadlock(self.groups)
@@ -204,7 +204,7 @@ cdef class Resident:
 
     cdef uint64_t fingerprint(self) noexcept nogil:
         """Differs, all but certainly, if the block has done anything that it did not do before."""
-        cdef uint64_t state = self.block.actions
+        cdef uint64_t state = self.block.side_effects
         cdef const uint64_t *stacks = <const uint64_t *>&self.block.stacks[0]
         cdef size_t word
         cdef int index
@@ -230,7 +230,7 @@ cdef inline void _start_group(Group group, Program program) noexcept nogil:
         set_uniform(&group.registers[slot], group.block.index[axis] if axis < 3 else group.block.number)
     group.live = group.splits.mask = group.threads
     group.splits.at, group.splits.state = program.entry, READY
-    group.split_count, group.patience = 1, 0
+    group.split_count, group.spins = 1, 0
 
 
 cdef void _rotate(void **groups, int count) noexcept nogil:

@@ -26,7 +26,7 @@ cdef class Stress:
     cdef const uint8_t *roles
     cdef bint is_on, polls
     cdef bint saw_race, saw_race_of_blocks
-    cdef int64_t steps, wanted_steps, most_steps
+    cdef int64_t steps, wanted_steps, max_steps
     cdef uint32_t blocks_started, wanted_blocks, intervals
     cdef uint32_t shared_written_in  # the last such interval
     cdef uint64_t lowest, highest  # of the global addresses that were written

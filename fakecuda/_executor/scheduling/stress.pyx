@@ -70,7 +70,7 @@ cdef class Stress:
         self.lowest = UINT64_MAX
         self.wanted_blocks = leaders if is_thorough else 0
         self.wanted_steps = THOROUGH_STEPS if is_thorough else BRIEF_STEPS
-        self.most_steps = MOST_STEPS if is_thorough else THOROUGH_STEPS
+        self.max_steps = MOST_STEPS if is_thorough else THOROUGH_STEPS
         self.log.resize(MOST_SLOTS if is_thorough else <int>BRIEF_SLOTS)
         return program.watched
 
@@ -127,7 +127,7 @@ cdef inline const Record *_run_watched(
     cdef uint8_t role = stress.roles[access.record] % ORDERS_BLOCK
     if stress.is_on:
         stress.steps += 1
-        if stress.steps > stress.most_steps:
+        if stress.steps > stress.max_steps:
             stress.is_on = False
             store_flag(&group.grid.must_stop, True)  # so that other threads can join in
         if stress.roles[access.record] & ORDERS_BLOCK:
@@ -190,14 +190,14 @@ cdef const Record *_load(Stress stress, Group group, const Record *record, Acces
     cdef bint is_spaced = <void *>stress.plain[access.record].handler == SPACED_LOAD
     cdef int size = record.arguments[SIZE], element, lane
     cdef int64_t distance = record.arguments[DISTANCE] if is_spaced else size
-    cdef const Record *following
+    cdef const Record *next_record
     cdef const Store *store
     cdef uint64_t address, value
     cdef uint32_t lanes
     if not _locate(group, record, size if is_spaced else size * record.result_count, READ, access):
         return interrupted()
-    following = stress.plain[access.record].handler(group, record)
-    lanes = access.lanes if following != interrupted() else 0
+    next_record = stress.plain[access.record].handler(group, record)
+    lanes = access.lanes if next_record != interrupted() else 0
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
@@ -216,7 +216,7 @@ cdef const Record *_load(Stress stress, Group group, const Record *record, Acces
                 if size < 4 and record.arguments[IS_SIGNED]:
                     value = <uint64_t><int8_t>value if size == 1 else <uint64_t><int16_t>value
                 set_lane(own_row(group, result(group, record, element)), lane, value)
-    return following
+    return next_record
 
 
 cdef const Record *_write(
@@ -228,7 +228,7 @@ cdef const Record *_write(
     cdef uint16_t *stores = &access.block.stores[access.warp]
     cdef uint64_t olds[WARP][MOST_ELEMENTS]
     cdef uint64_t address
-    cdef const Record *following
+    cdef const Record *next_record
     if not _locate(
         group, record, record.arguments[WIDTH] if is_update else size * count, UPDATE if is_update else WRITE, access
     ):
@@ -237,7 +237,7 @@ cdef const Record *_write(
     for lane in range(WARP):
         for element in range(count if access.lanes >> lane & 1 else 0):
             olds[lane][element] = load_word(<char *>access.pointers[lane] + element * size, size)
-    following = stress.plain[access.record].handler(group, record)
+    next_record = stress.plain[access.record].handler(group, record)
     stores[0] += stores[0] < UINT16_MAX
     if access.in_shared:
         stress.shared_written_in = stress.intervals
@@ -245,7 +245,7 @@ cdef const Record *_write(
         for element in range(count if access.lanes >> lane & 1 else 0):
             address = access.pointers[lane] + element * size
             _log(stress, access, lane, address, olds[lane][element], 0 if is_atomic else size)
-    return following
+    return next_record
 
 
 cdef inline void _log(

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from fakecuda._executor.memory.address_space cimport Range, RangeTree
 from fakecuda._executor.memory.heap cimport Heap
-from fakecuda._executor.state.printf_buffer cimport Output
+from fakecuda._executor.state.printf_buffer cimport PrintfBuffer
 
 # These mirror the enumerations and windows of _ptx/ir.py; a test holds them together.
 cpdef enum FaultCode:
@@ -52,7 +52,7 @@ cdef class Grid:
     cdef char *workspace  # and the parameters after it
     cdef Range own_range
     cdef Heap heap
-    cdef Output printed, assertions
+    cdef PrintfBuffer printed, assertions
     cdef public object observer  # for the handlers of a checker or a profiler
 
     cdef int64_t deadline

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from fakecuda._executor.memory.address_space cimport Range
 from fakecuda._executor.native cimport Geometry, LaneLoop, Mask, Register, Scalar, SimdLevel
 from fakecuda._executor.state.grid cimport Grid
-from fakecuda._executor.state.thread_block cimport Block
+from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 cdef class Group
 
@@ -31,7 +31,7 @@ cdef struct Record:
     uint64_t live_bits  # the registers that lanes which are parked here still need
 
 
-cdef struct Site:
+cdef struct AccessSite:
     # What a group remembers of an access to global memory. Several accesses may share one.
     Range range
     uint64_t address
@@ -42,7 +42,7 @@ cdef enum State:
     READY
     YIELDED  # polling: it runs again when the rest of the block has had its turn
     AT_BARRIER
-    AT_EXCHANGE
+    AT_COLLECTIVE
 
 
 cdef struct Split:
@@ -64,17 +64,17 @@ cdef class Group:
     cdef int64_t fuel  # records until the next look at the clock
     cdef int warp_count, split_count
     cdef uint32_t first_thread
-    cdef Block block
+    cdef ThreadBlock block
     cdef Grid grid
     cdef Split *splits
     cdef char *scratch  # a row of 64-bit lanes, for a result that must be merged
-    cdef Site *site  # of the last access that looked for its range
+    cdef AccessSite *site  # of the last access that looked for its range
     cdef char *shared  # the block's, and its size: at hand for every access
     cdef uint64_t shared_bytes
 
     cdef Mask polling
-    cdef uint32_t patience
-    cdef uint64_t actions_seen
+    cdef uint32_t spins
+    cdef uint64_t side_effects_seen
 
     cdef uint32_t shape[5]  # the block's size, the first thread and the warps that the next three describe
     cdef Mask threads
@@ -82,7 +82,7 @@ cdef class Group:
     cdef uint32_t origin[3]  # the thread index to which the coordinates are relative
     cdef uint32_t block_index_slots[4]
     cdef int block_index_count
-    cdef Site sites[SITES]
+    cdef AccessSite sites[SITES]
     cdef uint32_t[::1] offsets
     cdef uint64_t[::1] pointers
     cdef uint8_t[::1] storage

@@ -13,7 +13,7 @@ cdef void append_text(Text *text, const char *data, size_t size) noexcept nogil
 
 
 @cython.final
-cdef class Output:
+cdef class PrintfBuffer:
     cdef Text _text
     cdef size_t _limit
     cdef int32_t _lock

@@ -27,7 +27,7 @@ cdef void append_text(Text *text, const char *data, size_t size) noexcept nogil:
 
 
 @cython.final
-cdef class Output:
+cdef class PrintfBuffer:
     def __cinit__(self, size_t limit):
         self._limit = limit
 

@@ -13,7 +13,7 @@ class Effort(enum.Enum):
     THOROUGH = enum.auto()
 
 
-class History:
+class StressHistory:
     """Stress takes milliseconds, which a loop that launches a sound kernel again and again should not pay each time."""
 
     def __init__(self, may_race_at_the_end: bool) -> None:

@@ -6,13 +6,13 @@ cdef enum:
 
 
 @cython.final
-cdef class Block:
+cdef class ThreadBlock:
     cdef uint32_t index[3]
     cdef uint64_t number
     cdef uint8_t[::1] shared
     cdef uint8_t[::1] stacks
     cdef uint16_t arrived_warps[BARRIERS]  # by bar.arrive, since the barrier last opened
-    cdef uint64_t actions  # counts what other threads or the clock could tell apart from standing still
+    cdef uint64_t side_effects  # counts what other threads or the clock could tell apart from standing still
     cdef void *stressed  # for the handlers of a stressed block
     cdef void *observed  # for the checker's handlers
-    cdef void *tallies  # for the profiler's
+    cdef void *counters  # for the profiler's

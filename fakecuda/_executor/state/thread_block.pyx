@@ -4,5 +4,5 @@ cimport cython
 
 
 @cython.final
-cdef class Block:
+cdef class ThreadBlock:
     pass

@@ -12,7 +12,9 @@ from fakecuda._executor.textures.geometry cimport (
     FACES, Level, choose_level, cube_face, find_level, level_of_gradients, project, unfold
 )
 from fakecuda._executor.textures.sampling cimport Fetch, gather, load, sample
-from fakecuda._executor.textures.table cimport BORDER, CLAMP, SIGNED, Sampler, Storage, Texture, find_texture, is_wild
+from fakecuda._executor.textures.table cimport (
+    BORDER, CLAMP, SIGNED, Sampler, Storage, Texture, find_texture, is_out_of_table
+)
 from fakecuda._executor.textures.texels cimport as_f32, border_channel
 
 cdef enum:  # the arguments
@@ -143,7 +145,7 @@ cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
     while fetch.lane >= 0:
         if handle != lane_value(sources[HANDLE], fetch.lane):
             handle = lane_value(sources[HANDLE], fetch.lane)
-            if is_wild(handle):
+            if is_out_of_table(handle):
                 return group.fail(record, fetch.lane, ILLEGAL_ADDRESS, "fetch with a wild texture handle")
             is_readable = _prepare(&fetch, handle, record)
             if is_readable and record.arguments[METHOD] == BY_GRADIENTS and fetch.texture.sampler.max_anisotropy > 1:

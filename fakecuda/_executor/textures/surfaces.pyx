@@ -11,7 +11,7 @@ from fakecuda._executor.state.group cimport Group, Record, interrupted
 from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_lane, source
 from fakecuda._executor.textures.geometry cimport Level, find_level, row_address
-from fakecuda._executor.textures.table cimport FLOATING, SIGNED, Format, Texture, find_texture, is_wild
+from fakecuda._executor.textures.table cimport FLOATING, SIGNED, Format, Texture, find_texture, is_out_of_table
 from fakecuda._executor.textures.texels cimport as_f32, cut_to_half
 
 cdef enum:  # the arguments of `locate`
@@ -86,7 +86,7 @@ cdef const Record *_locate(Group group, const Record *record) noexcept nogil:
             return _refuse(group, record, lane, MISALIGNED_ADDRESS, size, given, &level)
         if _bring_inside(place, last) or (record.arguments[POLICY] == CLAMP and last[0] >= 0):
             set_lane(addresses, lane, row_address(&level, place[1], place[2]) + place[0])
-        elif (record.arguments[POLICY] == TRAP and level.address) or is_wild(handle):
+        elif (record.arguments[POLICY] == TRAP and level.address) or is_out_of_table(handle):
             return _refuse(group, record, lane, ILLEGAL_ADDRESS, size, given, &level)
         else:
             set_lane(addresses, lane, 0)

@@ -44,5 +44,5 @@ cdef struct Texture:
     Storage storage
     Sampler sampler
 
-cdef bint is_wild(uint64_t handle) noexcept nogil
+cdef bint is_out_of_table(uint64_t handle) noexcept nogil
 cdef bint find_texture(uint64_t handle, Texture* texture) noexcept nogil

@@ -16,7 +16,7 @@ cdef inline Texture* entry(uint64_t handle) noexcept nogil:
     return &pages[handle // PAGE_ENTRIES][handle % PAGE_ENTRIES]
 
 
-cdef bint is_wild(uint64_t handle) noexcept nogil:
+cdef bint is_out_of_table(uint64_t handle) noexcept nogil:
     """Whether it lies outside the table, where a GPU faults. An empty entry inside reads as zeros."""
     return <uint32_t>handle >= PAGES * PAGE_ENTRIES
 
@@ -24,7 +24,7 @@ cdef bint is_wild(uint64_t handle) noexcept nogil:
 cdef bint find_texture(uint64_t handle, Texture* texture) noexcept nogil:
     """Copies the entry, if there is one. It proves nothing about its addresses: check each before using it."""
     handle = <uint32_t>handle  # a GPU ignores the upper half
-    if is_wild(handle) or pages[handle // PAGE_ENTRIES] == NULL:
+    if is_out_of_table(handle) or pages[handle // PAGE_ENTRIES] == NULL:
         return False
     texture[0] = entry(handle)[0]
     return texture.storage.levels > 0

@@ -1,4 +1,4 @@
-"""A kernel with probes, and how their tallies become counters for the lines of its source."""
+"""A kernel with probes, and how their counters become counters for the lines of its source."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from fakecuda import _runtime as rt
 from fakecuda._compile import Location
 from fakecuda._profiler.analysis.listings import Locator, listing
 from fakecuda._profiler.counters import COUNTER_NAMES, Line, Listing
-from fakecuda._profiler.probes import Probes, Tallies
+from fakecuda._profiler.probes import CounterBuffer, Probes
 from fakecuda._profiler.probes.counting import IRREGULAR, Field
 from fakecuda._ptx.ir import Space
 
@@ -130,12 +130,16 @@ def probed(kernel: rt.Kernel) -> ProbedKernel:
 
 
 def add_probes(launch: rt.KernelLaunch) -> None:
-    """Every observer that counts calls this when the launch is submitted, and they share its tallies."""
+    """Every observer that counts calls this when the launch is submitted, and they share its counters."""
     if launch.probes is None:
         kernel = probed(launch.kernel)
-        launch.program, launch.probes, launch.new_tallies = kernel.program, kernel.probes, Tallies(kernel.row_count)
+        launch.program, launch.probes, launch.new_counters = (
+            kernel.program,
+            kernel.probes,
+            CounterBuffer(kernel.row_count),
+        )
 
 
-def tallied_rows(launch: rt.Work) -> Rows | None:
-    tallies = launch.new_tallies if isinstance(launch, rt.KernelLaunch) else None
-    return tallies.rows() if isinstance(tallies, Tallies) else None
+def counted_rows(launch: rt.Work) -> Rows | None:
+    counters = launch.new_counters if isinstance(launch, rt.KernelLaunch) else None
+    return counters.rows() if isinstance(counters, CounterBuffer) else None

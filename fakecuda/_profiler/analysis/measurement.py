@@ -1,4 +1,4 @@
-"""Turns a finished launch's tallies into what the profile says about it."""
+"""Turns a finished launch's counters into what the profile says about it."""
 
 from __future__ import annotations
 

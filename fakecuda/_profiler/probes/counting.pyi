@@ -1,6 +1,6 @@
 from enum import IntEnum
 
-HEADER_BYTES: int  # of the tallies, before their rows
+HEADER_BYTES: int  # of the counters, before their rows
 IRREGULAR: int
 
 class Field(IntEnum):

@@ -1,4 +1,4 @@
-"""The handlers of the profiler's operations. Each resident block counts in tallies of its own, so none takes a lock."""
+"""The handlers of the profiler's operations. Each resident block counts in counters of its own, so none takes a lock."""
 
 from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp
@@ -54,17 +54,17 @@ cdef struct Memo:
     Row row  # with addresses that are relative to the least one that any lane could have
 
 
-cdef struct Tallies:
+cdef struct CounterBuffer:
     Memo memos[1 << MEMO_BITS]
     Row rows[1]
 
 
-HEADER_BYTES = sizeof(Tallies) - sizeof(Row)
+HEADER_BYTES = sizeof(CounterBuffer) - sizeof(Row)
 IRREGULAR = INT32_MIN  # in place of a stride
 
 
 cdef inline uint64_t *_fields(Group group, const Record *record) noexcept nogil:
-    return ((<Tallies *>group.block.tallies).rows + record.arguments[ROW_NUMBER]).fields
+    return ((<CounterBuffer *>group.block.counters).rows + record.arguments[ROW_NUMBER]).fields
 
 
 cdef const Record *_count_lanes(Group group, const Record *record) noexcept nogil:
@@ -209,7 +209,7 @@ cdef inline const uint64_t *_affine_cost(
     for index in range(GROUP_WARPS):
         pattern.lanes[index] = group.active.lanes[index]
         key += <uint64_t>pattern.lanes[index] * (2 * index + 0x10001)
-    cdef Memo *memo = &(<Tallies *>group.block.tallies).memos[key * 0x9E3779B97F4A7C15ULL >> (64 - MEMO_BITS)]
+    cdef Memo *memo = &(<CounterBuffer *>group.block.counters).memos[key * 0x9E3779B97F4A7C15ULL >> (64 - MEMO_BITS)]
     if memcmp(&memo.pattern, &pattern, sizeof(pattern)):
         memo.pattern = pattern
         for index in range(<int>FIELDS):

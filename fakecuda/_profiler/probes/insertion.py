@@ -1,4 +1,4 @@
-"""Adds the counting operations to a kernel. Each has a row of tallies, and every counter is a weighted sum of those."""
+"""Adds the counting operations to a kernel. Each has a row of counters, and every counter is a weighted sum of those."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ class KernelLaunch(Work):
 
     options: dict[str, Any] | None = None  # keywords for the executor that add to ours or replace them
     probes: _executor.Probes | None = None  # whoever decodes another `program` for the launch includes these
-    new_tallies: Callable[[], int] | None = None  # where they count
+    new_counters: Callable[[], int] | None = None  # where they count
     execution: _executor.Launch | None = None
     device_calls: DeviceCalls | None = None
     _bindings: Sequence[Callable[[], None]] = ()
@@ -109,7 +109,7 @@ class KernelLaunch(Work):
             "printf_bytes": context.limits[_PRINTF_FIFO_SIZE],
             "cooperative": self.stream.has_grid_barrier,
             "seed": scheduler.dice().getrandbits(63) if shuffled else None,
-            "new_tallies": self.new_tallies,
+            "new_counters": self.new_counters,
         }
         if self.options:
             options |= self.options

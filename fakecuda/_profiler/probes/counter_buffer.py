@@ -10,7 +10,7 @@ from fakecuda._profiler.probes.counting import HEADER_BYTES, Field
 _HEADER_ROWS = HEADER_BYTES // (8 * Field.FIELDS)
 
 
-class Tallies:
+class CounterBuffer:
     def __init__(self, row_count: int) -> None:
         self._row_count = row_count
         self._parts: list[NDArray[np.uint64]] = []
