@@ -18,7 +18,7 @@ from fakecuda._ptx.syntax import Statement
 
 CALLED = "called from here"
 _MERGED = "or here: the compiler has merged these lines"
-_MOST_CALLS = 3
+_MAX_CALLS = 3
 
 
 class Places:
@@ -70,7 +70,7 @@ class CheckedProgram:
             others = [self.places.lines(place, _MERGED)[0] for place in site.other_places]
             return lines + [line for line in others if line[:2] not in [known[:2] for known in lines]]
         first, *others = dict.fromkeys(lines_of(self._source_map, call, note)[0] for call in callers)
-        return [first, *(line._replace(note="or here") for line in others)][:_MOST_CALLS]
+        return [first, *(line._replace(note="or here") for line in others)][:_MAX_CALLS]
 
     def lines_at(self, position: _ptx.Site, note: str) -> list[Location]:
         """Of an instruction at which the executor has stopped."""

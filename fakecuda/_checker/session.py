@@ -16,9 +16,9 @@ from fakecuda._checker.checks.refused_copies import report_fatal_refusal
 from fakecuda._checker.checks.stream_races import StreamRaceCheck
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding
-from fakecuda._checker.tracking.allocations import Memory
+from fakecuda._checker.tracking.allocations import MemoryTracker
 from fakecuda._checker.tracking.layout import SpacedLayout
-from fakecuda._checker.tracking.pool_allocations import Loans
+from fakecuda._checker.tracking.pool_allocations import PoolAllocations
 from fakecuda._checker.tracking.timeline import Timeline
 from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda._settings import settings
@@ -28,14 +28,14 @@ class _Checks:
     """All the observers, from when they are attached. What came before counts as correct."""
 
     def __init__(self) -> None:
-        memory, timeline = Memory(), Timeline()
+        memory, timeline = MemoryTracker(), Timeline()
         self.leaks = LeakCheck(_collector, memory)
         # In this order: a launch's footprint is known before the checks that compare it hear of its end.
         self._observers = [
             timeline,
             self.leaks,
             memory,
-            Loans(memory, timeline),
+            PoolAllocations(memory, timeline),
             ArgumentCheck(_collector),
             LaunchCheck(_collector, memory, timeline),
             HostWriteCheck(_collector, memory, timeline),

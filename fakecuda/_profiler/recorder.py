@@ -16,7 +16,7 @@ from fakecuda._profiler.timeline.ordering import Ordering
 from fakecuda._profiler.timeline.schedule import Timeline, schedule
 from fakecuda._runtime.streams.scheduler import scheduler
 
-MOST_STEPS = 2000  # on the timeline, which could not show more; launches are all counted
+MAX_STEPS = 2000  # on the timeline, which could not show more; launches are all counted
 
 
 class Recorder(rt.Observer):
@@ -37,7 +37,7 @@ class Recorder(rt.Observer):
             add_probes(work)
         with self._lock:
             operation = None
-            if len(self._operations) < MOST_STEPS:
+            if len(self._operations) < MAX_STEPS:
                 waits = self._ordering.submit(len(self._operations), work.stream)
                 self._operations.append(operation := describe(work, self._label(work.stream), waits))
             else:

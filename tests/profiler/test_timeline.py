@@ -69,7 +69,7 @@ def test_what_forces_a_needless_wait_is_named(kernels, pinned, steps_of, cause):
 
 
 def test_a_long_run_is_cut_short_but_all_its_launches_count(kernels, steps_of, monkeypatch):
-    monkeypatch.setattr("fakecuda._profiler.recorder.MOST_STEPS", 3)
+    monkeypatch.setattr("fakecuda._profiler.recorder.MAX_STEPS", 3)
     with fakecuda.profile() as profile:
         for _ in range(5):
             kernels.launch("strided", 1)

@@ -23,7 +23,7 @@ _MATCH_TYPES = (
 )
 _KEEP_ORDER = "pass one argument for each parameter, in their order"
 _ELEMENTS = {"float": "float32", "double": "float64", "int": "int32"}
-_LEAST_ADDRESS = 1 << 24
+_MIN_ADDRESS = 1 << 24
 
 
 class _Argument(NamedTuple):
@@ -86,7 +86,7 @@ def _wrong_pointer(kernel: rt.Kernel, values: Sequence[object]) -> tuple[str, st
         if pointee is None or len(pointees) != len(values):
             continue
         takes = f"where the kernel takes `{pointee} *`"
-        if isinstance(value, np.integer) and 0 < value < _LEAST_ADDRESS:
+        if isinstance(value, np.integer) and 0 < value < _MIN_ADDRESS:
             return f"argument {number} is the number {value}, {takes}", _KEEP_ORDER
         array = getattr(value, "array", value)  # In, Out and InOut hold theirs
         given, wanted = getattr(array, "dtype", None), _ELEMENTS.get(pointee)

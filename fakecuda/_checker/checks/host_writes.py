@@ -14,18 +14,18 @@ from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.callers import located
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding
-from fakecuda._checker.tracking.allocations import Memory, Tracked
+from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 from fakecuda._checker.tracking.footprints import Runs, first_overlap, runs_of
 from fakecuda._checker.tracking.ranges import Ranges
 from fakecuda._checker.tracking.timeline import Operation, Timeline
 
-_MOST_BYTES = 256 << 20  # of all snapshots together
+_MAX_BYTES = 256 << 20  # of all snapshots together
 _ADVICE = "wait for the work first, with stream.synchronize() or an event recorded after it; or use another buffer"
 
 
 @dataclass(eq=False)
 class _Snapshot:
-    memory: Tracked
+    memory: TrackedAllocation
     span: rt.Span
     contents: NDArray[np.uint8]
 
@@ -36,7 +36,7 @@ class _Snapshot:
 
 
 class HostWriteCheck(rt.Observer):
-    def __init__(self, collector: Collector, memory: Memory, timeline: Timeline) -> None:
+    def __init__(self, collector: Collector, memory: MemoryTracker, timeline: Timeline) -> None:
         self._collector, self._memory, self._timeline = collector, memory, timeline
         self._lock = threading.RLock()
         self._snapshots: WeakKeyDictionary[rt.Work, list[_Snapshot]] = WeakKeyDictionary()
@@ -51,7 +51,7 @@ class HostWriteCheck(rt.Observer):
                 self._drop_snapshots()
             for span in spans:
                 tracked = self._memory.holding(span.address)
-                if tracked and tracked.kind is not rt.Kind.DEVICE and 0 < span.size <= _MOST_BYTES - self._bytes_held:
+                if tracked and tracked.kind is not rt.Kind.DEVICE and 0 < span.size <= _MAX_BYTES - self._bytes_held:
                     self._bytes_held += span.size
                     snapshot = _Snapshot(tracked, span, span.view().copy())
                     self._snapshots.setdefault(work, []).append(snapshot)
@@ -86,8 +86,10 @@ class HostWriteCheck(rt.Observer):
             if operation is None or operation.polls:  # the host may have told it when to go on
                 self._drop_snapshots()
                 return
-            written = [touch for touch in operation.touches if touch.writes and touch.memory.kind is not rt.Kind.DEVICE]
-            for span in work.writes or [rt.Span(touch.memory.address, touch.memory.size) for touch in written]:
+            written = [
+                access for access in operation.accesses if access.writes and access.memory.kind is not rt.Kind.DEVICE
+            ]
+            for span in work.writes or [rt.Span(access.memory.address, access.memory.size) for access in written]:
                 for snapshot in self._valid.overlapping(span.address, span.address + span.extent) if written else ():
                     self._valid.discard(snapshot)
 
@@ -96,14 +98,16 @@ class HostWriteCheck(rt.Observer):
         self._valid, self._bytes_held = Ranges(), 0
 
     def _compare(self, operation: Operation, changes: Runs) -> None:
-        for touch in operation.touches:
-            if overlap := first_overlap(touch.only(strong=False), changes):
+        for access in operation.accesses:
+            if overlap := first_overlap(access.only(strong=False), changes):
                 message = (
-                    f"the host changed byte {overlap.address - touch.memory.address} of {touch.memory} "
-                    f"while {operation.name} that {touch.verb} it was queued"
+                    f"the host changed byte {overlap.address - access.memory.address} of {access.memory} "
+                    f"while {operation.name} that {access.verb} it was queued"
                 )
                 lines = located(operation.call, f"{operation.name} was queued here")
-                lines += touch.lines_of(overlap.mark, f"it {touch.verb} the memory here")
-                finding = Finding("stream-race", message, lines, touch.memory.birthplace(), _ADVICE, operation.kernel)
+                lines += access.lines_of(overlap.mark, f"it {access.verb} the memory here")
+                finding = Finding(
+                    "stream-race", message, lines, access.memory.allocation_site(), _ADVICE, operation.kernel
+                )
                 self._collector.add(finding, lines)
                 return

@@ -8,24 +8,24 @@ import numpy as np
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.explain import explain
-from fakecuda._checker.explain.checked_launch import Scene
+from fakecuda._checker.explain.checked_launch import CheckedLaunch
 from fakecuda._checker.handlers.launch import LaunchWatch
 from fakecuda._checker.programs import checked_program
 from fakecuda._checker.reporting.collector import Collector
-from fakecuda._checker.tracking.allocations import Memory
-from fakecuda._checker.tracking.footprints import Touch, declared_touches
+from fakecuda._checker.tracking.allocations import MemoryTracker
+from fakecuda._checker.tracking.footprints import MemoryAccess, declared_accesses
 from fakecuda._checker.tracking.timeline import Timeline
 
 # Smaller launches run on one host thread, so that their findings are the same every time.
-_LEAST_PARALLEL_THREADS = 4096
+_MIN_PARALLEL_THREADS = 4096
 
 checked_count = 0  # how many launches this process has begun to check
 
 
 class LaunchCheck(rt.Observer):
-    def __init__(self, collector: Collector, memory: Memory, timeline: Timeline) -> None:
+    def __init__(self, collector: Collector, memory: MemoryTracker, timeline: Timeline) -> None:
         self._collector, self._memory, self._timeline = collector, memory, timeline
-        self._scenes: dict[rt.Work, Scene] = {}
+        self._launches: dict[rt.Work, CheckedLaunch] = {}
 
     def starting(self, work: rt.Work) -> None:
         global checked_count
@@ -36,48 +36,48 @@ class LaunchCheck(rt.Observer):
         checked, context = checked_program(work), work.stream.context
         self._memory.adopt_heap(context)
         # A lone default stream, which most programs have, is spared the cost.
-        has_other_streams = self._timeline.has_company(operation) or len(context.streams) > 1
+        has_other_streams = self._timeline.has_concurrent_work(operation) or len(context.streams) > 1
         keeps_footprint = operation.needs_footprint or has_other_streams or not work.stream.is_default
         watch = LaunchWatch(checked.tables, math.prod(work.grid), keeps_footprint)
-        scene = self._scenes[work] = Scene(work, operation.call, checked, watch, self._memory)
-        _name_write_targets(scene)
+        launch = self._launches[work] = CheckedLaunch(work, operation.call, checked, watch, self._memory)
+        _name_write_targets(launch)
         operation.polls = checked.plan.polls
         work.program = checked.program
         work.options = {**(work.options or {}), "observer": watch, "one_warp": True}
-        if checked.plan.has_releases or math.prod(work.grid + work.block) < _LEAST_PARALLEL_THREADS:
+        if checked.plan.has_releases or math.prod(work.grid + work.block) < _MIN_PARALLEL_THREADS:
             work.options["threads"] = 1
 
     def finished(self, work: rt.Work, error: rt.CudaError | None) -> None:
-        operation, scene = self._timeline.operations.get(work), self._scenes.pop(work, None)
+        operation, launch = self._timeline.operations.get(work), self._launches.pop(work, None)
         if operation is None:
             return
-        if scene is None:
-            operation.touches = declared_touches(work, self._memory)
+        if launch is None:
+            operation.accesses = declared_accesses(work, self._memory)
             return
-        scene.launch.options = None
-        operation.touches = self._touches(scene)
-        for finding, culprits in explain(scene, error, operation.touches):
+        launch.work.options = None
+        operation.accesses = self._accesses(launch)
+        for finding, culprits in explain(launch, error, operation.accesses):
             self._collector.add(finding, culprits)
 
-    def _touches(self, scene: Scene) -> list[Touch]:
+    def _accesses(self, launch: CheckedLaunch) -> list[MemoryAccess]:
         """With no footprint, they still say which allocations were read and written."""
         return [
-            Touch(
+            MemoryAccess(
                 tracked,
                 writes,
                 np.array(runs[writes] if runs else (), np.int64).reshape(-1, 3),
-                scene.checked.lines_of_mark,
-                scene.checked.plan.marked_constants if writes else {},
+                launch.program.lines_of_mark,
+                launch.program.plan.marked_constants if writes else {},
             )
-            for number, was_written, runs in scene.watch.usages()
+            for number, was_written, runs in launch.watch.usages()
             if (tracked := self._memory.by_number.get(number))
             for writes in {False, was_written}
         ]
 
 
-def _name_write_targets(scene: Scene) -> None:
-    watch, arguments = scene.watch, scene.launch.arguments
-    for target, shift in scene.checked.plan.write_targets.items():
+def _name_write_targets(launch: CheckedLaunch) -> None:
+    watch, arguments = launch.watch, launch.work.arguments
+    for target, shift in launch.program.plan.write_targets.items():
         passed = [int.from_bytes(arguments[offset : offset + 8], "little") for offset in target.parameters]
         # A pointer may stand just past the end of its allocation.
         found = [

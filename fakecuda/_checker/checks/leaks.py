@@ -6,12 +6,12 @@ from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.callers import located
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding
-from fakecuda._checker.tracking.allocations import Memory, Tracked
+from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 from fakecuda._settings import settings
 
 
 class LeakCheck(rt.Observer):
-    def __init__(self, collector: Collector, memory: Memory) -> None:
+    def __init__(self, collector: Collector, memory: MemoryTracker) -> None:
         self._collector, self._memory = collector, memory
         self._unfreed: dict[int, None] = {}
 
@@ -35,7 +35,7 @@ class LeakCheck(rt.Observer):
             if settings.leaks and (tracked := self._memory.live.get(address)):
                 self._warn(tracked)
 
-    def _warn(self, tracked: Tracked) -> None:
+    def _warn(self, tracked: TrackedAllocation) -> None:
         lines = located(tracked.allocated_at, "it was allocated here")
         advice = "free it, or drop the last reference to it, before the program ends"
         self._collector.add(Finding("leak", f"{tracked} was never freed", lines, help=advice), lines)

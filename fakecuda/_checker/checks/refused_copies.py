@@ -12,12 +12,12 @@ from fakecuda._checker.reporting.callers import located
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding, plural
 from fakecuda._checker.shadow import regions
-from fakecuda._checker.tracking.allocations import Memory
+from fakecuda._checker.tracking.allocations import MemoryTracker
 from fakecuda._compile.locations.callers import is_users_file
 from fakecuda._runtime.memory.allocations import StraySpan
 
 
-def report_fatal_refusal(collector: Collector, memory: Memory) -> None:
+def report_fatal_refusal(collector: Collector, memory: MemoryTracker) -> None:
     error = getattr(sys, "last_value", None)
     if error is None or not isinstance(error.__context__, StraySpan):
         return
@@ -31,8 +31,10 @@ def report_fatal_refusal(collector: Collector, memory: Memory) -> None:
     if freeing := located(tracked.freed_at, "the memory was freed here"):
         advice = "keep the allocation or GPUArray itself in a variable, and free it after its last use"
         message = f"{what} uses {tracked} that has been freed"
-        finding = Finding("use-after-free", message, lines + freeing + tracked.birthplace(), help=advice)
+        finding = Finding("use-after-free", message, lines + freeing + tracked.allocation_site(), help=advice)
     else:
         advice = "check that sizes and offsets are in bytes, and that both sides have the same dtype"
-        finding = Finding("out-of-bounds", f"{what} does not fit in {tracked}", lines, tracked.birthplace(), advice)
+        finding = Finding(
+            "out-of-bounds", f"{what} does not fit in {tracked}", lines, tracked.allocation_site(), advice
+        )
     collector.add(finding, lines)

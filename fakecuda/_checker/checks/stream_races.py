@@ -14,11 +14,11 @@ from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding, Location
 from fakecuda._checker.shadow.state import STRONG_MARK
 from fakecuda._checker.tracking.clocks import Clock
-from fakecuda._checker.tracking.footprints import Overlap, Touch, first_overlap
+from fakecuda._checker.tracking.footprints import MemoryAccess, Overlap, first_overlap
 from fakecuda._checker.tracking.ranges import Ranges
 from fakecuda._checker.tracking.timeline import Operation, Timeline
 
-_MOST_TOUCHES = 256  # that are kept for each allocation and stream
+_MAX_ACCESSES = 256  # that are kept for each allocation and stream
 _ADVICE = "record an event after the first, and make the other stream wait for it; or put both in one stream"
 
 
@@ -34,23 +34,23 @@ class _Kind(NamedTuple):
 
 
 class _Use:
-    def __init__(self, operation: Operation, touch: Touch) -> None:
-        self.operation, self.touch = operation, touch
-        self.start, self.end = int(touch.runs[0, 0]), int(touch.runs[-1, 1])
-        marks = touch.runs[:, 2]
-        flag = touch.flags().get(self.start) if len(marks) == 1 and not operation.polls else None
-        self.kind = _Kind(touch.writes, bool(marks.min() >= STRONG_MARK) and not operation.polls, flag)
-        self._is_plain_write = touch.writes and marks.max() < STRONG_MARK and not operation.polls
+    def __init__(self, operation: Operation, access: MemoryAccess) -> None:
+        self.operation, self.access = operation, access
+        self.start, self.end = int(access.runs[0, 0]), int(access.runs[-1, 1])
+        marks = access.runs[:, 2]
+        flag = access.flags().get(self.start) if len(marks) == 1 and not operation.polls else None
+        self.kind = _Kind(access.writes, bool(marks.min() >= STRONG_MARK) and not operation.polls, flag)
+        self._is_plain_write = access.writes and marks.max() < STRONG_MARK and not operation.polls
 
     def supersedes(self, earlier: _Use) -> bool:
         """Whether later work that races with the earlier use, which this one follows, must race with this one too."""
-        runs, own = earlier.touch.runs, self.touch.runs
+        runs, own = earlier.access.runs, self.access.runs
         return (
             self._is_plain_write
             and self.start <= earlier.start
             and earlier.end <= self.end
             and (len(own) == 1 or np.array_equal(own[:, :2], runs[:, :2]))
-            and self.touch.flags().items() <= earlier.touch.flags().items()
+            and self.access.flags().items() <= earlier.access.flags().items()
         )
 
     def repeats(self, earlier: _Use) -> bool:
@@ -62,8 +62,8 @@ class _Use:
         return f"{self.operation.name} in {stream}"
 
     def lines(self, mark: int) -> list[Location]:
-        name, verb = self.operation.name, self.touch.verb
-        inside = self.touch.lines_of(mark, f"{name} {verb} it here")
+        name, verb = self.operation.name, self.access.verb
+        inside = self.access.lines_of(mark, f"{name} {verb} it here")
         return inside + located(
             self.operation.call, f"{name} was launched here" if inside else f"{name} {verb} it here"
         )
@@ -90,7 +90,7 @@ class _Uses:
         self._by_kind[use.kind].add(use, use.start, use.end)
         uses = self._by_stream.setdefault(use.operation.stream, deque())
         uses.append(use)
-        if len(uses) > _MOST_TOUCHES:
+        if len(uses) > _MAX_ACCESSES:
             self._drop_first(uses)
 
     def forget(self, history: Clock) -> None:
@@ -124,12 +124,12 @@ class StreamRaceCheck(rt.Observer):
         operation = self._timeline.operations.get(work)
         if operation is None:
             return
-        uses = [_Use(operation, touch) for whole in operation.touches for touch in _parts(whole)]
+        uses = [_Use(operation, access) for whole in operation.accesses for access in _parts(whole)]
         if not uses:
             return
         history = self._timeline.history()
         with self._lock:
-            places = [(self._uses[use.touch.memory.address], use) for use in uses]
+            places = [(self._uses[use.access.memory.address], use) for use in uses]
             pairs = [(earlier, use) for known, use in places for earlier in known.concurrent_with(use)]
             for known, use in places:
                 known.forget(history)
@@ -137,39 +137,39 @@ class StreamRaceCheck(rt.Observer):
         # A kernel that waits for a flag which another stream sets has an order of its own with that stream.
         partners = {one.operation.stream for one, other in pairs if _waits_for(one, other) or _waits_for(other, one)}
         for earlier, use in pairs:
-            if earlier.operation.stream not in partners and (overlap := _conflict(earlier.touch, use.touch)):
+            if earlier.operation.stream not in partners and (overlap := _conflict(earlier.access, use.access)):
                 self._report(earlier, use, overlap)
                 if use.repeats(earlier):  # or each turn of a loop over streams would be compared with all the others
                     with self._lock:
-                        self._uses[use.touch.memory.address].discard(earlier)
+                        self._uses[use.access.memory.address].discard(earlier)
 
     def _report(self, earlier: _Use, later: _Use, overlap: Overlap) -> None:
-        memory = later.touch.memory
+        memory = later.access.memory
         first = later.describe().replace("another", "one")
         message = (
-            f"{first} {later.touch.verb} byte {overlap.address - memory.address} of {memory}, "
-            f"which {earlier.describe()} {earlier.touch.verb}, and nothing orders them"
+            f"{first} {later.access.verb} byte {overlap.address - memory.address} of {memory}, "
+            f"which {earlier.describe()} {earlier.access.verb}, and nothing orders them"
         )
         lines = later.lines(overlap.other_mark) + earlier.lines(overlap.mark)
         kernel = later.operation.kernel or earlier.operation.kernel
-        self._collector.add(Finding("stream-race", message, lines, memory.birthplace(), _ADVICE, kernel), lines)
+        self._collector.add(Finding("stream-race", message, lines, memory.allocation_site(), _ADVICE, kernel), lines)
 
 
-def _parts(touch: Touch) -> list[Touch]:
+def _parts(access: MemoryAccess) -> list[MemoryAccess]:
     """Apart, so that streams which share only counters and flags need not be compared."""
-    parts = (touch.only(strong=is_strong) for is_strong in (False, True) if len(touch.runs))
-    return [touch._replace(runs=runs) for runs in parts if len(runs)]
+    parts = (access.only(strong=is_strong) for is_strong in (False, True) if len(access.runs))
+    return [access._replace(runs=runs) for runs in parts if len(runs)]
 
 
 def _waits_for(waiter: _Use, writer: _Use) -> bool:
     return (
         waiter.operation.polls
-        and writer.touch.writes
-        and first_overlap(waiter.touch.only(strong=True), writer.touch.runs) is not None
+        and writer.access.writes
+        and first_overlap(waiter.access.only(strong=True), writer.access.runs) is not None
     )
 
 
-def _conflict(one: Touch, other: Touch) -> Overlap | None:
+def _conflict(one: MemoryAccess, other: MemoryAccess) -> Overlap | None:
     same_flags = [start for start, value in one.flags().items() if other.flags().get(start) == value]
     if same_flags:
         one = one._replace(runs=one.runs[~np.isin(one.runs[:, 0], same_flags)])

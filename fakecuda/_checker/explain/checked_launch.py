@@ -12,13 +12,13 @@ from fakecuda._checker.programs import CALLED, CheckedProgram
 from fakecuda._checker.reporting.callers import Caller, located
 from fakecuda._checker.reporting.findings import Finding, Index, Location
 from fakecuda._checker.shadow.state import Mode
-from fakecuda._checker.tracking.allocations import Memory
+from fakecuda._checker.tracking.allocations import MemoryTracker
 from fakecuda._ptx.ir import Space
 
 Explained = tuple[Finding, list[Location]]  # with the lines by which its repeats are known
 
 
-class Sighting(NamedTuple):
+class Report(NamedTuple):
     """The handlers' struct of this name. What `address` and `detail` mean depends on the problem."""
 
     problem: int
@@ -33,11 +33,11 @@ class Sighting(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-class Spot(NamedTuple):
+class MemoryLocation(NamedTuple):
     """A place in memory."""
 
     text: str
-    birthplace: list[Location]
+    allocation_site: list[Location]
 
 
 def verb(mode: int) -> str:
@@ -48,51 +48,51 @@ def _index(number: int, shape: Index) -> Index:
     return number % shape[0], number // shape[0] % shape[1], number // shape[0] // shape[1]
 
 
-class Scene(NamedTuple):
-    launch: rt.KernelLaunch
+class CheckedLaunch(NamedTuple):
+    work: rt.KernelLaunch
     call: Caller
-    checked: CheckedProgram
+    program: CheckedProgram
     watch: LaunchWatch
-    memory: Memory
+    memory: MemoryTracker
 
     def site(self, index: int) -> Site:
-        return self.checked.plan.sites[index]
+        return self.program.plan.sites[index]
 
-    def sightings(self, *problems: int) -> list[Sighting]:
-        return [Sighting(**fields) for fields in self.watch.sightings() if fields["problem"] in problems]
+    def reports(self, *problems: int) -> list[Report]:
+        return [Report(**fields) for fields in self.watch.reports() if fields["problem"] in problems]
 
     def who(self, block: int, thread: int) -> str:
-        return f"block {_index(block, self.launch.grid)}, thread {_index(thread, self.launch.block)}"
+        return f"block {_index(block, self.work.grid)}, thread {_index(thread, self.work.block)}"
 
-    def lines(self, seen: Sighting, action: str) -> list[Location]:
-        return self.checked.lines(self.site(seen.site), f"{self.who(seen.block, seen.thread)} {action}")
+    def lines(self, report: Report, action: str) -> list[Location]:
+        return self.program.lines(self.site(report.site), f"{self.who(report.block, report.thread)} {action}")
 
-    def other_lines(self, seen: Sighting, action: str) -> list[Location]:
-        return self.checked.lines(
-            self.site(seen.other_site), f"{self.who(seen.other_block, seen.other_thread)} {action}"
+    def other_lines(self, report: Report, action: str) -> list[Location]:
+        return self.program.lines(
+            self.site(report.other_site), f"{self.who(report.other_block, report.other_thread)} {action}"
         )
 
     def shared_array(self, window: Window) -> str:
         if window.size:
             return f"the {window.size}-byte shared array `{window.name}`"
-        return f"the {self.launch.dynamic_shared} bytes of dynamic shared memory"
+        return f"the {self.work.dynamic_shared} bytes of dynamic shared memory"
 
-    def spot(self, space: int, address: int) -> Spot:
+    def describe_address(self, space: int, address: int) -> MemoryLocation:
         if space == Space.LOCAL:
-            return Spot("a local array", [])
+            return MemoryLocation("a local array", [])
         if space == Space.SHARED:
-            for window in self.checked.plan.windows:
-                if window.name and 0 <= address - window.offset < (window.size or self.launch.dynamic_shared):
-                    return Spot(f"byte {address - window.offset} of {self.shared_array(window)}", [])
-            return Spot("shared memory", [])
+            for window in self.program.plan.windows:
+                if window.name and 0 <= address - window.offset < (window.size or self.work.dynamic_shared):
+                    return MemoryLocation(f"byte {address - window.offset} of {self.shared_array(window)}", [])
+            return MemoryLocation("shared memory", [])
         tracked = self.memory.nearest(address)
         if tracked is None or tracked.distance(address):
-            return Spot(f"the address {address:#x}", [])
+            return MemoryLocation(f"the address {address:#x}", [])
         if chunk := tracked.shadow and tracked.shadow.chunk_near(address):
             start, size, allocated_at, _ = chunk
-            lines = self.checked.places.lines(allocated_at, "the memory was allocated here")
-            return Spot(f"byte {address - start} of {size} from malloc()", lines)
-        return Spot(f"byte {address - tracked.address} of {tracked}", tracked.birthplace())
+            lines = self.program.places.lines(allocated_at, "the memory was allocated here")
+            return MemoryLocation(f"byte {address - start} of {size} from malloc()", lines)
+        return MemoryLocation(f"byte {address - tracked.address} of {tracked}", tracked.allocation_site())
 
     def finding(
         self,
@@ -100,20 +100,20 @@ class Scene(NamedTuple):
         message: str,
         advice: str,
         culprits: list[Location],
-        seen: Sighting | None = None,
+        report: Report | None = None,
         *,
         causes: Sequence[Location] = (),
         related: Sequence[Location] = (),
     ) -> Explained:
         """`message` follows the kernel's name."""
-        launch = self.launch
+        work = self.work
         lines = [
             *culprits,
             *causes,
-            *located(self.call, f"launched here, with grid {launch.grid} and block {launch.block}"),
+            *located(self.call, f"launched here, with grid {work.grid} and block {work.block}"),
         ]
-        finding = Finding(kind, f"kernel {launch.name} {message}", lines, list(related), advice, launch.name)
-        if seen is not None:
-            finding.block, finding.thread = _index(seen.block, launch.grid), _index(seen.thread, launch.block)
-            finding.count = seen.count
+        finding = Finding(kind, f"kernel {work.name} {message}", lines, list(related), advice, work.name)
+        if report is not None:
+            finding.block, finding.thread = _index(report.block, work.grid), _index(report.thread, work.block)
+            finding.count = report.count
         return finding, [line for line in culprits if line.note != CALLED]

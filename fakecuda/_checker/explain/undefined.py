@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting, Spot
+from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, MemoryLocation, Report
 from fakecuda._checker.shadow.state import Problem
 from fakecuda._ptx.ir import Space
 
@@ -19,23 +19,25 @@ _ADVICE: dict[int, str] = {
 }
 
 
-def use(scene: Scene, seen: Sighting) -> Explained:
-    (action, note), source = _USES[seen.problem], scene.site(seen.other_site)
-    lines, origin = scene.lines(seen, note), scene.watch.origin(seen.other_site)
-    detours = [one.site for one in scene.sightings(Problem.UNDEFINED_DETOUR) if one.other_site == seen.other_site]
-    steered = scene.checked.lines(scene.site(detours[0]), "it is used here") if detours else []
+def use(launch: CheckedLaunch, report: Report) -> Explained:
+    (action, note), source = _USES[report.problem], launch.site(report.other_site)
+    lines, origin = launch.lines(report, note), launch.watch.origin(report.other_site)
+    branches = [one.site for one in launch.reports(Problem.TAINTED_BRANCH) if one.other_site == report.other_site]
+    steered = launch.program.lines(launch.site(branches[0]), "it is used here") if branches else []
     if source.op and source.op.kind == "shuffle" and origin:
         mask, lane, partner = origin[1] >> 16, origin[1] >> 8 & 255, origin[1] & 255
         why = "has exited or does not exist" if mask >> partner & 1 else f"is not in the mask {mask:#010x}"
-        causes = scene.checked.lines(source, f"lane {lane} reads from lane {partner}, which {why}")
+        causes = launch.program.lines(source, f"lane {lane} reads from lane {partner}, which {why}")
         advice = "use the shuffled value only where its source lane takes part, or let the whole warp take part"
         message = f"{action} a value that was shuffled from a lane which did not take part"
-        return scene.finding("warp-mask", message, advice, causes + lines, seen, causes=steered)
+        return launch.finding("warp-mask", message, advice, causes + lines, report, causes=steered)
     if origin is None:
-        spot, advice = Spot("a variable", []), "give the variable a value on every path"
+        location, advice = MemoryLocation("a variable", []), "give the variable a value on every path"
     else:
-        spot, advice = scene.spot(*origin), _ADVICE[origin[0]]
-    causes = scene.checked.lines(source, "the value is read here") + steered
-    message = f"{action} {spot.text}, which was never initialised"
+        location, advice = launch.describe_address(*origin), _ADVICE[origin[0]]
+    causes = launch.program.lines(source, "the value is read here") + steered
+    message = f"{action} {location.text}, which was never initialised"
     # The origin is no culprit: in a reduction, each step would be a finding.
-    return scene.finding("uninitialized-read", message, advice, lines, seen, causes=causes, related=spot.birthplace)
+    return launch.finding(
+        "uninitialized-read", message, advice, lines, report, causes=causes, related=location.allocation_site
+    )

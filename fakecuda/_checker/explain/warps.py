@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from fakecuda._checker.explain.checked_launch import Explained, Scene, Sighting
+from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report
 from fakecuda._checker.kernel_source import returns_before
 from fakecuda._checker.programs import CALLED
 from fakecuda._checker.reporting.findings import Location
@@ -28,13 +28,13 @@ def _frames(op: Op | None) -> Sequence[tuple[str, int]]:
     return op.statement.site.frames if op and op.statement else ()
 
 
-def _may_have_returned(scene: Scene, seen: Sighting) -> bool:
+def _may_have_returned(launch: CheckedLaunch, report: Report) -> bool:
     """Nothing waits for a thread that has returned, and in PTX that looks just like skipping the rest.
 
     The source tells whether there is a `return` on the way, and the thread's last store may show that it got past it.
     """
-    plan, source_map = scene.checked.plan, scene.launch.kernel.module.source_map
-    skipped, store = scene.site(seen.site), scene.site(seen.detail)
+    plan, source_map = launch.program.plan, launch.work.kernel.module.source_map
+    skipped, store = launch.site(report.site), launch.site(report.detail)
     assert skipped.op is not None
     if not _frames(skipped.op):
         return True
@@ -54,44 +54,44 @@ def _may_have_returned(scene: Scene, seen: Sighting) -> bool:
     return any(one.last_line for one in in_helpers) and not went_on
 
 
-def different_barriers(scene: Scene, seen: Sighting) -> Explained | None:
-    here, there = scene.lines(seen, "waits here"), scene.other_lines(seen, "waits here")
-    here += scene.checked.lines(scene.site(seen.address), CALLED)
-    there += scene.checked.lines(scene.site(seen.detail), CALLED)
-    if _is_assembly(here + there) and seen.thread // 32 != seen.other_thread // 32:
+def different_barriers(launch: CheckedLaunch, report: Report) -> Explained | None:
+    here, there = launch.lines(report, "waits here"), launch.other_lines(report, "waits here")
+    here += launch.program.lines(launch.site(report.address), CALLED)
+    there += launch.program.lines(launch.site(report.detail), CALLED)
+    if _is_assembly(here + there) and report.thread // 32 != report.other_thread // 32:
         return None
     message = "has threads of one block wait at different __syncthreads()"
-    return scene.finding("barrier-divergence", message, _UNIFORM_BARRIERS, here + there, seen)
+    return launch.finding("barrier-divergence", message, _UNIFORM_BARRIERS, here + there, report)
 
 
-def skipped_barrier(scene: Scene, seen: Sighting) -> Explained | None:
-    lines = scene.lines(seen, "never gets here")
-    if _is_assembly(lines) or _may_have_returned(scene, seen) or any(scene.sightings(Problem.DIFFERENT_BARRIERS)):
+def skipped_barrier(launch: CheckedLaunch, report: Report) -> Explained | None:
+    lines = launch.lines(report, "never gets here")
+    if _is_assembly(lines) or _may_have_returned(launch, report) or any(launch.reports(Problem.DIFFERENT_BARRIERS)):
         return None
     message = "has threads skip a __syncthreads() at which others wait"
-    return scene.finding("barrier-divergence", message, _UNIFORM_BARRIERS, lines, seen)
+    return launch.finding("barrier-divergence", message, _UNIFORM_BARRIERS, lines, report)
 
 
-def skipped_meeting(scene: Scene, seen: Sighting) -> Explained | None:
+def skipped_collective(launch: CheckedLaunch, report: Report) -> Explained | None:
     """A mask may name lanes that have nothing left to do, but not lanes that go on with the code after the call."""
-    plan, meeting, store = scene.checked.plan, scene.site(seen.site), scene.site(seen.detail)
-    if not plan.leads_to(meeting, store) or plan.leads_to(store, meeting) or _may_have_returned(scene, seen):
+    plan, collective, store = launch.program.plan, launch.site(report.site), launch.site(report.detail)
+    if not plan.leads_to(collective, store) or plan.leads_to(store, collective) or _may_have_returned(launch, report):
         return None
-    message = f"has the mask {seen.address:#010x} name lane {seen.thread % 32}, which skips the call"
-    after = scene.checked.lines(store, "it goes on here")
-    return scene.finding("warp-mask", message, MATCH_MASK, scene.lines(seen, "skips this"), seen, causes=after)
+    message = f"has the mask {report.address:#010x} name lane {report.thread % 32}, which skips the call"
+    after = launch.program.lines(store, "it goes on here")
+    return launch.finding("warp-mask", message, MATCH_MASK, launch.lines(report, "skips this"), report, causes=after)
 
 
-def absent_from_mask(scene: Scene, seen: Sighting) -> Explained:
+def absent_from_mask(launch: CheckedLaunch, report: Report) -> Explained:
     message = (
-        f"has lane {seen.thread % 32} call a warp operation with the mask {seen.detail:#010x}, which leaves it out"
+        f"has lane {report.thread % 32} call a warp operation with the mask {report.detail:#010x}, which leaves it out"
     )
-    return scene.finding("warp-mask", message, MATCH_MASK, scene.lines(seen, "calls it here"), seen)
+    return launch.finding("warp-mask", message, MATCH_MASK, launch.lines(report, "calls it here"), report)
 
 
-def different_masks(scene: Scene, seen: Sighting) -> Explained:
+def different_masks(launch: CheckedLaunch, report: Report) -> Explained:
     message = (
-        f"has lane {seen.thread % 32} name lane {seen.other_thread % 32} in the mask {seen.detail:#010x}, "
-        f"while that lane passes {seen.address:#010x}"
+        f"has lane {report.thread % 32} name lane {report.other_thread % 32} in the mask {report.detail:#010x}, "
+        f"while that lane passes {report.address:#010x}"
     )
-    return scene.finding("warp-mask", message, MATCH_MASK, scene.lines(seen, "calls it here"), seen)
+    return launch.finding("warp-mask", message, MATCH_MASK, launch.lines(report, "calls it here"), report)

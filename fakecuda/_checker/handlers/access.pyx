@@ -47,7 +47,7 @@ cdef inline bint _begin(Group group, const Record *record, Access *access) noexc
 cdef inline bint _run(Group group, const Access *access) noexcept nogil:
     """A lane that is out of bounds stores nothing and loads zero."""
     cdef const Record *instruction = access.instruction
-    cdef uint32_t active = active_lanes(group), strays, index
+    cdef uint32_t active = active_lanes(group), invalid, index
     cdef bint succeeded = True
     cdef Register *out
     if access.lanes == active:
@@ -57,10 +57,10 @@ cdef inline bint _run(Group group, const Access *access) noexcept nogil:
         succeeded = instruction.handler(group, instruction) != interrupted()
         group.active.lanes[0] = active
     for index in range(instruction.result_count):
-        out, strays = own_row(group, result(group, instruction, index)), active & ~access.lanes
-        while strays:
-            set_lane(out, lowest_bit(strays), 0)
-            strays &= strays - 1
+        out, invalid = own_row(group, result(group, instruction, index)), active & ~access.lanes
+        while invalid:
+            set_lane(out, lowest_bit(invalid), 0)
+            invalid &= invalid - 1
     return succeeded
 
 

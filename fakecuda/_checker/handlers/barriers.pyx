@@ -4,8 +4,8 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from fakecuda._checker.shadow.order cimport acquire, arrive, fence, shared_key, sync_block
 from fakecuda._checker.shadow.state cimport (
-    DIFFERENT_BARRIERS, SKIPPED_BARRIER, Arrival, BlockWatch, Sighting, WarpWatch, active_lanes, block_of, last_store,
-    sight, warp_of
+    DIFFERENT_BARRIERS, SKIPPED_BARRIER, Arrival, BlockWatch, Report, WarpWatch, active_lanes, block_of, last_store,
+    report, warp_of
 )
 from fakecuda._executor.native cimport lowest_bit
 from fakecuda._executor.state.grid cimport DEADLOCK
@@ -39,11 +39,11 @@ cdef void _compare_arrival(BlockWatch *block, const WarpWatch *warp, int lane, u
     cdef Arrival *first = &block.first_arrival
     cdef bint is_called = warp.in_calls >> lane & 1
     cdef uint32_t path = warp.call_paths[lane] * is_called, call = warp.outermost_calls[lane] * is_called
-    cdef Sighting *new
+    cdef Report *new
     if not first.is_binding:
         first[0] = Arrival(site, warp.first_thread + lane, path, call, True)
     elif path != first.path or block.watch.sites[site].place != block.watch.sites[first.site].place:
-        new = sight(block, DIFFERENT_BARRIERS, site, first.site, warp.first_thread + lane)
+        new = report(block, DIFFERENT_BARRIERS, site, first.site, warp.first_thread + lane)
         if new != NULL:
             new.other_thread, new.address, new.detail = first.thread, call, first.call
 
@@ -68,7 +68,7 @@ cdef const Record *_leave(Group group, const Record *record) noexcept nogil:
     cdef BlockWatch *block = block_of(group)
     cdef uint32_t index, threads = group.grid.block_threads, absent = threads
     cdef WarpWatch *warp
-    cdef Sighting *new
+    cdef Report *new
     if not warp_of(group).at_barrier & active_lanes(group):
         return record + 1
     for index in range(block.warp_count):
@@ -77,7 +77,7 @@ cdef const Record *_leave(Group group, const Record *record) noexcept nogil:
             absent = min(absent, warp.first_thread + lowest_bit(~warp.at_barrier))
         warp.at_barrier = 0
     if absent < threads:
-        new = sight(block, SKIPPED_BARRIER, block.first_arrival.site, 0, absent)
+        new = report(block, SKIPPED_BARRIER, block.first_arrival.site, 0, absent)
         if new != NULL:
             new.detail = last_store(block.watch, block.warps + (absent >> 5), absent & 31)
     block.first_arrival.site = block.first_arrival.is_binding = 0

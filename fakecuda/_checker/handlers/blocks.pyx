@@ -61,13 +61,13 @@ cdef BlockWatch *_make_block(Group group, Watch *watch) noexcept nogil:
     block.next, watch.blocks = <BlockWatch *>watch.blocks, block
     unlock(&watch.lock)
     block.recent = <Bounds *>calloc(watch.site_count, sizeof(Bounds))
-    block.last_sighting = <uint32_t *>calloc(watch.site_count, sizeof(uint32_t))
+    block.last_report = <uint32_t *>calloc(watch.site_count, sizeof(uint32_t))
     block.knowledge = new_knowledge(block.warp_count) if watch.order != NULL else NULL
     block.shared_usage.region, block.shared_usage.shift = &block.shared, watch.shared_shift
     block.stack_usage.region, block.stack_usage.shift = &block.stacks, NO_WRITES
     block.shared.plane_length = (group.grid.shared_bytes >> watch.shared_shift) + 1
     cdef bint is_whole = (
-        block.recent != NULL and block.last_sighting != NULL and (block.knowledge != NULL or watch.order == NULL)
+        block.recent != NULL and block.last_report != NULL and (block.knowledge != NULL or watch.order == NULL)
         and _make_warps(block)
         and _make_region(&block.shared, group.grid.shared_bytes) and prepare_stamps(&block.shared, 0, False)
         and _make_region(&block.stacks, <uint64_t>group.grid.stack_stride * block.warp_count * WARP)
@@ -80,8 +80,8 @@ cdef void free_block(BlockWatch *block) noexcept nogil:
     free_planes(&block.shared)
     free_planes(&block.stacks)
     free(block.recent)
-    free(block.last_sighting)
-    free(block.sightings)
+    free(block.last_report)
+    free(block.reports)
     free(block.knowledge)
     free(block)
 
@@ -104,7 +104,7 @@ cdef void _start_block(BlockWatch *block, uint64_t number) noexcept nogil:
         warp = block.warps + index
         memset(warp.tainted, 0, (block.watch.slot_count + block.watch.site_count) * sizeof(uint32_t))
         warp.synced = warp.last_sync = warp.fenced = warp.just_fenced = warp.informed = warp.in_calls = 0
-        warp.at_barrier = warp.at_meeting = warp.receiving = warp.on_detour = warp.wrote_data = 0
+        warp.at_barrier = warp.at_collective = warp.receiving = warp.in_tainted_branch = warp.wrote_data = 0
         warp.has_pairs = False
 
 

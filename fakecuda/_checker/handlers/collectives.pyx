@@ -8,8 +8,8 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from fakecuda._checker.shadow.order cimport sync_lanes
 from fakecuda._checker.shadow.state cimport (
-    ABSENT_FROM_MASK, BALLOT, COMPUTED, DIFFERENT_MASKS, SHUFFLE, SKIPPED_MEETING, SYNC, BlockWatch, Origin, Sighting,
-    Taint, WarpWatch, active_lanes, block_of, last_store, set_taint, sight, taint_of, warp_of
+    ABSENT_FROM_MASK, BALLOT, COMPUTED, DIFFERENT_MASKS, SHUFFLE, SKIPPED_COLLECTIVE, SYNC, BlockWatch, Origin, Report,
+    Taint, WarpWatch, active_lanes, block_of, last_store, report, set_taint, taint_of, warp_of
 )
 from fakecuda._executor.native cimport WARP, lowest_bit
 from fakecuda._executor.state.group cimport Group, Record
@@ -21,7 +21,7 @@ cdef extern from "lanes/shuffle.h" nogil:
 
 cdef enum:  # the arguments of both records
     SITE
-    MEETING
+    COLLECTIVE
     SLOT  # of the value before the instruction, and of the result after it
     SHUFFLE_MODE
 
@@ -47,9 +47,9 @@ cdef const Record *_reach(Group group, const Record *record) noexcept nogil:
     cdef WarpWatch *warp = warp_of(group)
     cdef const uint32_t *masks = _words(group, record, 0)
     cdef uint32_t active = active_lanes(group), lanes = active, slot = record.arguments[SLOT]
-    cdef Sighting *new
+    cdef Report *new
     cdef int lane
-    warp.at_meeting |= active
+    warp.at_collective |= active
     warp.sending = warp.sending & ~active | warp.tainted[slot] & active
     while lanes:
         lane = lowest_bit(lanes)
@@ -57,11 +57,11 @@ cdef const Record *_reach(Group group, const Record *record) noexcept nogil:
         if warp.sending >> lane & 1:
             warp.outbox[lane] = taint_of(warp, slot, lane)
         if not masks[lane] >> lane & 1:
-            new = sight(block_of(group), ABSENT_FROM_MASK, record.arguments[SITE], 0, warp.first_thread + lane)
+            new = report(block_of(group), ABSENT_FROM_MASK, record.arguments[SITE], 0, warp.first_thread + lane)
             if new != NULL:
                 new.detail = masks[lane]
         lanes &= lanes - 1
-    if record.arguments[MEETING] == SHUFFLE:
+    if record.arguments[COLLECTIVE] == SHUFFLE:
         _choose_partners(group, record, warp)
     return record + 1
 
@@ -85,9 +85,9 @@ cdef void _deliver_shuffle(BlockWatch *block, WarpWatch *warp, uint32_t site, ui
         warp.receiving |= 1U << lane
 
 
-cdef void _deliver_to_all(WarpWatch *warp, int meeting, uint32_t present) noexcept nogil:
+cdef void _deliver_to_all(WarpWatch *warp, int collective, uint32_t present) noexcept nogil:
     cdef uint32_t senders = warp.sending & present
-    cdef uint32_t bits = senders if meeting == BALLOT else 0xFFFFFFFFU
+    cdef uint32_t bits = senders if collective == BALLOT else 0xFFFFFFFFU
     cdef Taint taint = Taint(bits, warp.outbox[lowest_bit(senders)].origin | COMPUTED)
     warp.receiving |= present
     while present:
@@ -97,33 +97,33 @@ cdef void _deliver_to_all(WarpWatch *warp, int meeting, uint32_t present) noexce
 
 cdef void _note_exited(BlockWatch *block, WarpWatch *warp, uint32_t site, uint32_t mask, int lane) noexcept nogil:
     """The detail is the site of the last store that the lane ran before it exited."""
-    cdef Sighting *new = sight(block, SKIPPED_MEETING, site, 0, warp.first_thread + lane)
+    cdef Report *new = report(block, SKIPPED_COLLECTIVE, site, 0, warp.first_thread + lane)
     if new != NULL:
         new.address, new.detail = mask, last_store(block.watch, warp, lane)
 
 
-cdef void _settle(Group group, const Record *record, WarpWatch *warp, int lane) noexcept nogil:
-    cdef uint32_t mask = warp.members[lane], present = 0, dissenters
+cdef void _complete(Group group, const Record *record, WarpWatch *warp, int lane) noexcept nogil:
+    cdef uint32_t mask = warp.members[lane], present = 0, mismatched
     cdef uint32_t exited = mask & group.threads.lanes[0] & ~group.live.lanes[0]
-    cdef Sighting *new
+    cdef Report *new
     cdef int other
     for other in range(WARP):
         present |= <uint32_t>(warp.members[other] == mask) << other
-    present &= warp.at_meeting & (mask | active_lanes(group))
-    dissenters = mask & active_lanes(group) & ~present
-    if dissenters and mask >> lane & 1:
-        new = sight(block_of(group), DIFFERENT_MASKS, record.arguments[SITE], 0, warp.first_thread + lane)
+    present &= warp.at_collective & (mask | active_lanes(group))
+    mismatched = mask & active_lanes(group) & ~present
+    if mismatched and mask >> lane & 1:
+        new = report(block_of(group), DIFFERENT_MASKS, record.arguments[SITE], 0, warp.first_thread + lane)
         if new != NULL:
-            new.other_thread = warp.first_thread + lowest_bit(dissenters)
-            new.detail, new.address = mask, warp.members[lowest_bit(dissenters)]
+            new.other_thread = warp.first_thread + lowest_bit(mismatched)
+            new.detail, new.address = mask, warp.members[lowest_bit(mismatched)]
     if exited:
         _note_exited(block_of(group), warp, record.arguments[SITE], mask, lowest_bit(exited))
-    warp.at_meeting &= ~present
+    warp.at_collective &= ~present
     warp.receiving &= ~present
-    if record.arguments[MEETING] == SHUFFLE:
+    if record.arguments[COLLECTIVE] == SHUFFLE:
         _deliver_shuffle(block_of(group), warp, record.arguments[SITE], present)
-    elif record.arguments[MEETING] != SYNC and warp.sending & present:
-        _deliver_to_all(warp, record.arguments[MEETING], present)
+    elif record.arguments[COLLECTIVE] != SYNC and warp.sending & present:
+        _deliver_to_all(warp, record.arguments[COLLECTIVE], present)
     sync_lanes(block_of(group), warp, present, group.live.lanes[0])
 
 
@@ -131,8 +131,8 @@ cdef const Record *_leave(Group group, const Record *record) noexcept nogil:
     cdef WarpWatch *warp = warp_of(group)
     cdef uint32_t active = active_lanes(group), slot = record.arguments[SLOT], lanes
     cdef int lane
-    while warp.at_meeting & active:
-        _settle(group, record, warp, lowest_bit(warp.at_meeting & active))
+    while warp.at_collective & active:
+        _complete(group, record, warp, lowest_bit(warp.at_collective & active))
     warp.tainted[slot] &= ~active
     lanes = warp.receiving & active
     while lanes:

@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from fakecuda._checker.shadow.regions cimport HEAP_GRANULE, PLANES, Chunk, Region
 from fakecuda._checker.shadow.state cimport (
-    BAD_FREE, NO_WRITES, BlockWatch, Sighting, Usage, active_lanes, block_of, find_usage, sight
+    BAD_FREE, NO_WRITES, BlockWatch, Report, Usage, active_lanes, block_of, find_usage, report
 )
 from fakecuda._executor.native cimport Register, lock, lowest_bit, unlock
 from fakecuda._executor.state.group cimport Group, Record
@@ -13,8 +13,8 @@ from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_lane, source
 
 cdef enum:
-    LEAST_GAP = 256
-    MOST_GAP = 1 << 20
+    MIN_GAP = 256
+    MAX_GAP = 1 << 20
 
 cdef int32_t _lock = 0
 
@@ -40,7 +40,7 @@ cdef void _make_fresh(const Usage *usage, uint64_t offset, uint64_t size) noexce
 
 cdef uint64_t _allocate(Group group, const Usage *usage, uint64_t size, uint64_t align, uint32_t place) noexcept nogil:
     cdef Region *heap = usage.region
-    cdef uint64_t used = _granules(size), gap = min(max(2 * size, <uint64_t>LEAST_GAP), <uint64_t>MOST_GAP)
+    cdef uint64_t used = _granules(size), gap = min(max(2 * size, <uint64_t>MIN_GAP), <uint64_t>MAX_GAP)
     cdef uint64_t address, first, granule
     address = group.grid.heap.allocate(size, align, used * HEAP_GRANULE - size + gap)
     if address:
@@ -88,12 +88,12 @@ cdef const Record *_free(Group group, const Record *record) noexcept nogil:
     cdef const Register *pointers = source(group, record + 1, 0)
     cdef uint32_t lanes = active_lanes(group), site = record.arguments[0]
     cdef uint64_t address
-    cdef Sighting *new
+    cdef Report *new
     lock(&_lock)
     while lanes:
         address = lane_value(pointers, lowest_bit(lanes))
         if address and not _release(group, usage.region, address, block.watch.sites[site].place):
-            new = sight(block, BAD_FREE, site, 0, group.first_thread + lowest_bit(lanes))
+            new = report(block, BAD_FREE, site, 0, group.first_thread + lowest_bit(lanes))
             if new != NULL:
                 new.address = address
         lanes &= lanes - 1

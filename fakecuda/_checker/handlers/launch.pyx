@@ -19,7 +19,7 @@ cdef enum:
     MODE_BITS = 4
     THREAD_BITS = 10
     GENERATION_SHIFT = 56
-    MOST_CLOCK_BITS = 31
+    MAX_CLOCK_BITS = 31
     LARGE_BLOCK_COUNT = 32
 
 
@@ -73,7 +73,7 @@ cdef class LaunchWatch(LaunchState):
         watch.thread_shift = watch.mode_shift + MODE_BITS + 1
         watch.clock_shift = watch.thread_shift + THREAD_BITS
         watch.block_shift = max(GENERATION_SHIFT - block_bits, watch.clock_shift)
-        watch.last_clock = low_bits(min(watch.block_shift - watch.clock_shift, <int>MOST_CLOCK_BITS))
+        watch.last_clock = low_bits(min(watch.block_shift - watch.clock_shift, <int>MAX_CLOCK_BITS))
         watch.thread_mask = ~low_bits(watch.block_shift) | low_bits(THREAD_BITS) << watch.thread_shift
 
     def __dealloc__(self):
@@ -97,11 +97,11 @@ cdef class LaunchWatch(LaunchState):
     def expect_writes_anywhere(self, int shift):
         self.watch.unnamed_shift = min(self.watch.unnamed_shift, shift)
 
-    def sightings(self):
+    def reports(self):
         cdef BlockWatch *block = <BlockWatch *>self.watch.blocks
         found = []
         while block != NULL:
-            found += [block.sightings[index] for index in range(block.sighting_count)]
+            found += [block.reports[index] for index in range(block.report_count)]
             block = block.next
         return found
 

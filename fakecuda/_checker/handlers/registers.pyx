@@ -3,8 +3,8 @@
 from libc.stdint cimport uint64_t
 
 from fakecuda._checker.shadow.state cimport (
-    AND, BITWISE, COMPUTED, EQUALITY, MOVE, OR, PRODUCT, SUM, Taint, active_lanes, block_of, low_bits, set_taint, sight,
-    taint_of, warp_of
+    AND, BITWISE, COMPUTED, EQUALITY, MOVE, OR, PRODUCT, SUM, Taint, active_lanes, block_of, low_bits, report,
+    set_taint, taint_of, warp_of
 )
 from fakecuda._executor.native cimport lowest_bit
 from fakecuda._executor.state.group cimport Group, Record
@@ -30,10 +30,10 @@ cdef void require_defined(
 ) noexcept nogil:
     """Afterwards the lanes count as defined, so that one bad value is one finding."""
     cdef int lane
-    lanes &= warp.tainted[slot] & ~warp.on_detour
+    lanes &= warp.tainted[slot] & ~warp.in_tainted_branch
     while lanes:
         lane = lowest_bit(lanes)
-        sight(block, problem, site, taint_of(warp, slot, lane).origin >> 1, warp.first_thread + lane)
+        report(block, problem, site, taint_of(warp, slot, lane).origin >> 1, warp.first_thread + lane)
         warp.tainted[slot] &= ~(1U << lane)
         lanes &= lanes - 1
 

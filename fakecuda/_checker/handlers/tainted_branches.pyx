@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t
 
 from fakecuda._checker.shadow.state cimport (
-    COMPUTED, UNDEFINED_DETOUR, WarpWatch, active_lanes, block_of, set_taint, sight, taint_of, warp_of
+    COMPUTED, TAINTED_BRANCH, WarpWatch, active_lanes, block_of, report, set_taint, taint_of, warp_of
 )
 from fakecuda._executor.native cimport lowest_bit
 from fakecuda._executor.state.group cimport Group, Record
@@ -18,14 +18,14 @@ cdef const Record *_begin(Group group, const Record *record) noexcept nogil:
     """The slot is that of the value which steers. Only a lane's outermost detour counts."""
     cdef WarpWatch *warp = warp_of(group)
     cdef uint32_t site = record.arguments[SITE], slot = record.arguments[SLOT], origin
-    cdef uint32_t lanes = active_lanes(group) & warp.tainted[slot] & ~warp.on_detour
+    cdef uint32_t lanes = active_lanes(group) & warp.tainted[slot] & ~warp.in_tainted_branch
     cdef int lane
-    warp.on_detour |= lanes
+    warp.in_tainted_branch |= lanes
     while lanes:
         lane = lowest_bit(lanes)
         origin = taint_of(warp, slot, lane).origin
-        warp.detour_sites[lane], warp.detour_origins[lane] = site, origin | COMPUTED
-        sight(block_of(group), UNDEFINED_DETOUR, site, origin >> 1, warp.first_thread + lane)
+        warp.branch_sites[lane], warp.branch_origins[lane] = site, origin | COMPUTED
+        report(block_of(group), TAINTED_BRANCH, site, origin >> 1, warp.first_thread + lane)
         lanes &= lanes - 1
     return record + 1
 
@@ -33,14 +33,14 @@ cdef const Record *_begin(Group group, const Record *record) noexcept nogil:
 cdef const Record *_end(Group group, const Record *record) noexcept nogil:
     """There is one for the slot of each result, and a last one with slot 0."""
     cdef WarpWatch *warp = warp_of(group)
-    cdef uint32_t lanes = active_lanes(group) & warp.on_detour, slot = record.arguments[SLOT]
+    cdef uint32_t lanes = active_lanes(group) & warp.in_tainted_branch, slot = record.arguments[SLOT]
     cdef int lane
     while lanes:
         lane = lowest_bit(lanes)
-        if warp.detour_sites[lane] == record.arguments[SITE]:
-            set_taint(warp, slot, lane, ~0ULL, warp.detour_origins[lane])
+        if warp.branch_sites[lane] == record.arguments[SITE]:
+            set_taint(warp, slot, lane, ~0ULL, warp.branch_origins[lane])
             if not slot:
-                warp.on_detour &= ~(1U << lane)
+                warp.in_tainted_branch &= ~(1U << lane)
         lanes &= lanes - 1
     return record + 1
 

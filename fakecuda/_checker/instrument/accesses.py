@@ -7,7 +7,7 @@ from collections import defaultdict
 from fakecuda._checker.instrument.plan import ACCESSES, Plan, Site, Wait, blocks_of, check_op, words_of
 from fakecuda._checker.instrument.pointers import access_width, write_shift
 from fakecuda._checker.instrument.speculation import Use
-from fakecuda._checker.shadow.state import MOST_ELEMENTS, STRONG_MARK, Mode, Update
+from fakecuda._checker.shadow.state import MAX_ELEMENTS, STRONG_MARK, Mode, Update
 from fakecuda._ptx.ir import Effect, Kernel, Op, Preset, Register, Space
 
 _STRONG_WORDS = {"relaxed", "acquire", "release", "mmio", "mbarrier"}
@@ -91,7 +91,7 @@ class _Wrapper:
             self._mark(site, op)
 
     def _slots(self, registers: list[Register]) -> list[int]:
-        return [self._plan.slot(register) for register in registers] + [0] * (MOST_ELEMENTS - len(registers))
+        return [self._plan.slot(register) for register in registers] + [0] * (MAX_ELEMENTS - len(registers))
 
     def _mode(self, op: Op) -> Mode:
         words = words_of(op)

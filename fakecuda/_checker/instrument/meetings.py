@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import partial
 
 from fakecuda._checker.instrument.plan import Plan, check_op, rewrite
-from fakecuda._checker.shadow.state import Meeting
+from fakecuda._checker.shadow.state import Collective
 from fakecuda._ptx.ir import Kernel, Op
 
 MEETINGS = {
-    "shuffle": Meeting.SHUFFLE,
-    "ballot": Meeting.BALLOT,
-    "match": Meeting.COMBINATION,
-    "reduce": Meeting.COMBINATION,
-    "sync_warp": Meeting.SYNC,
+    "shuffle": Collective.SHUFFLE,
+    "ballot": Collective.BALLOT,
+    "match": Collective.COMBINATION,
+    "reduce": Collective.COMBINATION,
+    "sync_warp": Collective.SYNC,
 }
 
 

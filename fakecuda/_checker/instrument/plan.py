@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from fakecuda._checker.shadow.state import MOST_ELEMENTS, NO_WRITES, Mode, Update
+from fakecuda._checker.shadow.state import MAX_ELEMENTS, NO_WRITES, Mode, Update
 from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement
@@ -22,7 +22,7 @@ class Site:
         self.mode, self.update = Mode.PLAIN_READ, Update.COMPUTES
         self.space = self.size = self.count = self.address_slot = self.mark = self.read_elements = 0
         self.is_signed = self.acquires = self.allows_peeks = self.may_keep = self.is_in_wait = False
-        self.result_slots = self.value_slots = [0] * MOST_ELEMENTS
+        self.result_slots = self.value_slots = [0] * MAX_ELEMENTS
 
 
 class Window(NamedTuple):

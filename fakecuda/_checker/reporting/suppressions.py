@@ -12,7 +12,7 @@ from fakecuda._checker.reporting.findings import KINDS, Finding, Location
 from fakecuda._errors import UsageError
 
 _VERSION = 1
-_MOST_CHARACTERS, _LONGEST_RULE = 16 << 20, 64 << 10
+_MAX_CHARACTERS, _LONGEST_RULE = 16 << 20, 64 << 10
 _COMMENT = re.compile(r"fakecuda: *ignore(?:\[([^]]*)\])?")
 
 
@@ -62,11 +62,11 @@ def read_rules(path: str | None) -> list[Rule]:
         return []
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            text = file.read(_MOST_CHARACTERS + 1)
+            text = file.read(_MAX_CHARACTERS + 1)
     except OSError as error:
         raise UsageError(f"cannot read the suppressions {path}: {error.strerror}") from None
-    if len(text) > _MOST_CHARACTERS:
-        raise UsageError(f"the suppressions {path} are larger than {_MOST_CHARACTERS >> 20} MiB; is it the right file?")
+    if len(text) > _MAX_CHARACTERS:
+        raise UsageError(f"the suppressions {path} are larger than {_MAX_CHARACTERS >> 20} MiB; is it the right file?")
     rules = []
     for number, line in enumerate(io.StringIO(text), 1):
         try:

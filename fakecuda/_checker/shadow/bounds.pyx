@@ -8,8 +8,8 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fakecuda._checker.shadow.regions cimport HEAP_GRANULE, Chunk, Region, is_guarded
 from fakecuda._checker.shadow.state cimport (
-    MISALIGNED, PLAIN_READ, PLAIN_WRITE, STRAY_GLOBAL, STRAY_LOCAL, STRAY_SHARED, Bounds, Part, Sighting, Usage, Watch,
-    Window, active_lanes, find_usage, sight
+    INVALID_GLOBAL, INVALID_LOCAL, INVALID_SHARED, MISALIGNED, PLAIN_READ, PLAIN_WRITE, Bounds, Part, Report, Usage,
+    Watch, Window, active_lanes, find_usage, report
 )
 from fakecuda._executor.instructions.addressing cimport READ, WRITE, Intent, space_of, translate, try_translate
 from fakecuda._executor.native cimport UNIFORM, WARP, Register, add_to_word, leading_zeros, lowest_bit
@@ -22,7 +22,7 @@ from fakecuda._ptx import ir
 
 cdef int WINDOW_BITS = ir.ARRAY_BITS
 cdef enum:
-    MOST_STRAYS = 1 << 22  # a loop that runs off its array may never end
+    MAX_INVALID_ACCESSES = 1 << 22  # a loop that runs off its array may never end
 
 
 cdef inline uint32_t _window_number(uint64_t address) noexcept nogil:
@@ -157,25 +157,25 @@ cdef inline void _pass_addresses(
     end_result(group, out)
 
 
-cdef bint _note_stray(Group group, Access *access, const Bounds *bounds, uint64_t address, int lane) noexcept nogil:
+cdef bint _note_invalid(Group group, Access *access, const Bounds *bounds, uint64_t address, int lane) noexcept nogil:
     """False if the kernel must stop, as it would on a GPU. Otherwise the lane is left out."""
     cdef bint is_global = bounds.space == GLOBAL
-    cdef int problem = STRAY_GLOBAL if is_global else STRAY_SHARED if bounds.space == SHARED else STRAY_LOCAL
+    cdef int problem = INVALID_GLOBAL if is_global else INVALID_SHARED if bounds.space == SHARED else INVALID_LOCAL
     cdef Intent intent = READ if access.site.mode < PLAIN_WRITE else WRITE
     cdef uint64_t real = address if is_global else address - _tag(address)
-    cdef Sighting *new
+    cdef Report *new
     if bounds.space == LOCAL and group.grid.has_dynamic_stack and not bounds.size * _window_number(address):
         translate(group, access.instruction, lane, access.site.space, real, access.width, intent)  # a stack overflow
         if group.grid.has_fault:
             return False
-    new = sight(access.block, problem, access.site_index, 0, access.warp.first_thread + lane)
+    new = report(access.block, problem, access.site_index, 0, access.warp.first_thread + lane)
     if new != NULL:
         new.address = address if is_global else address - bounds.start
         new.detail = 0 if is_global else _window_number(address)
     if is_global and not is_guarded(address) and try_translate(group, lane, GLOBAL, address, 1, READ) == NULL:
         translate(group, access.instruction, lane, GLOBAL, address, access.width, intent)
         return False
-    if add_to_word(&access.block.watch.strays, sizeof(int), 1) > MOST_STRAYS:
+    if add_to_word(&access.block.watch.invalid_accesses, sizeof(int), 1) > MAX_INVALID_ACCESSES:
         group.fail(access.instruction, lane, ILLEGAL_ADDRESS, "millions of accesses out of bounds")
         return False
     return True
@@ -184,7 +184,7 @@ cdef bint _note_stray(Group group, Access *access, const Bounds *bounds, uint64_
 cdef void _note_misaligned(
     Group group, Access *access, int space, uint64_t address, int lane, uint32_t alignment
 ) noexcept nogil:
-    cdef Sighting *new = sight(access.block, MISALIGNED, access.site_index, 0, access.warp.first_thread + lane)
+    cdef Report *new = report(access.block, MISALIGNED, access.site_index, 0, access.warp.first_thread + lane)
     cdef Intent intent = READ if access.site.mode < PLAIN_WRITE else WRITE
     if space != GLOBAL:
         address = <uint32_t>(address - _tag(address))
@@ -210,7 +210,7 @@ cdef bint _locate_each(Group group, const Record *record, Access *access, const 
             _note_misaligned(group, access, bounds.space, address, lane, alignment)
             return False
         if bounds.size < access.width or address - bounds.start > bounds.size - access.width:
-            if not _note_stray(group, access, &bounds, address, lane):
+            if not _note_invalid(group, access, &bounds, address, lane):
                 return False
             continue
         if part == NULL or part.usage != bounds.usage:

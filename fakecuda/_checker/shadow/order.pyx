@@ -18,7 +18,7 @@ from fakecuda._executor.native cimport WARP, lowest_bit
 
 cdef enum:
     VIEW_CHAINS = 7
-    MOST_RELEASES = 1 << 22
+    MAX_RELEASES = 1 << 22
     LONGEST_SEARCH = 1 << 14
 
 
@@ -285,7 +285,7 @@ cdef void fence(BlockWatch *block, WarpWatch *warp, uint32_t lanes, bint is_wide
 cdef void _release(BlockWatch *block, WarpWatch *warp, int lane, uint32_t chain, const Cover *covers) noexcept nogil:
     cdef Order *order = <Order *>block.watch.order
     cdef Releases *releases = order.releases + block.number
-    if not chain or order.serial == MOST_RELEASES or not grow(&releases.items, releases.count, sizeof(Release)):
+    if not chain or order.serial == MAX_RELEASES or not grow(&releases.items, releases.count, sizeof(Release)):
         order.is_full = True
         return
     cdef Release *new = releases.items + releases.count

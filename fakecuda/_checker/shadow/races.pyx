@@ -9,7 +9,7 @@ from fakecuda._checker.shadow.order cimport has_observed, is_ordered, shared_key
 from fakecuda._checker.shadow.regions cimport ATOMICS, OTHER_ATOMICS, OTHER_READS, PLANES, READS, WRITES, Region
 from fakecuda._checker.shadow.state cimport (
     ATOMIC, BLOCK_ATOMIC, FLAG, GLOBAL_RACE, LATE_FLAG, PLAIN_READ, PLAIN_WRITE, POLLING_READ, SHARED_RACE, STRONG_READ,
-    STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Sighting, Watch, low_bits, sight
+    STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Report, Watch, low_bits, report
 )
 from fakecuda._executor.native cimport WARP
 from fakecuda._executor.state.grid cimport GLOBAL
@@ -96,10 +96,10 @@ cdef void _report(
     cdef const Watch *watch = access.block.watch
     cdef int problem = GLOBAL_RACE if part.space == GLOBAL else SHARED_RACE
     cdef uint32_t other_site = _site_of(watch, stamp)
-    cdef Sighting *new
+    cdef Report *new
     if other_site >= watch.site_count:
         return
-    new = sight(access.block, problem, access.site_index, other_site, access.warp.first_thread + lane)
+    new = report(access.block, problem, access.site_index, other_site, access.warp.first_thread + lane)
     if new != NULL:
         new.other_thread, new.other_block = stamp_thread(watch, stamp), stamp_block(watch, stamp)
         new.address, new.detail = part.usage.region.start + offset, mode << 8 | _mode_of(watch, stamp)
@@ -333,16 +333,16 @@ cdef void check_overwritten_reads(Access *access, const Part *part) noexcept nog
         _compare_plane(&scan, access, part, OTHER_READS, part.lanes)
 
 
-cdef uint64_t _meet_twin(
+cdef uint64_t _compare_lanes(
     Group group, const Scan *scan, const Access *access, const Part *part, int index, uint64_t cell, uint64_t stamp
 ) noexcept nogil:
     """Another lane of this warp ran this store at this clock, perhaps just now. Returns the flag for the new stamp."""
-    cdef int lane = access.lane[index], twin = stamp >> scan.thread_shift & (WARP - 1), other
+    cdef int lane = access.lane[index], peer = stamp >> scan.thread_shift & (WARP - 1), other
     cdef uint64_t start = (cell << scan.shift) - access.offset[index], offset
     for other in range(part.first, index):
-        if access.lane[other] == twin and access.offset[other] == access.offset[index]:
+        if access.lane[other] == peer and access.offset[other] == access.offset[index]:
             for offset in range(start, start + (1U << scan.shift)):
-                if _stored_byte(group, access, lane, offset) != _stored_byte(group, access, twin, offset):
+                if _stored_byte(group, access, lane, offset) != _stored_byte(group, access, peer, offset):
                     _report(access, part, scan.mode, lane, cell << scan.shift, stamp)
                     return 0
             return scan.agreed
@@ -369,4 +369,4 @@ cdef void stamp_write(Group group, Access *access, const Part *part, int mode, u
             if access.is_dense or (writes[cell] ^ mine) & ~ignored:
                 writes[cell] = mine
             else:
-                writes[cell] = mine | _meet_twin(group, &scan, access, part, index, cell, writes[cell])
+                writes[cell] = mine | _compare_lanes(group, &scan, access, part, index, cell, writes[cell])

@@ -7,16 +7,16 @@ from fakecuda._checker.shadow.pages cimport clear, grow, release, reserve
 from fakecuda._executor.native cimport lock, unlock
 
 cdef enum:
-    MOST_ZONES = 1024
+    MAX_ZONES = 1024
     # Huge pages make the first touch of the stamps much faster, but would be wasted on a vast, sparse array, and
     # on a small launch.
-    LEAST_HUGE = 1 << 20
-    MOST_HUGE = 256 << 20
+    MIN_HUGE = 1 << 20
+    MAX_HUGE = 256 << 20
 
 cdef int32_t _lock = 0
 cdef Region **_table = NULL  # sorted by address
 cdef size_t _count = 0
-cdef uint64_t[MOST_ZONES][2] _zones
+cdef uint64_t[MAX_ZONES][2] _zones
 cdef int _zone_count = 0
 
 
@@ -44,13 +44,13 @@ cdef Region *find_region(uint64_t address) noexcept nogil:
 def guard(uint64_t start, uint64_t size):
     """Allocations lie in this zone, so an address in it is one of theirs that has strayed."""
     global _zone_count
-    _zones[_zone_count % MOST_ZONES][0], _zones[_zone_count % MOST_ZONES][1] = start, size
+    _zones[_zone_count % MAX_ZONES][0], _zones[_zone_count % MAX_ZONES][1] = start, size
     _zone_count += 1
 
 
 cdef bint is_guarded(uint64_t address) noexcept nogil:
     cdef int zone
-    for zone in range(min(_zone_count, <int>MOST_ZONES)):
+    for zone in range(min(_zone_count, <int>MAX_ZONES)):
         if address - _zones[zone][0] < _zones[zone][1]:
             return True
     return False
@@ -69,7 +69,7 @@ cdef bint prepare_stamps(Region *region, uint64_t era, bint is_large_launch) noe
     cdef bint is_worth_it
     if region.stamps == NULL:
         region.stamps = <uint64_t *>reserve(_stamp_bytes(region))
-        is_worth_it = is_large_launch and LEAST_HUGE <= region.size <= MOST_HUGE and region.chunks == NULL
+        is_worth_it = is_large_launch and MIN_HUGE <= region.size <= MAX_HUGE and region.chunks == NULL
         if region.stamps != NULL and is_worth_it:
             madvise(region.stamps, _stamp_bytes(region), MADV_HUGEPAGE)
     elif region.era < era:

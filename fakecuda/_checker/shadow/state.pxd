@@ -35,33 +35,33 @@ cpdef enum Rule:  # which bits of a result are undefined, if some of a source ar
     PRODUCT  # likewise, unless a factor is zero
     EQUALITY  # none, if the defined bits differ
 
-cpdef enum Meeting:  # what the lanes of a warp do when they meet
+cpdef enum Collective:  # what the lanes of a warp do when they meet
     SHUFFLE
     BALLOT
     COMBINATION
     SYNC
 
 cpdef enum Problem:
-    STRAY_GLOBAL
-    STRAY_SHARED
-    STRAY_LOCAL
+    INVALID_GLOBAL
+    INVALID_SHARED
+    INVALID_LOCAL
     BAD_FREE
     MISALIGNED
     UNDEFINED_DECISION
     UNDEFINED_ADDRESS
     UNDEFINED_RESULT
     UNDEFINED_OUTPUT
-    UNDEFINED_DETOUR  # no problem by itself
+    TAINTED_BRANCH  # no problem by itself
     SHARED_RACE
     GLOBAL_RACE
     DIFFERENT_BARRIERS
     SKIPPED_BARRIER
-    SKIPPED_MEETING
+    SKIPPED_COLLECTIVE
     ABSENT_FROM_MASK
     DIFFERENT_MASKS
 
 cpdef enum:
-    MOST_ELEMENTS = 8
+    MAX_ELEMENTS = 8
     NO_WRITES = 8  # in place of a granule's shift
     STRONG_MARK = 128  # added to the mark of an access that other threads may make at the same time
 
@@ -83,8 +83,8 @@ cdef struct Site:
     bint allows_peeks  # an atomic that plain loads do not race with
     uint32_t read_elements  # a bit for each element of a load that counts as read where the load stands
     uint32_t address_slot
-    uint32_t result_slots[MOST_ELEMENTS]
-    uint32_t value_slots[MOST_ELEMENTS]
+    uint32_t result_slots[MAX_ELEMENTS]
+    uint32_t value_slots[MAX_ELEMENTS]
     uint32_t place  # equal for the copies that the compiler makes of one line, in all kernels
     uint8_t mark  # stands for it in a footprint
 
@@ -107,7 +107,7 @@ cdef struct Origin:
     uint64_t address
 
 
-cdef struct Sighting:
+cdef struct Report:
     int problem
     uint32_t site
     uint32_t thread
@@ -164,7 +164,7 @@ cdef struct Watch:
     int unnamed_shift  # for the regions that the launch has not named
     bint keeps_footprint
     bint is_large
-    int32_t strays
+    int32_t invalid_accesses
     Origin *origins
     Usage *usages
     void *order  # NULL in a kernel in which only barriers order threads
@@ -193,9 +193,9 @@ cdef struct WarpWatch:
     bint has_pairs
     uint32_t pairs[WARP][WARP]  # like `synced`, for one lane's knowledge of another
 
-    uint32_t on_detour  # lanes
-    uint32_t detour_sites[WARP]
-    uint32_t detour_origins[WARP]
+    uint32_t in_tainted_branch  # lanes
+    uint32_t branch_sites[WARP]
+    uint32_t branch_origins[WARP]
 
     uint32_t wrote_data  # lanes that have made a plain store to global memory
     uint32_t fenced
@@ -207,7 +207,7 @@ cdef struct WarpWatch:
     uint32_t outermost_calls[WARP]  # sites
 
     uint32_t at_barrier
-    uint32_t at_meeting
+    uint32_t at_collective
     uint32_t members[WARP]
     uint8_t partners[WARP]
     uint32_t sending
@@ -237,9 +237,9 @@ cdef struct BlockWatch:
 
     Arrival first_arrival  # at the barrier that is filling
 
-    Sighting *sightings
-    uint32_t sighting_count
-    uint32_t *last_sighting  # for each site, where to look first
+    Report *reports
+    uint32_t report_count
+    uint32_t *last_report  # for each site, where to look first
     BlockWatch *next
 
 
@@ -275,7 +275,7 @@ cdef class LaunchState:
     cdef Watch watch
 
 
-cdef Sighting *sight(BlockWatch *block, int problem, uint32_t site, uint32_t other_site, uint32_t thread) noexcept nogil
+cdef Report *report(BlockWatch *block, int problem, uint32_t site, uint32_t other_site, uint32_t thread) noexcept nogil
 cdef Usage *find_usage(Watch *watch, uint64_t address, int shift) noexcept nogil
 
 

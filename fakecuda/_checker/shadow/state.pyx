@@ -24,29 +24,29 @@ cdef class LaunchState:
 cdef uint64_t _launch_count = 0
 
 
-cdef inline bint _is_repeat(const Sighting *earlier, int problem, uint32_t site, uint32_t other_site) noexcept nogil:
+cdef inline bint _is_repeat(const Report *earlier, int problem, uint32_t site, uint32_t other_site) noexcept nogil:
     return earlier.problem == problem and earlier.site == site and earlier.other_site == other_site
 
 
-cdef Sighting *sight(
+cdef Report *report(
     BlockWatch *block, int problem, uint32_t site, uint32_t other_site, uint32_t thread
 ) noexcept nogil:
     """Count a problem. If it is the first of its kind at these sites, returns it for its details to be filled in."""
-    cdef uint32_t count = block.sighting_count, step, index
+    cdef uint32_t count = block.report_count, step, index
     for step in range(count):
-        index = (block.last_sighting[site] + step) % count
-        if _is_repeat(&block.sightings[index], problem, site, other_site):
-            block.last_sighting[site] = index
-            block.sightings[index].count += 1
+        index = (block.last_report[site] + step) % count
+        if _is_repeat(&block.reports[index], problem, site, other_site):
+            block.last_report[site] = index
+            block.reports[index].count += 1
             return NULL
-    if not grow(&block.sightings, count, sizeof(Sighting)):
+    if not grow(&block.reports, count, sizeof(Report)):
         return NULL
-    cdef Sighting *new = &block.sightings[count]
-    memset(new, 0, sizeof(Sighting))
+    cdef Report *new = &block.reports[count]
+    memset(new, 0, sizeof(Report))
     new.problem, new.site, new.other_site, new.count = problem, site, other_site, 1
     new.thread, new.block, new.other_block = thread, block.number, block.number
-    block.last_sighting[site] = count
-    block.sighting_count += 1
+    block.last_report[site] = count
+    block.report_count += 1
     return new
 
 

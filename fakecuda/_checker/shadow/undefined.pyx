@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 
 from fakecuda._checker.shadow.regions cimport Region
 from fakecuda._checker.shadow.state cimport (
-    COMPARES, COMPUTED, EXCHANGES, MASKS, UNDEFINED_RESULT, Origin, Site, Taint, low_bits, set_taint, sight, taint_of
+    COMPARES, COMPUTED, EXCHANGES, MASKS, UNDEFINED_RESULT, Origin, Site, Taint, low_bits, report, set_taint, taint_of
 )
 from fakecuda._executor.native cimport lowest_bit
 from fakecuda._executor.state.grid cimport GLOBAL
@@ -57,7 +57,7 @@ cdef void _write(const Access *access, const Part *part, uint64_t offset, Taint 
     cdef uint32_t size = access.site.size, word
     cdef uint64_t bits = taint.bits & low_bits(8 * size)
     if bits and part.space == GLOBAL and taint.origin & COMPUTED:
-        sight(access.block, UNDEFINED_RESULT, access.site_index, taint.origin >> 1, access.warp.first_thread + lane)
+        report(access.block, UNDEFINED_RESULT, access.site_index, taint.origin >> 1, access.warp.first_thread + lane)
         bits = 0
     if region.is_always_defined or not (bits or region.may_be_undefined):
         return
@@ -102,7 +102,7 @@ cdef void _define(const Access *access, const Part *part) noexcept nogil:
 
 cdef void store_definedness(Access *access, const Part *part) noexcept nogil:
     cdef const Site *site = access.site
-    cdef uint32_t tainted = access.warp.on_detour, element
+    cdef uint32_t tainted = access.warp.in_tainted_branch, element
     cdef int index, lane
     cdef Taint taint
     for element in range(site.count):
@@ -114,8 +114,8 @@ cdef void store_definedness(Access *access, const Part *part) noexcept nogil:
     for index in range(part.first, part.end):
         lane = access.lane[index]
         for element in range(site.count):
-            if access.warp.on_detour >> lane & 1:
-                taint = Taint(~0ULL, access.warp.detour_origins[lane])
+            if access.warp.in_tainted_branch >> lane & 1:
+                taint = Taint(~0ULL, access.warp.branch_origins[lane])
             else:
                 taint = taint_of(access.warp, site.value_slots[element], lane)
             _write(access, part, access.offset[index] + element * site.size, taint, lane)

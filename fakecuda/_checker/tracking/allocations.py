@@ -19,11 +19,11 @@ from fakecuda._runtime.memory.allocations import registry
 from fakecuda._runtime.streams.scheduler import scheduler
 
 _HEAP, _VARIABLE = "device heap", "variable "
-_MOST_REMEMBERED = 100_000
+_MAX_REMEMBERED = 100_000
 _numbers = itertools.count(1)
 
 
-class Tracked:
+class TrackedAllocation:
     """What a finding says about an allocation."""
 
     def __init__(self, allocation: rt.Allocation, allocated_at: Caller) -> None:
@@ -43,16 +43,16 @@ class Tracked:
     def distance(self, address: int) -> int:
         return max(self.address - address, address - self.address - self.size + 1, 0)
 
-    def birthplace(self) -> list[Location]:
+    def allocation_site(self) -> list[Location]:
         return [] if self.label else located(self.allocated_at, "the memory was allocated here")
 
 
-class Memory(rt.Observer):
+class MemoryTracker(rt.Observer):
     def __init__(self) -> None:
-        self.live: dict[int, Tracked] = {}  # by address
-        self.by_number: dict[int, Tracked] = {}
-        self._freed: deque[Tracked] = deque()
-        self._by_address: list[tuple[int, int, Tracked]] = []  # the live and the freed, with their numbers
+        self.live: dict[int, TrackedAllocation] = {}  # by address
+        self.by_number: dict[int, TrackedAllocation] = {}
+        self._freed: deque[TrackedAllocation] = deque()
+        self._by_address: list[tuple[int, int, TrackedAllocation]] = []  # the live and the freed, with their numbers
         for allocation in registry.all():
             self._track(allocation, None, is_new=False)
 
@@ -69,7 +69,7 @@ class Memory(rt.Observer):
             self._track(context.heap_memory, None, is_new=False)
 
     def _track(self, allocation: rt.Allocation, call: Caller, is_new: bool) -> None:
-        tracked, label = Tracked(allocation, call), allocation.label
+        tracked, label = TrackedAllocation(allocation, call), allocation.label
         is_heap = label == _HEAP and is_new
         is_users = label is None or label.startswith(_VARIABLE)
         shadow = tracked.shadow = Shadow(
@@ -95,22 +95,22 @@ class Memory(rt.Observer):
             self._withdraw(tracked)
             tracked.is_freed = True
             self._freed.append(tracked)
-            if len(self._freed) > _MOST_REMEMBERED:
+            if len(self._freed) > _MAX_REMEMBERED:
                 oldest = self._freed.popleft()
                 del self._by_address[bisect.bisect_left(self._by_address, (oldest.address, oldest.number))]
 
-    def _withdraw(self, tracked: Tracked) -> None:
+    def _withdraw(self, tracked: TrackedAllocation) -> None:
         shadow, tracked.shadow = tracked.shadow, None
         del self.live[tracked.address], self.by_number[tracked.number]
         if shadow is not None:
             shadow.withdraw()
             scheduler.keep_alive(shadow)
 
-    def holding(self, address: int) -> Tracked | None:
+    def holding(self, address: int) -> TrackedAllocation | None:
         allocation = rt.find(address)
         return self.live.get(allocation.address) if allocation else None
 
-    def nearest(self, address: int) -> Tracked | None:
+    def nearest(self, address: int) -> TrackedAllocation | None:
         """Among the live and the freed."""
         after = bisect.bisect_left(self._by_address, (address + 1,))
         neighbours = [tracked for _, _, tracked in self._by_address[max(after - 1, 0) : after + 1]]

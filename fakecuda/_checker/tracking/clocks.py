@@ -20,34 +20,34 @@ class Clock(NamedTuple):
     tick: int
     children: dict[int, Any]  # nodes, or ticks at the lowest level
 
-    def tick_of(self, party: int) -> int:
-        middle = self.children.get(party >> 2 * _BITS)
-        lowest = middle and middle.children.get(party >> _BITS & _MASK)
-        return lowest.children.get(party & _MASK, 0) if lowest else 0
+    def tick_of(self, actor: int) -> int:
+        middle = self.children.get(actor >> 2 * _BITS)
+        lowest = middle and middle.children.get(actor >> _BITS & _MASK)
+        return lowest.children.get(actor & _MASK, 0) if lowest else 0
 
     def includes(self, other: Clock) -> bool:
         return self.tick_of(other.maker) >= other.tick
 
-    def after_step(self, party: int) -> Clock:
+    def after_step(self, actor: int) -> Clock:
         """Only the party whose latest clock this is may take a step from it."""
-        tick = self.tick_of(party) + 1
-        top, middle = party >> 2 * _BITS, party >> _BITS & _MASK
+        tick = self.tick_of(actor) + 1
+        top, middle = actor >> 2 * _BITS, actor >> _BITS & _MASK
         branches = self.children.get(top, START).children
-        lowest = Clock(party, tick, {**branches.get(middle, START).children, party & _MASK: tick})
-        return Clock(party, tick, {**self.children, top: Clock(party, tick, {**branches, middle: lowest})})
+        lowest = Clock(actor, tick, {**branches.get(middle, START).children, actor & _MASK: tick})
+        return Clock(actor, tick, {**self.children, top: Clock(actor, tick, {**branches, middle: lowest})})
 
-    def after_waiting(self, party: int, other: Clock) -> Clock:
+    def after_waiting(self, actor: int, other: Clock) -> Clock:
         """The party's next clock, which includes the other."""
         if self.includes(other):
             return self
-        return _Join(party, self.tick_of(party) + 1, self, other).of(self, other, _LEVELS).after_step(party)
+        return _Join(actor, self.tick_of(actor) + 1, self, other).of(self, other, _LEVELS).after_step(actor)
 
 
 START = Clock(0, 0, {})
 
 
 class _Join(NamedTuple):
-    party: int
+    actor: int
     tick: int
     first: Clock
     second: Clock
@@ -63,4 +63,4 @@ class _Join(NamedTuple):
             own = children.setdefault(key, child)
             if own is not child:
                 children[key] = self.of(own, child, levels - 1) if levels > 1 else max(own, child)
-        return Clock(self.party, self.tick, children)
+        return Clock(self.actor, self.tick, children)

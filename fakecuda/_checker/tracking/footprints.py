@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.state import STRONG_MARK
-from fakecuda._checker.tracking.allocations import Memory, Tracked
+from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 
 Runs = NDArray[np.int64]  # a row for each: its start, its end, and a mark that stands for the line that made it
 
 
-class Touch(NamedTuple):
-    memory: Tracked
+class MemoryAccess(NamedTuple):
+    memory: TrackedAllocation
     writes: bool
     runs: Runs
     lines_of: Callable[[int, str], list[Location]] = lambda mark, note: []
@@ -67,10 +67,10 @@ def runs_of(span: rt.Span) -> Runs:
     return np.stack([starts, starts + span.width, np.zeros_like(starts)], axis=1)
 
 
-def declared_touches(work: rt.Work, memory: Memory) -> list[Touch]:
+def declared_accesses(work: rt.Work, memory: MemoryTracker) -> list[MemoryAccess]:
     """Those of a copy or a memset, which says beforehand what it touches."""
     return [
-        Touch(tracked, writes, runs_of(span))
+        MemoryAccess(tracked, writes, runs_of(span))
         for writes, spans in ((False, work.reads), (True, work.writes))
         for span in spans
         if span.size and (tracked := memory.holding(span.address))

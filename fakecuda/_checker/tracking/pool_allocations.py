@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.callers import Caller, caller
-from fakecuda._checker.tracking.allocations import Memory, Tracked
+from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 from fakecuda._checker.tracking.timeline import Timeline
 
 
 class _Change(NamedTuple):
     serial: int
-    memory: Tracked
+    memory: TrackedAllocation
     size: int | None  # None if the block came back
     call: Caller
     collected: bool = False
 
 
-class Loans(rt.Observer):
-    def __init__(self, memory: Memory, timeline: Timeline) -> None:
+class PoolAllocations(rt.Observer):
+    def __init__(self, memory: MemoryTracker, timeline: Timeline) -> None:
         self._memory, self._timeline = memory, timeline
         self._lock = threading.RLock()
         self._pending: deque[_Change] = deque()

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary, WeakSet
 from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.callers import Caller, caller
 from fakecuda._checker.tracking.clocks import START, Clock
-from fakecuda._checker.tracking.footprints import Touch
+from fakecuda._checker.tracking.footprints import MemoryAccess
 
 _HOST = 0  # the host's number in a clock; streams follow
 
@@ -27,7 +27,7 @@ class Operation:
         self.stream, self.is_in_default_stream = work.stream.handle, work.stream.is_default
         self.call, self.clock, self.host_clock = call, clock, host_clock
         self.serial = serial  # in the order of submission
-        self.touches: list[Touch] = []  # known once it has ended
+        self.accesses: list[MemoryAccess] = []  # known once it has ended
         self.parent: Operation | None = None  # the conditional node whose body it is in
         self.polls = False
         self.needs_footprint = False
@@ -45,12 +45,12 @@ class Timeline(rt.Observer):
         self._lock = threading.RLock()
         self._host = START
         self._clocks: WeakKeyDictionary[rt.Stream | rt.Event, Clock] = WeakKeyDictionary()
-        self._parties = itertools.count(_HOST + 1)
+        self._actors = itertools.count(_HOST + 1)
         self._unfinished: OrderedDict[rt.Work, Operation] = OrderedDict()
         self._started: WeakSet[rt.Work] = WeakSet()
         # By their handles, since a stream may be destroyed before anything has waited for its work.
         self._unawaited_streams: set[int] = set()
-        self._last_with_company = -1  # the serial of the latest operation that another stream's may overlap
+        self._last_concurrent = -1  # the serial of the latest operation that another stream's may overlap
 
     def submitted(self, work: rt.Work) -> None:
         stream, call = work.stream, caller()
@@ -61,18 +61,18 @@ class Timeline(rt.Observer):
                 self.operations[work] = Operation(work, parent.call, parent.clock, parent.host_clock, parent.serial)
                 return
             clock = self._clocks.get(stream, START)
-            clock = self._clocks[stream] = clock.after_step(self._party(clock))
+            clock = self._clocks[stream] = clock.after_step(self._actor(clock))
             operation = Operation(work, call, clock, self._host, next(self.serials))
             if stream.parent is not None and (parent := self.operations.get(stream.parent)) is not None:
                 operation.parent, operation.call = parent, parent.call
             self.operations[work] = self._unfinished[work] = operation
             self._unawaited_streams.add(stream.handle)
             if len(self._unawaited_streams) > 1:
-                self._last_with_company = operation.serial
+                self._last_concurrent = operation.serial
 
-    def _party(self, clock: Clock) -> int:
+    def _actor(self, clock: Clock) -> int:
         """The number of the stream whose latest clock this is."""
-        return next(self._parties) if clock is START else clock.maker
+        return next(self._actors) if clock is START else clock.maker
 
     def starting(self, work: rt.Work) -> None:
         with self._lock:
@@ -96,7 +96,7 @@ class Timeline(rt.Observer):
                     self._unawaited_streams.discard(before.handle)
             elif not self._host.includes(awaited):
                 clock = self._clocks.get(after, START)
-                self._clocks[after] = clock.after_waiting(self._party(clock), awaited)
+                self._clocks[after] = clock.after_waiting(self._actor(clock), awaited)
 
     def _oldest_unfinished(self) -> Operation | None:
         while self._unfinished and next(iter(self._unfinished)).done:
@@ -109,9 +109,9 @@ class Timeline(rt.Observer):
             oldest = self._oldest_unfinished()
             return oldest.host_clock if oldest else self._host
 
-    def has_company(self, operation: Operation) -> bool:
+    def has_concurrent_work(self, operation: Operation) -> bool:
         """Whether work that another stream has been given so far, on any device, may overlap it."""
-        return self._last_with_company >= operation.serial
+        return self._last_concurrent >= operation.serial
 
     def has_work_before(self, serial: int) -> bool:
         with self._lock:

@@ -18,7 +18,7 @@ cdef extern from "lanes/shuffle.h" nogil:
     int shuffle_source(int mode, int lane, uint32_t distance, uint32_t packed)
 
 cdef enum:
-    MOST_SOURCES = 4
+    MAX_SOURCES = 4
 
 # Computes `out` for some lanes of one warp. `sources[0]` has each lane's members; a predicate is one word.
 ctypedef void (*Collective)(const Record *record, uint32_t lanes, const uint32_t **sources, uint32_t *out) noexcept nogil
@@ -117,8 +117,8 @@ cdef bint _gather_members(Group group, const Record *record) noexcept nogil:
 
 
 cdef inline const Record *_collective(Group group, const Record *record, Collective compute) noexcept nogil:
-    cdef const Register *registers[MOST_SOURCES]
-    cdef const uint32_t *sources[MOST_SOURCES]
+    cdef const Register *registers[MAX_SOURCES]
+    cdef const uint32_t *sources[MAX_SOURCES]
     cdef uint32_t *out
     cdef uint32_t index
     cdef int warp
@@ -246,8 +246,8 @@ cdef Collective _computation(const Record *record) noexcept nogil:
 
 
 cdef bint _finish_in_warp(Group group, const Record *like, int warp) noexcept nogil:
-    cdef uint32_t[MOST_SOURCES][WARP] rows
-    cdef const uint32_t *sources[MOST_SOURCES]
+    cdef uint32_t[MAX_SOURCES][WARP] rows
+    cdef const uint32_t *sources[MAX_SOURCES]
     cdef uint32_t[WARP] out
     cdef uint32_t *row
     cdef const Record *at
@@ -256,7 +256,7 @@ cdef bint _finish_in_warp(Group group, const Record *like, int warp) noexcept no
     memset(rows, 0, sizeof(rows))
     cdef uint32_t complete = _complete(_collect(group, like, warp, rows), group.live.lanes[warp], rows[0])
     if complete and like.result_count:
-        for index in range(MOST_SOURCES):
+        for index in range(MAX_SOURCES):
             sources[index] = rows[index]
         _computation(like)(like, complete, sources, out)
     mask_clear(&leaving)

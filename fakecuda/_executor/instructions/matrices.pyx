@@ -18,8 +18,8 @@ cdef extern from "lanes/narrow.h" nogil:
     float canonical(float value)
 
 cdef enum:
-    MOST_SOURCES = 17  # the largest product of doubles, and the metadata
-    MOST_RESULT_WORDS = 4  # of 64 bits, in each lane
+    MAX_SOURCES = 17  # the largest product of doubles, and the metadata
+    MAX_RESULT_WORDS = 4  # of 64 bits, in each lane
     TILE = 8
     PARTS = 4
 
@@ -29,8 +29,8 @@ ctypedef void (*WarpFunction)(Group group, const Record *record, const Lanes *so
 
 
 cdef inline const Record *_in_each_warp(Group group, const Record *record, WarpFunction compute) noexcept nogil:
-    cdef Lanes[MOST_SOURCES] sources
-    cdef uint64_t[WARP * MOST_RESULT_WORDS] out
+    cdef Lanes[MAX_SOURCES] sources
+    cdef uint64_t[WARP * MAX_RESULT_WORDS] out
     cdef uint32_t index
     cdef int warp
     for index in range(record.result_count):

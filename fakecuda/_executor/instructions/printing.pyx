@@ -15,7 +15,7 @@ from fakecuda._executor.state.printf_buffer cimport Text, append_text, reserve_t
 
 cdef enum:
     LONGEST = 1 << 20  # of a string, a width and a precision
-    MOST_ARGUMENTS = 32
+    MAX_ARGUMENTS = 32
 
 
 cdef struct Call:
@@ -106,7 +106,7 @@ cdef bint _convert(Group group, Call *call, const Conversion *conversion) noexce
     cdef char[32] format
     cdef uint64_t bits
     cdef double number
-    if not letter or not strchr("diouxXcpseEfFgGaA", letter) or call.taken >= MOST_ARGUMENTS:
+    if not letter or not strchr("diouxXcpseEfFgGaA", letter) or call.taken >= MAX_ARGUMENTS:
         return False
     cdef bint is_integer = strchr("diouxX", letter) != NULL
     bits = _next_argument(group, call, 4 if letter == b"c" or (is_integer and conversion.bytes < 8) else 8)

@@ -6,7 +6,7 @@ from fakecuda._executor.scheduling.stress cimport Stress
 from fakecuda._executor.state.grid cimport Grid
 
 cdef enum:
-    MOST_LEADERS = 8
+    MAX_LEADERS = 8
 
 
 @cython.final
@@ -14,8 +14,8 @@ cdef class BlockScheduler:
     cdef Grid grid
     cdef uint64_t block_count, blocks_claimed, blocks_done
     cdef uint64_t order_factor, order_shift  # block number = (claim * factor + shift) mod count
-    cdef uint64_t leaders[MOST_LEADERS]  # or else these go first, and the others follow in order
-    cdef uint64_t sorted_leaders[MOST_LEADERS]
+    cdef uint64_t leaders[MAX_LEADERS]  # or else these go first, and the others follow in order
+    cdef uint64_t sorted_leaders[MAX_LEADERS]
     cdef uint32_t leader_count
     cdef Stress stress
     cdef bint is_stressing

@@ -27,4 +27,4 @@ cdef class StoreLog:
 
 
 cdef enum:
-    MOST_SLOTS = 1 << 17
+    MAX_SLOTS = 1 << 17

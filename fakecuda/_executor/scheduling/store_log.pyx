@@ -12,9 +12,9 @@ cdef enum:
 @cython.final
 cdef class StoreLog:
     def __cinit__(self):
-        self._storage = allocate(MOST_SLOTS * sizeof(Store))
+        self._storage = allocate(MAX_SLOTS * sizeof(Store))
         self._slots = <Store *>&self._storage[0]
-        self.resize(MOST_SLOTS)
+        self.resize(MAX_SLOTS)
 
     cdef void resize(self, uint32_t slots) noexcept nogil:
         """To a power of two. A small log stays in the processor's cache."""
@@ -25,7 +25,7 @@ cdef class StoreLog:
         self._count = 0
         self._generation += 1
         if not self._generation:
-            memset(self._slots, 0, MOST_SLOTS * sizeof(Store))
+            memset(self._slots, 0, MAX_SLOTS * sizeof(Store))
             self._generation = 1
 
     cdef Store *find(self, uint64_t address) noexcept nogil:

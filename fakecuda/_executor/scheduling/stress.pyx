@@ -13,7 +13,7 @@ from fakecuda._executor.instructions.addressing cimport (
     FAULTED, READ, SCALE, SIZE, SPACE, UPDATE, WRITE, Intent, Pattern, lane_pointer, resolve
 )
 from fakecuda._executor.native cimport WARP, Addresses, load_word, lowest_bit, store_flag
-from fakecuda._executor.scheduling.store_log cimport MOST_SLOTS, Store
+from fakecuda._executor.scheduling.store_log cimport MAX_SLOTS, Store
 from fakecuda._executor.state.grid cimport GLOBAL, SHARED
 from fakecuda._executor.state.group cimport Group, interrupted
 from fakecuda._executor.state.handlers cimport find_handler
@@ -26,12 +26,12 @@ cdef enum:
     # A step is a warp's access, turn of a loop or start. After the first number no further block is stressed, and
     # after the second none at all.
     THOROUGH_STEPS = 1 << 12
-    MOST_STEPS = 1 << 18
+    MAX_STEPS = 1 << 18
     BRIEF_SLOTS = 1 << 13
     # A warp's place in the order is its number XOR this, or XOR its complement. Each has warps that go before their
     # neighbour on either side, and has the first and the last warp in the middle.
     SCRAMBLE = 0b10101
-    MOST_ELEMENTS = 4
+    MAX_ELEMENTS = 4
     IS_SIGNED = 3  # an argument of a load
     DISTANCE = 3  # of a spaced load
     WIDTH = 4  # of an atomic
@@ -70,8 +70,8 @@ cdef class Stress:
         self.lowest = UINT64_MAX
         self.wanted_blocks = leaders if is_thorough else 0
         self.wanted_steps = THOROUGH_STEPS if is_thorough else BRIEF_STEPS
-        self.max_steps = MOST_STEPS if is_thorough else THOROUGH_STEPS
-        self.log.resize(MOST_SLOTS if is_thorough else <int>BRIEF_SLOTS)
+        self.max_steps = MAX_STEPS if is_thorough else THOROUGH_STEPS
+        self.log.resize(MAX_SLOTS if is_thorough else <int>BRIEF_SLOTS)
         return program.watched
 
     cdef bint wants_block(self) noexcept nogil:
@@ -226,14 +226,14 @@ cdef const Record *_write(
     cdef int size = record.arguments[SIZE], element, lane
     cdef int count = 1 if is_update else record.source_count - 1 - (record.arguments[SCALE] != 0)
     cdef uint16_t *stores = &access.block.stores[access.warp]
-    cdef uint64_t olds[WARP][MOST_ELEMENTS]
+    cdef uint64_t olds[WARP][MAX_ELEMENTS]
     cdef uint64_t address
     cdef const Record *next_record
     if not _locate(
         group, record, record.arguments[WIDTH] if is_update else size * count, UPDATE if is_update else WRITE, access
     ):
         return interrupted()
-    count = min(count, <int>MOST_ELEMENTS)
+    count = min(count, <int>MAX_ELEMENTS)
     for lane in range(WARP):
         for element in range(count if access.lanes >> lane & 1 else 0):
             olds[lane][element] = load_word(<char *>access.pointers[lane] + element * size, size)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 
-_MOST_REMEMBERED = 64
+_MAX_REMEMBERED = 64
 
 
 class Effort(enum.Enum):
@@ -26,7 +26,7 @@ class StressHistory:
     def effort(self, grid: tuple[int, ...], block: tuple[int, ...], arguments: bytes) -> Effort:
         known = len(self._launches) + len(self._shapes)
         self._shapes.add((block, grid[0] > 1, grid[1] > 1, grid[2] > 1))
-        if len(self._launches) < _MOST_REMEMBERED:
+        if len(self._launches) < _MAX_REMEMBERED:
             self._launches.add(hash((grid, block, arguments)))
         if self.has_raced or len(self._launches) + len(self._shapes) > known:
             return Effort.THOROUGH

@@ -36,7 +36,7 @@ cdef enum:  # the sources
     COORDINATES = 2
     OFFSETS = 5  # four bits for each axis; six to gather
     DETAIL = 6  # the level, or two gradients of three words
-    MOST_SOURCES = 12
+    MAX_SOURCES = 12
 
 
 cdef enum:
@@ -130,7 +130,7 @@ cdef inline void _fetch_lane(Group group, Fetch *fetch, const Register **sources
 
 
 cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
-    cdef const Register *sources[MOST_SOURCES]
+    cdef const Register *sources[MAX_SOURCES]
     cdef uint32_t *rows[4]
     cdef uint32_t[4] out
     cdef uint32_t index

@@ -12,7 +12,7 @@ from fakecuda._executor.textures.geometry cimport (
 )
 from fakecuda._executor.textures.table cimport CLAMP, Texture
 from fakecuda._executor.textures.texels cimport (
-    MOST_QUADS, ONE, Quad, blend, gathered_value, give_all_to_first, point_value, read_texel
+    MAX_QUADS, ONE, Quad, blend, gathered_value, give_all_to_first, point_value, read_texel
 )
 
 
@@ -102,7 +102,7 @@ cdef inline int read_around(
 cdef inline void sample(Group group, Fetch *fetch, int32_t level_steps, uint32_t *out) noexcept nogil:
     cdef const Texture *texture = &fetch.texture
     cdef int32_t[2] weights = [ONE - level_steps % ONE, level_steps % ONE]
-    cdef Quad[MOST_QUADS] quads
+    cdef Quad[MAX_QUADS] quads
     cdef int channel, upper, count = 0
     cdef Level level
     if not (texture.sampler.linear_filter or weights[1]):

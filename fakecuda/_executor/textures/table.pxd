@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 cdef enum:
-    MOST_LEVELS = 18
+    MAX_LEVELS = 18
 
 cdef enum AddressMode:
     WRAP, CLAMP, MIRROR, BORDER
@@ -20,7 +20,7 @@ cdef struct Storage:
     int32_t size[3]  # width, rows and slices of the first level
     uint32_t pitch  # of the first level; the others have no padding
     int32_t levels
-    uint64_t addresses[MOST_LEVELS]
+    uint64_t addresses[MAX_LEVELS]
     bint is_buffer
     bint is_mipmapped
     bint is_layered

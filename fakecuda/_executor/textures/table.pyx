@@ -57,7 +57,7 @@ cdef class Slot:
         """The keys are the fields of the structs; `addresses` has one item for each level."""
         cdef Texture texture
         used = storage["addresses"]
-        texture.storage = {**storage, "levels": len(used), "addresses": used + [0] * (MOST_LEVELS - len(used))}
+        texture.storage = {**storage, "levels": len(used), "addresses": used + [0] * (MAX_LEVELS - len(used))}
         texture.sampler = sampler
         entry(self.handle)[0] = texture
 

@@ -18,7 +18,7 @@ cdef extern from "lanes/narrow.h" nogil:
 
 cdef enum:
     ONE = 256  # weights, and places between texels and between levels, have eight bits of fraction
-    MOST_QUADS = 4  # two slices in each of two levels
+    MAX_QUADS = 4  # two slices in each of two levels
 
 
 cdef struct Quad:
@@ -137,7 +137,7 @@ cdef inline double weighted_sum(const double *values, const int32_t *weights, in
 cdef inline uint32_t blend_floats(const Quad *quads, int count, int channel, bint is_half) noexcept nogil:
     cdef int kept_bits = 14 if is_half else 27, least = -14 if is_half else -126, top = least, exponent, quad, corner
     cdef double total = 0, plain = -0.0, value, largest  # `plain` shows infinities, NaN and the sign of zero
-    cdef double[MOST_QUADS] sums
+    cdef double[MAX_QUADS] sums
     cdef uint32_t stored
     cdef double[4] values
     for quad in range(count):

@@ -14,7 +14,7 @@ from fakecuda._profiler.analysis.occupancy import occupancy_of
 from fakecuda._profiler.counters import Launch, sums
 from fakecuda._profiler.probes.counting import Field
 
-_MOST_KEPT = 256  # for each kernel
+_MAX_KEPT = 256  # for each kernel
 
 # A loop's launches mostly count the same, and sharing their results keeps a long run's profile small and quick.
 _kept: WeakKeyDictionary[rt.Kernel, dict[object, Launch]] = WeakKeyDictionary()
@@ -25,7 +25,7 @@ def measure(work: rt.KernelLaunch, rows: Rows, completed: bool) -> Launch:
     key = work.grid, work.block, work.dynamic_shared, work.kernel.profile, completed, counts
     kept = _kept.setdefault(work.kernel, {})
     launch = kept[key] = kept.get(key) or _describe(work, rows, completed)
-    if len(kept) > _MOST_KEPT:
+    if len(kept) > _MAX_KEPT:
         kept.clear()
     return launch
 

@@ -11,8 +11,8 @@ from fakecuda._profiler.output.summaries import Summary, summarise
 
 _COUNTERS = ("global_sectors", "global_efficiency", "shared_bank_conflicts", "mean_active_lanes", "flops")
 _SHOWN = [COLUMNS[name] for name in (*_COUNTERS, "arithmetic_intensity")]
-_MOST_KERNELS = 20
-_MOST_ADVICE = 10
+_MAX_KERNELS = 20
+_MAX_ADVICE = 10
 _NAME_WIDTH = 40
 
 
@@ -21,7 +21,7 @@ def table(launches: Iterable[Launch]) -> str:
     if not summaries:
         return "no kernel was launched"
     by_size = sorted(summaries, key=lambda summary: -summary.total.instructions)
-    shown = [each for each in summaries if any(each is large for large in by_size[:_MOST_KERNELS])]
+    shown = [each for each in summaries if any(each is large for large in by_size[:_MAX_KERNELS])]
     rows = [["kernel", "launches", *(column.title for column in _SHOWN), "occupancy"], *map(_row, shown)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
@@ -31,9 +31,9 @@ def table(launches: Iterable[Launch]) -> str:
     if len(summaries) > len(shown):
         lines.append(f"and {plural(len(summaries) - len(shown), 'smaller kernel')}")
     advice = [line for summary in by_size for line in _advice(summary)]
-    lines += advice[:_MOST_ADVICE]
-    if len(advice) > _MOST_ADVICE:
-        lines.append(f"and {plural(len(advice) - _MOST_ADVICE, 'more piece')} of advice")
+    lines += advice[:_MAX_ADVICE]
+    if len(advice) > _MAX_ADVICE:
+        lines.append(f"and {plural(len(advice) - _MAX_ADVICE, 'more piece')} of advice")
     return "\n".join("".join(each if each.isprintable() else "?" for each in line) for line in lines)
 
 

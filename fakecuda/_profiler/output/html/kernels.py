@@ -18,7 +18,7 @@ _GROUPS = {
     "Warps": ("instructions", "mean_active_lanes", "divergent_branches", "barriers"),
     "Arithmetic": ("flops", "tensor_flops", "arithmetic_intensity", "atomics"),
 }
-_MOST_ADVICE = 8
+_MAX_ADVICE = 8
 
 
 class _Columns:
@@ -94,11 +94,11 @@ def all_advice(summaries: Mapping[int, Summary]) -> Content:
         for number, summary in by_size
         for advice in summary.largest.advice
     ]
-    rest = len(items) - _MOST_ADVICE
+    rest = len(items) - _MAX_ADVICE
     return tag(
         "section",
         tag("h2", "Advice"),
-        tag("ul.advice", items[:_MOST_ADVICE]) if items else tag("p.note", "Nothing stands out in these kernels."),
+        tag("ul.advice", items[:_MAX_ADVICE]) if items else tag("p.note", "Nothing stands out in these kernels."),
         tag("p.note", f"{rest} more, beside the source below.") if rest > 0 else None,
         id="advice",
     )

@@ -17,7 +17,7 @@ from fakecuda._profiler.timeline.schedule import Step, Timeline
 _WIDTH, _LEFT, _RIGHT = 1160, 120, 1150
 _ROW, _BAR, _AXIS = 32, 22, 24
 _CHARACTER = 6.4
-_MOST_HINTS = 6
+_MAX_HINTS = 6
 _STYLES = {Kind.KERNEL.value: "kernel", Kind.TO_DEVICE.value: "upload", Kind.TO_HOST.value: "download"}
 _LEGEND = {
     "kernel": "kernel",
@@ -44,7 +44,7 @@ def section(timeline: Timeline, names_process: bool) -> Content:
         tag("h2", f"Timeline of process {timeline.process}" if names_process else "Timeline", ESTIMATE),
         tag("div.scroll", _Chart(timeline.steps).svg()),
         tag("ul.legend", (tag("li", tag(f"i.{style}"), meaning) for style, meaning in _LEGEND.items())),
-        (tag("p.hint", hint) for hint in hints[:_MOST_HINTS]),
+        (tag("p.hint", hint) for hint in hints[:_MAX_HINTS]),
         tag("p.note", _METHOD + omitted),
     )
 
