@@ -41,7 +41,7 @@ for name, (count, single, double) in OPERATIONS.items():
         for ftz, sat in product(FTZ, ("",) if name in ("div", "rcp", "sqrt") else SAT):
             value = f32_result(flushing(name, single) if ftz else single.format(a="a", b="b", c="c", one=1), sat)
             add(f"{name}{rounding}{ftz}{sat}.f32", "f32 <-" + " f32" * count, value, simd=common and not (mode and sat))
-        for ftz in FTZ if name == "rcp" else ("",):  # The assembler accepts rcp.ftz.f64 and flushes nothing.
+        for ftz in FTZ if name == "rcp" else ("",):  # ptxas accepts rcp.ftz.f64 and flushes nothing.
             add(f"{name}{rounding}{ftz}.f64", "f64 <-" + " f64" * count, double, simd=common)
 
 for ftz in FTZ:

@@ -1,4 +1,4 @@
-/* What the assembler puts around the special function unit, mostly to keep subnormals. */
+/* What ptxas puts around the special function unit, mostly to keep subnormals. */
 #pragma once
 #include "special_functions.h"
 

@@ -66,7 +66,7 @@ UNIT float unit_sqrt(float x) {
     return as_f32(either((fabsf(x) < FLT_MIN) | (x == INFINITY), f32_bits(flush(x)), bits));
 }
 
-/* Up to two last places from the unit's. Its table takes over four times as long, in kernels that do little else. */
+/* Within 2 ULP of the SFU. Its table would take over four times as long, in kernels that do little else. */
 UNIT float unit_rsqrt(float x) { return canonical(1 / sqrtf(flush(x))); }
 
 /* The unit cuts x to 23 bits after the point, and negates those by inverting them. */

@@ -17,7 +17,7 @@ typedef struct {
     int depth;                        /* of A as it is stored; if it is sparse, B is twice as deep */
     uint32_t a[DEEPEST][ROWS];        /* each element's bits are at the top of its word */
     uint32_t b[COLUMNS][2 * DEEPEST]; /* likewise */
-    uint8_t places[DEEPEST][ROWS];    /* the element of B's column that each one of a sparse A meets */
+    uint8_t places[DEEPEST][ROWS];    /* the element of B's column by which each one of a sparse A is multiplied */
 } Factors;
 
 static inline int rows_of(const MatrixProduct *product) {

@@ -96,7 +96,7 @@ static void add_products(float (*sums)[ROWS], const Floats *floats, const Factor
     }
 }
 
-/* The assembler widens 8-bit floats to f16 and sums from zero: the low half of each register, then the high, then C. */
+/* ptxas widens 8-bit floats to f16 and sums from zero: the low half of each register, then the high, then C. */
 static void add_8_bit_products(float (*sums)[ROWS], const Floats *floats, const Factors *factors,
                                const MatrixProduct *product) {
     float products[COLUMNS][ROWS] = {0};

@@ -1,4 +1,4 @@
-"""One run of a kernel, in slices of time between which Python has the control."""
+"""One run of a kernel, in time slices. Between them Python handles Ctrl-C and the watchdog."""
 
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
@@ -44,7 +44,7 @@ cdef int _choose_group_warps(uint32_t threads):
 
 
 cdef void _choose_leaders(BlockScheduler scheduler, bint polls):
-    """The blocks that are likeliest to race: the last, and neighbours on each axis, which go in both orders."""
+    """Leaders run first, as the blocks likeliest to race: the last, and neighbours on each axis, in both orders."""
     cdef uint64_t row = scheduler.grid.size[0], plane = row * scheduler.grid.size[1], number
     cdef uint64_t[7] wanted = [row + 1 if row > 1 else 1, 1, 0, scheduler.block_count - 1, 2, row, plane]
     cdef uint64_t *ordered = scheduler.sorted_leaders
@@ -80,7 +80,7 @@ cdef class Launch:
     cdef Grid _grid
     cdef BlockScheduler _scheduler
     cdef list _residents
-    cdef object _new_counters  # gives the address of fresh counters, and keeps them alive
+    cdef object _new_counters  # returns the address of a fresh buffer for the profiler, and keeps it alive
     cdef int _group_warps
     cdef uint64_t _random_state
     cdef readonly object fault

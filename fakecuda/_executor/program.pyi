@@ -6,7 +6,7 @@ class Program:
     shared_bytes: int
     local_bytes: int
     parameter_bytes: int
-    register_count: int  # an estimate, for PTX that no assembler has seen
+    register_count: int  # an estimate, for PTX that ptxas has not seen
     uses_heap: bool
     polls: bool
     has_loops: bool

@@ -1,4 +1,4 @@
-"""Runs each launch under watch, and collects what the handlers saw."""
+"""Runs the instrumented copy of each launch's kernel, and collects the handlers' reports."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns what the handlers saw in a launch into findings. Each module words those of one family."""
+"""Turns the handlers' reports into findings. Each module writes the messages of one family."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A launch that is watched, and the words for its threads, lines and memory."""
+"""A launch that is being checked, and how findings describe its threads, source lines and memory."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from fakecuda._checker.shadow.state import Mode
 from fakecuda._checker.tracking.allocations import MemoryTracker
 from fakecuda._ptx.ir import Space
 
-Explained = tuple[Finding, list[Location]]  # with the lines by which its repeats are known
+Explained = tuple[Finding, list[Location]]  # and the lines that identify its repeats
 
 
 class Report(NamedTuple):
-    """The handlers' struct of this name. What `address` and `detail` mean depends on the problem."""
+    """Mirrors `Report` in shadow/state.pxd. What `address` and `detail` mean depends on the problem."""
 
     problem: int
     site: int

@@ -1,4 +1,4 @@
-"""Launches that did not run to their end: deadlocks, and faults that no handler of ours saw coming."""
+"""Launches that did not run to their end: deadlocks, and faults that no handler reported first."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ def _conditions(launch: CheckedLaunch, position: Position) -> list[Location]:
 
 
 def _endless_wait(launch: CheckedLaunch, positions: list[Position]) -> Iterator[Explained]:
-    """A wait that counts its turns never stands still, so only the watchdog ends it."""
+    """A polling loop that counts its iterations keeps changing its registers, so only the watchdog ends it."""
     waits = {position for wait in launch.program.plan.waits for position in wait.positions}
     moving = {position.site for position in positions if position.state in (_POLLING, _RUNNING)}
     if moving and moving <= waits:

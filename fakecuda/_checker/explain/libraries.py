@@ -1,4 +1,4 @@
-"""What Thrust's and CUB's own kernels do with their own state, which their user can neither cause nor mend.
+"""Filters out reports about the internal state of Thrust's and CUB's kernels, which a user can neither cause nor fix.
 
 They race harmlessly on scratch slots, compute on a tile's unused end, and order tiles by flags with no fence.
 """

@@ -8,7 +8,7 @@ from fakecuda._ptx.ir import Space
 
 
 def without_duplicates(launch: CheckedLaunch, reports: list[Report]) -> list[Report]:
-    """One missing barrier makes many pairs of lines race. A pair is left out if others show both of its lines."""
+    """One missing barrier makes many pairs of lines race. A pair is dropped if others show both its lines."""
     kept: list[Report] = []
     shown: set[tuple[int, int]] = set()
     for report in reports:
@@ -20,7 +20,7 @@ def without_duplicates(launch: CheckedLaunch, reports: list[Report]) -> list[Rep
 
 
 def without_lone_flags(reports: list[Report]) -> list[Report]:
-    """A flag that is waited for needs its fence only for the sake of other data, which then shows a race as well."""
+    """Drop races on polled flags, if there are no others. A missing fence matters only if other data races too."""
     races = [report for report in reports if report.problem in (Problem.SHARED_RACE, Problem.GLOBAL_RACE)]
     if all(set(divmod(report.detail, 256)) == {Mode.POLLING_READ, Mode.VOLATILE_WRITE} for report in races):
         return [report for report in reports if report not in races]

@@ -1,4 +1,4 @@
-"""Wraps each load, store and atomic: shows it to the checks, and runs it in the lanes that are in bounds."""
+"""Wraps each load, store and atomic: checks it, and runs it in the lanes that are in bounds."""
 
 from libc.stdint cimport uint32_t, uint64_t
 
@@ -137,7 +137,7 @@ cdef const Record *_read(Group group, const Record *record) noexcept nogil:
 
 
 cdef struct Writers:
-    # The lanes of a store, by what it is to each.
+    # The lanes of a store, by the Mode that it has in each.
     uint32_t flags
     uint32_t late_flags
     uint32_t others

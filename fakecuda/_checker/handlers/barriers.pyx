@@ -1,4 +1,4 @@
-"""Tells happens-before about barriers and fences, and notes threads that disagree about a __syncthreads()."""
+"""Barriers and fences: updates happens-before, and reports threads that diverge at a __syncthreads()."""
 
 from libc.stdint cimport uint32_t, uint64_t
 
@@ -35,7 +35,7 @@ cdef const Record *_call(Group group, const Record *record) noexcept nogil:
 
 
 cdef void _compare_arrival(BlockWatch *block, const WarpWatch *warp, int lane, uint32_t site) noexcept nogil:
-    """The sighting's address and detail are the outermost calls of the two threads, if any."""
+    """The report's address and detail are the outermost calls of the two threads, if any."""
     cdef Arrival *first = &block.first_arrival
     cdef bint is_called = warp.in_calls >> lane & 1
     cdef uint32_t path = warp.call_paths[lane] * is_called, call = warp.outermost_calls[lane] * is_called
@@ -64,7 +64,7 @@ cdef const Record *_reach(Group group, const Record *record) noexcept nogil:
 
 
 cdef const Record *_leave(Group group, const Record *record) noexcept nogil:
-    """The first lanes to go on do the work for all."""
+    """After the barrier. The first lanes to leave it check it and advance the clock for the whole block."""
     cdef BlockWatch *block = block_of(group)
     cdef uint32_t index, threads = group.grid.block_threads, absent = threads
     cdef WarpWatch *warp

@@ -1,4 +1,4 @@
-"""The state of a running block: made when a resident first needs it, and wiped as each block, warp and call starts."""
+"""The checker's state for a resident block: allocated on first use, and reset as each block, warp and call starts."""
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free

@@ -1,7 +1,7 @@
-"""Shuffles, votes and warp syncs: their masks, the order that they give, and the undefined values that they pass on.
+"""Warp collectives: checks their masks, updates happens-before, and passes undefined bits between lanes.
 
-Lanes may meet from different instructions, so each leaves what it brings in the warp's state before its instruction,
-and the first to go on afterwards settle the meeting for all.
+The lanes of one collective may run different instructions. So before its instruction each lane saves its mask and its
+operand's undefined bits in the warp's state. The first lanes to leave the collective then check it for all.
 """
 
 from libc.stdint cimport uint32_t, uint64_t

@@ -1,4 +1,4 @@
-"""One watched launch, as Python sets it up and reads its results."""
+"""One checked launch, as Python sets it up and reads its results."""
 
 cimport cython
 from libc.stdint cimport uint8_t, uint64_t
@@ -67,7 +67,7 @@ cdef class LaunchWatch(LaunchState):
             raise MemoryError()
 
     cdef _lay_out_stamps(self, int block_bits):
-        """The clock gets the bits that are left. With none, it has run out from the start."""
+        """Divide a stamp's 64 bits. The clock gets what is left; if that is nothing, races are not checked."""
         cdef Watch *watch = &self.watch
         watch.mode_shift = (<object>watch.site_count).bit_length()
         watch.thread_shift = watch.mode_shift + MODE_BITS + 1

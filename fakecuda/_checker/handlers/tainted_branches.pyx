@@ -1,4 +1,4 @@
-"""Lanes that an undefined value steers through code which only computes. All that they compute there is undefined."""
+"""Branches on an undefined value into code that only computes. That is no error, but its results are undefined."""
 
 from libc.stdint cimport uint32_t
 
@@ -15,7 +15,7 @@ cdef enum:  # the arguments of both records
 
 
 cdef const Record *_begin(Group group, const Record *record) noexcept nogil:
-    """The slot is that of the value which steers. Only a lane's outermost detour counts."""
+    """The slot is that of the branch's condition. Of nested branches, only a lane's outermost one counts."""
     cdef WarpWatch *warp = warp_of(group)
     cdef uint32_t site = record.arguments[SITE], slot = record.arguments[SLOT], origin
     cdef uint32_t lanes = active_lanes(group) & warp.tainted[slot] & ~warp.in_tainted_branch

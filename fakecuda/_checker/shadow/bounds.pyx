@@ -1,4 +1,4 @@
-"""Finds the array that each lane of an access is in, and notes the lanes that are in none.
+"""Finds the array that each lane of an access is in, and reports the lanes that are in none.
 
 Global allocations lie far apart, and each shared or local array has a window of addresses, so an address alone tells
 which array it belongs to. The instruction itself gets the address without the window.

@@ -4,8 +4,9 @@ A block has a clock, which advances whenever any of its threads synchronise, and
 Barriers and warp syncs raise the clock below which the accesses of a block, a warp or a lane precede the present.
 
 A flag, a lock or a named barrier is a chain of releases. Each release says which accesses of its block it covers, and a
-thread's view says how far it has acquired each chain. A view is small: when it overflows, every release up to its
-oldest counts as acquired. That, like each limit here, can hide a race but never invents one.
+thread's view says how far it has acquired each chain. A view holds few chains. When it overflows, its oldest entry
+is dropped, and all releases up to that one count as acquired. Like each limit here, that can hide a race but never
+reports a false one.
 
 Kernels with releases run on one host thread, so nothing here needs a lock.
 """

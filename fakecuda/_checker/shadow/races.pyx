@@ -1,5 +1,6 @@
-"""Compares each access with the stamps that earlier ones left on its bytes.
+"""Finds races by comparing each access with the stamps that earlier ones left on its bytes.
 
+A stamp is a 64-bit word that says which thread made an access, at which clock and at which instruction.
 Blocks on two host threads may update a stamp at the same moment. That can lose a race, but never invent one.
 """
 
@@ -36,7 +37,7 @@ cdef struct Scan:
     uint64_t *planes[PLANES]
     uint64_t generation
     uint64_t block_start  # the least stamp of this block
-    uint64_t settled_span  # those from there on that a barrier has ordered
+    uint64_t settled_span  # the stamps from `block_start` up to this far above it are from before the last barrier
     uint64_t first_lane  # the stamp of lane 0
     uint64_t thread_mask
     uint64_t agreed  # the flag of a write whose value another thread stored too
@@ -44,7 +45,7 @@ cdef struct Scan:
     int shift
     uint32_t cells  # of one lane
     int mode
-    bint has_finer_order  # than barriers give
+    bint has_finer_order  # warp syncs or releases may order what barriers do not
 
 
 cdef inline bint _begin(Scan *scan, const Access *access, const Part *part, int mode) noexcept nogil:

@@ -42,7 +42,7 @@ cdef Region *find_region(uint64_t address) noexcept nogil:
 
 
 def guard(uint64_t start, uint64_t size):
-    """Allocations lie in this zone, so an address in it is one of theirs that has strayed."""
+    """Only allocations lie in this zone, so any other address in it is an overflow of one of them."""
     global _zone_count
     _zones[_zone_count % MAX_ZONES][0], _zones[_zone_count % MAX_ZONES][1] = start, size
     _zone_count += 1

@@ -35,7 +35,7 @@ cpdef enum Rule:  # which bits of a result are undefined, if some of a source ar
     PRODUCT  # likewise, unless a factor is zero
     EQUALITY  # none, if the defined bits differ
 
-cpdef enum Collective:  # what the lanes of a warp do when they meet
+cpdef enum Collective:  # the kinds of warp collective
     SHUFFLE
     BALLOT
     COMBINATION
@@ -51,7 +51,7 @@ cpdef enum Problem:
     UNDEFINED_ADDRESS
     UNDEFINED_RESULT
     UNDEFINED_OUTPUT
-    TAINTED_BRANCH  # no problem by itself
+    TAINTED_BRANCH  # no error, but it explains a later use of the branch's results
     SHARED_RACE
     GLOBAL_RACE
     DIFFERENT_BARRIERS
@@ -70,7 +70,7 @@ cdef enum:
 
 
 cdef struct Site:
-    # An instruction that is watched. A slot holds the shadow of a register; slot 0 is always defined.
+    # An instruction that is checked. A slot holds the shadow of a register; slot 0 is always defined.
     int mode
     int update
     int space
@@ -80,7 +80,7 @@ cdef struct Site:
     bint acquires
     bint may_keep  # a store of a choice between the old value and another
     bint is_in_wait  # a loop that may wait for another thread
-    bint allows_peeks  # an atomic that plain loads do not race with
+    bint allows_peeks  # an atomic whose location plain loads may read at the same time
     uint32_t read_elements  # a bit for each element of a load that counts as read where the load stands
     uint32_t address_slot
     uint32_t result_slots[MAX_ELEMENTS]
@@ -108,6 +108,7 @@ cdef struct Origin:
 
 
 cdef struct Report:
+    # A problem that a handler found. explain/ turns it into a finding.
     int problem
     uint32_t site
     uint32_t thread
@@ -161,7 +162,7 @@ cdef struct Watch:
     bint has_block_atomics
 
     uint64_t number
-    int unnamed_shift  # for the regions that the launch has not named
+    int unnamed_shift  # the shift of the regions for which expect_writes was not called
     bint keeps_footprint
     bint is_large
     int32_t invalid_accesses

@@ -1,4 +1,4 @@
-"""Noting what a handler has seen, and a launch's use of each region."""
+"""Collects the handlers' reports, and records a launch's use of each region."""
 
 from libc.stdlib cimport calloc
 from libc.string cimport memset
@@ -12,7 +12,7 @@ cdef enum:
 
 
 cdef class LaunchState:
-    """Launches take turns at the generations, so a launch need not erase the stamps of those before it."""
+    """Each launch stamps with the next generation, so it need not erase the stamps of earlier launches."""
 
     def __cinit__(self):
         global _launch_count
@@ -70,7 +70,7 @@ cdef Usage *_usage_of(Watch *watch, Region *region, int shift) noexcept nogil:
 
 
 cdef Usage *find_usage(Watch *watch, uint64_t address, int shift) noexcept nogil:
-    """NULL if no allocation holds the address. Only before the launch runs may `shift` be below its unnamed one."""
+    """NULL if no allocation holds the address. Only before the launch runs may `shift` be below `unnamed_shift`."""
     lock(table_lock())
     cdef Region *region = find_region(address)
     cdef Usage *usage = _usage_of(watch, region, shift) if region != NULL else NULL

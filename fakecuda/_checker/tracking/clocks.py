@@ -1,20 +1,20 @@
 """Vector clocks that share their unchanged parts, so that no step costs time for every stream.
 
-A clock is a tree. Each node says which party made it, and at which of its ticks: whoever knows that tick knows all
-that is in the node, so a join looks only at the nodes that are news to both sides.
+An actor is the host or a stream. A clock is a tree, and each node records which actor made it and at which tick. A
+clock that includes that tick includes the whole node, so a join visits only the nodes that neither side includes.
 """
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-_BITS = 5  # of a party's number for each of the two lower levels; the top one takes the rest
+_BITS = 5  # of an actor's number for each of the two lower levels; the top one takes the rest
 _MASK = (1 << _BITS) - 1
 _LEVELS = 3
 
 
 class Clock(NamedTuple):
-    """For each party, how many of its steps came before. Parties are numbered from 0. A clock is never changed."""
+    """For each actor, how many of its steps came before. Actors are numbered from 0. A clock is never changed."""
 
     maker: int
     tick: int
@@ -29,7 +29,7 @@ class Clock(NamedTuple):
         return self.tick_of(other.maker) >= other.tick
 
     def after_step(self, actor: int) -> Clock:
-        """Only the party whose latest clock this is may take a step from it."""
+        """Only the actor whose latest clock this is may take a step from it."""
         tick = self.tick_of(actor) + 1
         top, middle = actor >> 2 * _BITS, actor >> _BITS & _MASK
         branches = self.children.get(top, START).children
@@ -37,7 +37,7 @@ class Clock(NamedTuple):
         return Clock(actor, tick, {**self.children, top: Clock(actor, tick, {**branches, middle: lowest})})
 
     def after_waiting(self, actor: int, other: Clock) -> Clock:
-        """The party's next clock, which includes the other."""
+        """The actor's next clock, which includes the other."""
         if self.includes(other):
             return self
         return _Join(actor, self.tick_of(actor) + 1, self, other).of(self, other, _LEVELS).after_step(actor)

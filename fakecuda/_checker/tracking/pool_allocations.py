@@ -1,6 +1,6 @@
-"""Treats each loan of a memory pool's block as an allocation, with its own bounds and no defined bytes.
+"""Treats each block that a memory pool hands out as a new allocation, with its own bounds and no defined bytes.
 
-A pool does not wait for queued work, so a loan begins and ends in its turn among that work.
+A pool does not wait for queued work. So an allocation or a free takes effect only after the work queued before it.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ class PoolAllocations(rt.Observer):
         tracked, shadow = change.memory, change.memory.shadow
         if shadow is None:
             return
-        if self._timeline.has_work_before(change.serial):  # another stream may still use the earlier loan
+        if self._timeline.has_work_before(change.serial):  # another stream may still use the block's earlier allocation
             tracked.size, tracked.is_freed = shadow.size, False
         elif change.size is None:
             tracked.is_freed, tracked.freed_at, tracked.was_collected = True, change.call, change.collected

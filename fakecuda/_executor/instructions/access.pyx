@@ -34,7 +34,7 @@ cdef inline uint64_t _read(const char *address, int size, bint is_signed) noexce
 
 
 cdef inline bint _view(Group group, const Addresses *found, Register *out, int element, bint may_borrow) noexcept nogil:
-    """Give `out` its lanes without filling its row, where its warps are all alike or lie in memory as in a row."""
+    """Avoid filling the row of `out`: point it at memory if that is laid out like a row, or load one warp for all."""
     cdef const Geometry *geometry = &group.geometry
     cdef int64_t stride = found.step[1] if geometry.run_axis else found.step[0] * WARP
     if geometry.run_axis < 0 or group.active.warps & ~geometry.warps_in_runs:

@@ -135,7 +135,7 @@ cdef inline bint _bounded(
     Group group, const Record *record, Register *varying, int64_t bias, uint32_t alignment, uint32_t width,
     Intent intent, Addresses *found
 ) noexcept nogil:
-    """Use the row itself, if even its inactive lanes are in range. Its bounds serve every access until it changes."""
+    """Use the row itself, if even its inactive lanes are in range. The row's bounds are cached until it changes."""
     cdef const Bounds *bounds = <const Bounds *>varying
     cdef int64_t scale = llabs(record.arguments[SCALE]) or 1, low, high
     cdef Region region

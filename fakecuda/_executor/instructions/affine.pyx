@@ -82,7 +82,7 @@ cdef const Record *_add(Group group, const Record *record) noexcept nogil:
 
 
 cdef const Record *_advance_pointers(Group group, const Record *record, Bounds bounds, uint64_t step) noexcept nogil:
-    """Pointers that walk through memory together take their bounds along."""
+    """Adding one offset to every lane's pointer shifts the cached bounds too, so the next access need not find them."""
     cdef Register *out = &group.registers[record.result]
     binary(group, record)
     if not (bounds.high | step) >> 56 and not group.active.warps & ~bounds.warps:
@@ -181,7 +181,7 @@ cdef inline int _outcomes(Group group, const Record *record) noexcept nogil:
 
 
 cdef inline bint _has_affine_pair(Group group, const Record *record) noexcept nogil:
-    """Two uniform sources are as quickly left to the instruction itself."""
+    """False for two uniform sources, since the instruction's own scalar function is as fast as a rule."""
     cdef int forms = _source(group, record, 0).form & _source(group, record, 1).form
     return forms & SCALAR_FORMS == AFFINE and _applies(group, record, forms)
 

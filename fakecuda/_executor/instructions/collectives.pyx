@@ -1,4 +1,4 @@
-"""Exchanges between the lanes of a warp.
+"""Warp collectives: shfl, vote, match, redux and bar.warp.sync.
 
 A lane waits for the members of its mask that have not exited. They may arrive later, and at another instruction of the
 same kind with the same mask. Nearly always they are all active already, and nobody waits.
@@ -20,8 +20,10 @@ cdef extern from "lanes/shuffle.h" nogil:
 cdef enum:
     MAX_SOURCES = 4
 
-# Computes `out` for some lanes of one warp. `sources[0]` has each lane's members; a predicate is one word.
-ctypedef void (*Collective)(const Record *record, uint32_t lanes, const uint32_t **sources, uint32_t *out) noexcept nogil
+# Computes `out` for some lanes of one warp. `sources[0]` has each lane's member mask; a predicate is one word.
+ctypedef void (*Collective)(
+    const Record *record, uint32_t lanes, const uint32_t **sources, uint32_t *out
+) noexcept nogil
 
 
 cdef inline void _offer(uint32_t *offered, const uint32_t *values, uint32_t lanes) noexcept nogil:
@@ -199,7 +201,7 @@ cdef inline bint _is_waiting(const Split *split, const Record *like) noexcept no
 
 
 cdef uint32_t _collect(Group group, const Record *like, int warp, uint32_t[WARP] *rows) noexcept nogil:
-    """Copy the sources of the lanes that wait at an exchange of one kind into `rows`, and return those lanes."""
+    """Copy the sources of the lanes that wait at a collective of one kind into `rows`, and return those lanes."""
     cdef uint32_t waiting = 0, lanes, operand
     cdef const Register *value
     cdef const uint32_t *words

@@ -14,7 +14,7 @@ from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_
 from fakecuda._ptx.ir import Cause
 
 cdef enum:
-    FUEL = 20000
+    FUEL = 20000  # records between two looks at the clock
     # Lanes yield after two iterations in which nothing happened, or after 32 in which none of them left the loop.
     MAX_SPINS = 32
     IDLE_SPINS = 16

@@ -1,4 +1,4 @@
-"""The instructions in which a warp's registers together hold matrices. csrc/simd/products.h has their arithmetic."""
+"""Tensor core instructions: mma, wmma, ldmatrix, stmatrix and movmatrix. csrc/simd/products.h has their arithmetic."""
 
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -126,7 +126,7 @@ cdef inline int _wide_place(int row, int column) noexcept nogil:
 
 
 cdef void _quad_pairs(Group group, const Record *record, const Lanes *sources, uint32_t *d) noexcept nogil:
-    """Volta's m8n8k4. Later GPUs have no such instruction, and the assembler makes it of f32 arithmetic."""
+    """Volta's m8n8k4. Later GPUs have no such instruction, and ptxas builds it from f32 arithmetic."""
     cdef bint a_by_columns = record.arguments[0], b_by_rows = not record.arguments[1]
     cdef bint is_c_wide = record.arguments[2], is_d_wide = record.arguments[3]
     cdef const Lanes *c = sources + 4

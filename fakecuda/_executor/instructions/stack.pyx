@@ -1,4 +1,4 @@
-"""Overflows the stack where a GPU would. Our own frames have other sizes, so a thread counts the assembler's."""
+"""Overflows the stack where a GPU would. Our own frames have other sizes, so a thread adds up those of ptxas."""
 
 from fakecuda._executor.native cimport UNIFORM, Register, mask_first, mask_next
 from fakecuda._executor.state.grid cimport STACK_OVERFLOW

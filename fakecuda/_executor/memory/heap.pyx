@@ -1,7 +1,7 @@
 """The device's malloc and free.
 
-The pages of a GPU's heap decide what fits. A heap that is spread over more memory, for the checker, then gives each
-chunk a place of its own by next fit, so that it has a gap after it and stays free for long once it is freed.
+Whether an allocation fits is decided by a model of a GPU's heap (heap_pages.pyx). The checker's heap is spread over
+more memory: it then places each chunk by next fit, so that a gap follows it and its address is not reused soon.
 """
 
 cimport cython

@@ -1,8 +1,8 @@
 """Hands blocks to host threads.
 
-A thread normally runs each block to its end. A block whose threads poll is suspended, and when every suspended block
-has had a turn in vain, one more becomes resident, up to as many as the device holds. So blocks can wait for each other.
-The first blocks may be stressed. They run on one thread, in residents of their own.
+A host thread normally runs each block to its end. A block whose threads poll is suspended. When every suspended block
+has had a turn without finishing, one more block becomes resident, up to as many as the device holds. So blocks can wait
+for each other. The first blocks may be stressed: they run on one host thread, in `ResidentBlock`s of their own.
 """
 
 cimport cython

@@ -1,4 +1,4 @@
-"""Room for one running block, and the dispatch of its warps. One resident serves many blocks and launches in turn."""
+"""The storage of one resident block, and the dispatch of its warps. It is reused for later blocks and launches."""
 
 cimport cython
 from libc.stdint cimport uint32_t
@@ -203,7 +203,7 @@ cdef class ResidentBlock:
                 return INTERRUPTED
 
     cdef uint64_t fingerprint(self) noexcept nogil:
-        """Differs, all but certainly, if the block has done anything that it did not do before."""
+        """A hash of the block's registers, stacks and side effects. A stuck block keeps it from turn to turn."""
         cdef uint64_t state = self.block.side_effects
         cdef const uint64_t *stacks = <const uint64_t *>&self.block.stacks[0]
         cdef size_t word

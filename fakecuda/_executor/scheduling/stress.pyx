@@ -166,7 +166,7 @@ cdef bint _locate(Group group, const Record *record, uint32_t width, Intent inte
 
 cdef inline bint _is_unordered(const Store *store, const Access *access, int lane) noexcept nogil:
     if store.block != access.block.first_interval:
-        return not access.in_shared >> lane & 1  # an earlier block's shared memory was another
+        return not access.in_shared >> lane & 1  # an earlier block had other shared memory, at the same address
     return store.interval == access.block.interval and store.warp != access.warp
 
 
@@ -262,7 +262,7 @@ cdef inline void _log(
         if store.interval == block.interval and store.size == size:
             return  # other warps have not seen this one's earlier store either
     elif not size and not store.size:
-        return  # the other's atomic stays, since this warp's next load would race with it
+        return  # keep the other warp's atomic, since this warp's next load would race with it
     elif not size or old != load_word(<char *>address, size):
         _note_race(stress, store, access)
     store.old, store.size, store.record = old, size, access.record

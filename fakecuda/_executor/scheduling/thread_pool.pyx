@@ -1,4 +1,4 @@
-"""The device threads. They never touch Python, so they do not delay the interpreter's exit."""
+"""The host threads that run blocks. They never touch Python, so they do not delay the interpreter's exit."""
 
 from libc.signal cimport SIGBUS, SIGSEGV
 from libc.stdint cimport int32_t, int64_t

@@ -46,6 +46,7 @@ cdef enum State:
 
 
 cdef struct Split:
+    # Lanes that have diverged from the active ones, and are parked at a record.
     Mask mask
     State state
     const Record *at
@@ -57,8 +58,8 @@ cdef struct Split:
 cdef class Group:
     cdef Register *registers
     cdef const SimdLevel *simd
-    cdef const Record *stop  # the first record at which lanes are ready: the active ones go no further alone
-    cdef uint64_t kept  # the registers that some parked lane needs
+    cdef const Record *stop  # the next reconvergence point: the first record at which parked lanes are ready
+    cdef uint64_t kept  # a bit for each register that a parked lane still needs, so that writes must be masked
     cdef Mask active
     cdef Mask live  # the lanes that have not exited
     cdef int64_t fuel  # records until the next look at the clock
@@ -72,11 +73,11 @@ cdef class Group:
     cdef char *shared  # the block's, and its size: at hand for every access
     cdef uint64_t shared_bytes
 
-    cdef Mask polling
+    cdef Mask polling  # the lanes that last went round a polling loop
     cdef uint32_t spins
     cdef uint64_t side_effects_seen
 
-    cdef uint32_t shape[5]  # the block's size, the first thread and the warps that the next three describe
+    cdef uint32_t shape[5]  # the block's size, the first thread and the warp count, for which the next three hold
     cdef Mask threads
     cdef Geometry geometry
     cdef uint32_t origin[3]  # the thread index to which the coordinates are relative

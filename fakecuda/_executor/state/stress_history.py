@@ -14,7 +14,7 @@ class Effort(enum.Enum):
 
 
 class StressHistory:
-    """Stress takes milliseconds, which a loop that launches a sound kernel again and again should not pay each time."""
+    """Stress takes milliseconds, which a loop over launches of a correct kernel should not pay each time."""
 
     def __init__(self, may_race_at_the_end: bool) -> None:
         self.may_race_at_the_end = may_race_at_the_end

@@ -12,7 +12,7 @@ cdef class ThreadBlock:
     cdef uint8_t[::1] shared
     cdef uint8_t[::1] stacks
     cdef uint16_t arrived_warps[BARRIERS]  # by bar.arrive, since the barrier last opened
-    cdef uint64_t side_effects  # counts what other threads or the clock could tell apart from standing still
+    cdef uint64_t side_effects  # stores, atomics, exits and reads of the clock: a block with none may be stuck
     cdef void *stressed  # for the handlers of a stressed block
     cdef void *observed  # for the checker's handlers
     cdef void *counters  # for the profiler's

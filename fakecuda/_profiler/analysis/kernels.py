@@ -1,4 +1,4 @@
-"""A kernel with probes, and how their counters become counters for the lines of its source."""
+"""A kernel with probes, and how their raw counters become counters for the lines of its source."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The handlers of the profiler's operations. Each resident block counts in counters of its own, so none takes a lock."""
+"""The handlers of the profiler's operations. Each resident block has its own counters, so none takes a lock."""
 
 from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp

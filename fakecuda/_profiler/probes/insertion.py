@@ -1,4 +1,4 @@
-"""Adds the counting operations to a kernel. Each has a row of counters, and every counter is a weighted sum of those."""
+"""Adds the counting operations to a kernel. Each has a row of raw counters, of which a profile's are weighted sums."""
 
 from __future__ import annotations
 
