@@ -12,7 +12,7 @@ from fakecuda import elementwise as elementwise
 from fakecuda import gpuarray as gpuarray
 from fakecuda.driver import Stream as Stream
 from fakecuda.elementwise import _functions
-from fakecuda.elementwise._operation import Operation
+from fakecuda.elementwise._operation import ElementwiseOp
 from fakecuda.gpuarray import GPUArray
 from fakecuda.gpuarray._base import require_contiguous
 
@@ -44,7 +44,7 @@ sin, cos, tan, asin, acos, atan = map(_unary, ["sin", "cos", "tan", "asin", "aco
 sinh, cosh, tanh = map(_unary, ["sinh", "cosh", "tanh"])
 
 
-def _on_float32(operation: Operation, stream: Stream | None, *inputs: GPUArray) -> list[GPUArray]:
+def _on_float32(operation: ElementwiseOp, stream: Stream | None, *inputs: GPUArray) -> list[GPUArray]:
     """Run a kernel whose parameters are `inputs` and then its results, and return those."""
     require_contiguous(*inputs)
     if any(array.dtype != np.float32 for array in inputs):

@@ -1,4 +1,4 @@
-"""Runs the compiler on a job, and makes an image or a failure of the outcome."""
+"""Runs the compiler on a job, and makes an image or a failure of the output."""
 
 from __future__ import annotations
 
@@ -8,24 +8,24 @@ from collections.abc import Mapping, Sequence
 
 from fakecuda._compile import dialect, text, wheels
 from fakecuda._compile.compilers import diagnostics, nvrtc
-from fakecuda._compile.compilers.nvrtc import Outcome
-from fakecuda._compile.dialect.remedies import compile_as_nvcc
+from fakecuda._compile.compilers.nvrtc import CompilerOutput
 from fakecuda._compile.dialect.scanning import is_nested_deeper
+from fakecuda._compile.dialect.workarounds import compile_as_nvcc
 from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.file_names import (
     CUDA_HEADERS,
     OWN_HEADERS,
     STRING_SOURCE,
     absolute,
-    is_library_file,
+    looks_like_library_file,
     string_source_name,
 )
 from fakecuda._compile.images.image import Image
 from fakecuda._compile.job import Job
 from fakecuda._compile.locations.source_map import SourceMap
 from fakecuda._compile.sources.dependencies import Dependencies
-from fakecuda._compile.sources.includes import Gatherer, with_name
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.includes import IncludeResolver, with_name
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _WARNINGS_OF_NVRTC = {"all-warnings", "deprecated-declarations"}  # the kinds for `-Werror` that need no nvcc
 _MAX_NESTING = 1000  # NVRTC recurses for each level, and a deeper source could overflow its stack
@@ -33,36 +33,36 @@ _MAX_NESTING = 1000  # NVRTC recurses for each level, and a deeper source could 
 
 def compile_job(job: Job, dependencies: Dependencies) -> Image:
     """Notes in `dependencies` what the compilers found on the disk."""
-    gatherer = _gather(job, dependencies)
-    unit, outcome = _run_compilers(job, gatherer)
-    shown = diagnostics.for_user(outcome.log, job.options.shows_resources)
-    if outcome.ptx is None or ("all-warnings" in job.options.fatal_warnings and diagnostics.has_warning(shown)):
-        raise _failure(job, outcome.log)
-    _note_files_read(job, outcome.files_read, dependencies)
-    dependencies.is_repeatable &= not gatherer.reads_the_clock(*job.options.macros())
-    ptx, sources = _name_files(job, outcome.ptx, gatherer.originals)
+    resolver = _resolve_includes(job, dependencies)
+    unit, output = _run_compilers(job, resolver)
+    shown = diagnostics.for_user(output.log, job.options.shows_resources)
+    if output.ptx is None or ("all-warnings" in job.options.fatal_warnings and diagnostics.has_warning(shown)):
+        raise _failure(job, output.log)
+    _note_files_read(job, output.files_read, dependencies)
+    dependencies.is_repeatable &= not resolver.reads_the_clock(*job.options.macros())
+    ptx, sources = _name_files(job, output.ptx, resolver.originals)
     return Image(
         ptx=ptx,
         sources=sources,
-        kernels=diagnostics.kernel_resources(outcome.log),
-        frames=diagnostics.function_frames(outcome.log),
+        kernels=diagnostics.kernel_resources(output.log),
+        frames=diagnostics.function_frames(output.log),
         architecture=job.options.architecture,
-        assembler_options=tuple(job.options.assembler_options),
+        assembler_options=tuple(job.options.ptxas_options),
         deprecations=unit.deprecations,
         log=shown.strip(),
     )
 
 
 def preprocess_job(job: Job) -> str:
-    _, outcome = _run_nvrtc(job, _gather(job, Dependencies()), nvrtc.PREPROCESS_ONLY)
-    if diagnostics.files_with_errors(outcome.log):
-        raise _failure(job, outcome.log)
-    return outcome.preprocessed
+    _, output = _run_nvrtc(job, _resolve_includes(job, Dependencies()), nvrtc.PREPROCESS_ONLY)
+    if diagnostics.files_with_errors(output.log):
+        raise _failure(job, output.log)
+    return output.preprocessed
 
 
-def _gather(job: Job, dependencies: Dependencies) -> Gatherer:
+def _resolve_includes(job: Job, dependencies: Dependencies) -> IncludeResolver:
     _check_nesting(job.path or STRING_SOURCE, job.source)
-    return Gatherer(job.source, job.path_as_given, job.search, dependencies)
+    return IncludeResolver(job.source, job.path_as_given, job.search, dependencies)
 
 
 def _check_nesting(name: str, source: str) -> None:
@@ -75,43 +75,43 @@ def _packaged_folders() -> list[str]:
     return [dialect.INCLUDE_FOLDER, *wheels.include_folders()]
 
 
-def _run_nvrtc(job: Job, gatherer: Gatherer, *options: str) -> tuple[Unit, Outcome]:
+def _run_nvrtc(job: Job, resolver: IncludeResolver, *options: str) -> tuple[TranslationUnit, CompilerOutput]:
     folders = (f"--include-path={folder}" for folder in [*job.search.folders, *_packaged_folders()])
     options = (*job.options.for_nvrtc(), *folders, *options)
     while True:
-        unit = gatherer.unit()
+        unit = resolver.unit()
         for name, header in unit.originals.items():
             _check_nesting(name, header)
-        unit, outcome = compile_as_nvcc(unit.with_options(*options))
-        if outcome.ptx is not None or not gatherer.supply_missed(outcome.log):
-            return unit, outcome
+        unit, output = compile_as_nvcc(unit.with_options(*options))
+        if output.ptx is not None or not resolver.supply_missed(output.log):
+            return unit, output
 
 
-def _run_compilers(job: Job, gatherer: Gatherer) -> tuple[Unit, Outcome]:
-    unit, outcome = _run_nvrtc(job, gatherer)
-    is_doubtful = unit.is_doubtful or not _WARNINGS_OF_NVRTC.issuperset(job.options.fatal_warnings)
-    is_settled = bool(unit.deprecations) or (outcome.ptx is not None and not is_doubtful)
+def _run_compilers(job: Job, resolver: IncludeResolver) -> tuple[TranslationUnit, CompilerOutput]:
+    unit, output = _run_nvrtc(job, resolver)
+    needs_nvcc_check = unit.needs_nvcc_check or not _WARNINGS_OF_NVRTC.issuperset(job.options.fatal_warnings)
+    is_settled = bool(unit.deprecations) or (output.ptx is not None and not needs_nvcc_check)
     if is_settled and not job.options.host.unchecked:
-        return unit, outcome
+        return unit, output
     from fakecuda._compile.compilers import real_nvcc
 
     real_nvcc.check_host_options(job.options.host.unchecked)
     if is_settled:
-        return unit, outcome
-    is_beyond_nvrtc = outcome.ptx is None and diagnostics.may_need_nvcc(outcome.log)
+        return unit, output
+    is_beyond_nvrtc = output.ptx is None and diagnostics.may_need_nvcc(output.log)
     if not real_nvcc.is_available():
-        return unit, outcome._replace(log=outcome.log + real_nvcc.ADVICE * is_beyond_nvrtc)
+        return unit, output._replace(log=output.log + real_nvcc.ADVICE * is_beyond_nvrtc)
     source = with_name(job.source, job.path_as_given or STRING_SOURCE)
     second = real_nvcc.compile_program(source, job.options, job.search)
     if second.ptx is not None:
         for path in second.files_read:
-            if not is_library_file(path):
-                gatherer.add_read_by_nvcc(path)
+            if not looks_like_library_file(path):
+                resolver.add_read_by_nvcc(path)
         return unit, second
-    if outcome.ptx is not None:
-        return unit, second if diagnostics.blames_the_source(second.log) else outcome
+    if output.ptx is not None:
+        return unit, second if diagnostics.blames_the_source(second.log) else output
     # For a plain mistake both say the same, and our advice is written for NVRTC's words.
-    return unit, second if is_beyond_nvrtc else outcome
+    return unit, second if is_beyond_nvrtc else output
 
 
 def _note_files_read(job: Job, paths: Sequence[str], dependencies: Dependencies) -> None:
@@ -120,7 +120,7 @@ def _note_files_read(job: Job, paths: Sequence[str], dependencies: Dependencies)
         if not path.startswith(packaged):
             dependencies.add_read_by_compiler(path)
     folders = [*job.search.quote_folders, *job.search.folders]
-    dependencies.add_rivals(paths, [*folders, *packaged], folders)
+    dependencies.add_shadowing_paths(paths, [*folders, *packaged], folders)
 
 
 def _failure(job: Job, log: str) -> CompileFailure:

@@ -26,7 +26,7 @@ _PATHS_MARK = b"paths\0"
 _bytes_until_trim: dict[str, int] = {}
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     last_used: float
     size: int
     path: str
@@ -83,7 +83,7 @@ class Cache:
             _remove(partial_path)
         self._trim_now_and_then(len(data))
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CacheEntry]:
         """Least recently used first, with what killed writers left behind."""
         found = []
         with suppress(OSError), os.scandir(self.folder) as listing:
@@ -91,7 +91,7 @@ class Cache:
                 if re.fullmatch(_OWN_FILE, item.name):
                     with suppress(OSError):
                         status = item.stat()
-                        found.append(Entry(status.st_mtime, status.st_size, item.path))
+                        found.append(CacheEntry(status.st_mtime, status.st_size, item.path))
         return sorted(found)
 
     def trim(self, limit_bytes: int) -> None:

@@ -37,5 +37,5 @@ def is_string_source(name: str) -> bool:
     return name.startswith("<") and name.endswith(f">/{STRING_SOURCE}")
 
 
-def is_library_file(name: str) -> bool:
+def looks_like_library_file(name: str) -> bool:
     return re.search(_LIBRARY_FILE, name) is not None

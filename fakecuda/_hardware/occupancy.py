@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fakecuda._hardware.profiles import Profile
 
 _WARP = 32
-_REGISTERS_PER_GRANT = 256
+_REGISTER_ALLOCATION_UNIT = 256
 _SCHEDULERS = 4  # each has its own quarter of the register file
 _CARVEOUT_KIB = (8, 16, 32, 64, 100, 132, 164, 196)
 _TURING_CARVEOUT_KIB = (32,)
@@ -34,11 +34,11 @@ def round_up(value: int, unit: int) -> int:
 
 def warps_by_registers(register_file: int, registers: int) -> int:
     """How many warps fit in a register file when each thread needs `registers`."""
-    per_warp = round_up(max(registers, 1) * _WARP, _REGISTERS_PER_GRANT)
+    per_warp = round_up(max(registers, 1) * _WARP, _REGISTER_ALLOCATION_UNIT)
     return register_file // _SCHEDULERS // per_warp * _SCHEDULERS
 
 
-def _shared_grant(profile: Profile) -> int:
+def _shared_allocation_unit(profile: Profile) -> int:
     return {1: 512, 7: 256}.get(profile.compute_capability[0], 128)
 
 
@@ -63,7 +63,7 @@ def occupancy(
 ) -> Occupancy:
     warps = -(-threads // _WARP)
     most_blocks = profile["MAX_BLOCKS_PER_MULTIPROCESSOR"]
-    shared = round_up(shared_bytes + profile["RESERVED_SHARED_MEMORY_PER_BLOCK"], _shared_grant(profile))
+    shared = round_up(shared_bytes + profile["RESERVED_SHARED_MEMORY_PER_BLOCK"], _shared_allocation_unit(profile))
     fits = threads <= profile["MAX_THREADS_PER_BLOCK"]
     return Occupancy(
         by_threads=profile["MAX_THREADS_PER_MULTIPROCESSOR"] // _WARP // warps if fits else 0,

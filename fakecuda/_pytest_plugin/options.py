@@ -21,7 +21,7 @@ _OWN = (
 _ALL = (*SETTINGS.values(), *_OWN)
 
 
-class Request(NamedTuple):
+class PluginOptions(NamedTuple):
     when: str | None  # a key of _WHEN
     settings: dict[str, str]
     coverage_file: str | None
@@ -44,7 +44,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             parser.addini(key, setting.help)
 
 
-def read(config: pytest.Config, parsed: argparse.Namespace) -> Request:
+def read(config: pytest.Config, parsed: argparse.Namespace) -> PluginOptions:
     """The command line wins over the ini file. An option asks for fakecuda; an ini setting only configures it."""
     given = {each.name: text for each in _ALL if (text := _value(config, parsed, each))}
     is_implied = any(getattr(parsed, f"fakecuda_{each.name}", None) for each in _ALL)
@@ -53,7 +53,7 @@ def read(config: pytest.Config, parsed: argparse.Namespace) -> Request:
         raise pytest.UsageError(f"bad fakecuda {when!r} in {config.inipath}: expected {', '.join(_WHEN)}")
     wants_coverage = parse_flag(given.pop("coverage", "0")) or getattr(parsed, "fakecuda_coverage_file", None)
     coverage_file = given.pop("coverage_file", str(config.invocation_params.dir / "kernels.lcov"))
-    return Request(when, given, coverage_file if wants_coverage else None)
+    return PluginOptions(when, given, coverage_file if wants_coverage else None)
 
 
 def _value(config: pytest.Config, parsed: argparse.Namespace, setting: Setting) -> str:

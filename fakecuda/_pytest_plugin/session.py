@@ -65,7 +65,7 @@ def _activate(config: pytest.Config, parsed: argparse.Namespace) -> None:
         raise pytest.UsageError(f"fakecuda: {error}") from None
 
 
-def _emulate(config: pytest.Config, request: options.Request) -> None:
+def _emulate(config: pytest.Config, request: options.PluginOptions) -> None:
     from fakecuda._stand_ins import show_hidden_devices, stand_in_variables
 
     fakecuda.install()

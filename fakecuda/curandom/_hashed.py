@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fakecuda.elementwise._operation import Operation
+from fakecuda.elementwise._operation import ElementwiseOp
 from fakecuda.gpuarray import GPUArray
 from fakecuda.tools import ScalarArg, VectorArg
 
@@ -64,9 +64,9 @@ _ELEMENTS = {
 
 
 @cache
-def _operation(dtype: np.dtype[Any]) -> Operation:
+def _operation(dtype: np.dtype[Any]) -> ElementwiseOp:
     stores = "; i += total_threads;\n".join(f"if (i < n) z[i] = {element}" for element in _ELEMENTS[dtype.char])
-    return Operation("md5_rng", [VectorArg(dtype, "z"), ScalarArg(np.uint32, "seed")], md5_code + stores)
+    return ElementwiseOp("md5_rng", [VectorArg(dtype, "z"), ScalarArg(np.uint32, "seed")], md5_code + stores)
 
 
 def rand(shape: Any, dtype: DTypeLike = np.float32, stream: Stream | None = None) -> GPUArray:

@@ -25,7 +25,7 @@ class Operand(VectorArg):
         self.element = f"{name}[{0 if repeated else 'i'}]"
 
 
-class Operation:
+class ElementwiseOp:
     """`statement` defines it. `shortcut` takes the same arguments as NumPy values, and is None if it might differ.
 
     The shortcut gets the result `z` as its last argument, and a piece of the arrays at a time unless it `needs_index`.

@@ -4,7 +4,7 @@ from support.compiling import compiled, kernel, refusal
 from fakecuda import _compile, configure
 
 
-def test_the_assembler_counts_resources():
+def test_ptxas_counts_resources():
     body = "__shared__ float tile[100]; tile[n] = 1; volatile float own[500]; own[n] = 2; *out = tile[3] + own[n / 2];"
     resources = compiled(kernel(body)).kernels["run"]
     assert 4 <= resources.registers <= 32

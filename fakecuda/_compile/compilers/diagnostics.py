@@ -7,7 +7,7 @@ import re
 
 from fakecuda._compile import text
 from fakecuda._compile.dialect import INCLUDE_FOLDER
-from fakecuda._compile.file_names import EMPTY_FOLDER, is_library_file
+from fakecuda._compile.file_names import EMPTY_FOLDER, looks_like_library_file
 from fakecuda._compile.images.image import KernelResources
 
 _RESOURCE_LINES = r"(?m)^(?:ptxas info    :|.*\d bytes stack frame, ).*\n?"
@@ -34,14 +34,14 @@ def kernel_resources(log: str) -> dict[str, KernelResources]:
 
 
 def function_frames(log: str) -> dict[str, int]:
-    """A function is assembled once for each kernel that calls it. Its smallest frame refuses the least."""
+    """ptxas compiles a function once for each kernel that calls it. Its smallest frame refuses the least."""
     found = re.findall(r"Function properties for (\S+)\s+(?:ptxas\s+\.\s+)?(\d+) bytes stack frame", log)
     return dict(sorted(((name, int(size)) for name, size in found), reverse=True))
 
 
 def for_user(log: str, shows_resources: bool) -> str:
     """Without what nvcc would not say: the warnings in libraries' headers, and the marks of our own workings."""
-    log = re.sub(_WARNING, lambda warning: "" if is_library_file(warning[1]) else warning[0], log)
+    log = re.sub(_WARNING, lambda warning: "" if looks_like_library_file(warning[1]) else warning[0], log)
     log = re.sub(
         _PROMOTING_OVERLOAD,
         r'error: calling a constexpr __host__ function("\1") from device code is not allowed. '
@@ -57,7 +57,7 @@ def may_need_nvcc(log: str) -> bool:
     """Whether NVRTC may have failed where nvcc would not: for the host's C++ library, or a GNU extension."""
     if missing := re.search(_MISSING_HEADER, log):
         return "." not in missing[1] or os.path.exists(f"/usr/include/{missing[1]}")
-    return any(map(is_library_file, files_with_errors(log))) or re.search(_BEYOND_NVRTC, log) is not None
+    return any(map(looks_like_library_file, files_with_errors(log))) or re.search(_BEYOND_NVRTC, log) is not None
 
 
 def blames_the_source(nvcc_log: str) -> bool:

@@ -23,14 +23,14 @@ PREPROCESS_ONLY = "-Xcudafe=--no_line_commands"
 _PRINT_HEADERS = "-Xcudafe=--trace_includes"
 
 
-class Outcome(NamedTuple):
+class CompilerOutput(NamedTuple):
     ptx: str | None  # None if the compilation failed
     log: str
     files_read: Sequence[str] = ()  # from the disk, by the compiler's own account
     preprocessed: str = ""
 
 
-def compile_program(source: str, name: str, headers: Mapping[str, str], options: Sequence[str]) -> Outcome:
+def compile_program(source: str, name: str, headers: Mapping[str, str], options: Sequence[str]) -> CompilerOutput:
     """`headers` are found by name, before any include folder."""
     libraries = [wheel_file(path) for path in _LIBRARIES]
     if None in libraries:
@@ -47,6 +47,6 @@ def compile_program(source: str, name: str, headers: Mapping[str, str], options:
         kind=" ".join(option for option in options if option.startswith(_UNOPTIMISED)),
     )
     if only_preprocesses:
-        return Outcome(None, text.decode(log), preprocessed=text.decode(printed))
+        return CompilerOutput(None, text.decode(log), preprocessed=text.decode(printed))
     files = [line for line in dict.fromkeys(os.fsdecode(printed).split("\n")) if os.path.isabs(line)]
-    return Outcome(None if ptx is None else text.decode(ptx), text.decode(log), files)
+    return CompilerOutput(None if ptx is None else text.decode(ptx), text.decode(log), files)

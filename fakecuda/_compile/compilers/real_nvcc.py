@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 
 from fakecuda._compile import text
 from fakecuda._compile.compilers import worker_main, workers
-from fakecuda._compile.compilers.nvrtc import Outcome
+from fakecuda._compile.compilers.nvrtc import CompilerOutput
 from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.file_names import STRING_SOURCE
@@ -36,7 +36,7 @@ def is_available() -> bool:
     return wheel_file("bin/nvcc") is not None and shutil.which("g++") is not None
 
 
-def compile_program(source: str, options: Options, search: SearchPath) -> Outcome:
+def compile_program(source: str, options: Options, search: SearchPath) -> CompilerOutput:
     """`source` names itself with `#line`. Its file is named in the PTX as NVRTC would name it."""
     host_options = [*options.macros(), "-include", "cuda_runtime.h", "-idirafter", INCLUDE_FOLDER]
     host_options += [f"-iquote{folder}" for folder in [search.own_folder, *search.quote_folders] if folder]
@@ -51,9 +51,9 @@ def compile_program(source: str, options: Options, search: SearchPath) -> Outcom
         {_TOOLKIT: str(wheel_file("bin/nvcc")).removesuffix("/bin/nvcc")},
     )
     if status or _PTX not in files or _FILES_READ not in files:
-        return Outcome(None, log or f"error: nvcc ended with status {status}, and no output\n")
+        return CompilerOutput(None, log or f"error: nvcc ended with status {status}, and no output\n")
     ptx = re.sub(r'(?m)^([ \t]*\.file\s+\d+\s+")[^"]*/fakecuda-nvcc-\w+/', r"\1", text.decode(files[_PTX]))
-    return Outcome(ptx, log, _prerequisites(os.fsdecode(files[_FILES_READ])))
+    return CompilerOutput(ptx, log, _prerequisites(os.fsdecode(files[_FILES_READ])))
 
 
 def check_host_options(words: Sequence[str]) -> None:

@@ -22,8 +22,8 @@ _IDLE_SECONDS = 10
 _STACK_BYTES = 64 << 20  # NVRTC recurses once for each level of an expression
 
 _is_busy = threading.Lock()
-_leftovers = ExitStack()  # what must not outlive this process
-_leftovers_lock = threading.Lock()
+_cleanups = ExitStack()  # what must not outlive this process
+_cleanups_lock = threading.Lock()
 
 
 def run_nvrtc(
@@ -41,7 +41,7 @@ def run_nvrtc(
         getattr(nvrtc, f"nvrtcGet{output}Size")(program, ctypes.byref(size))
         buffer = ctypes.create_string_buffer(size.value + 1)
         getattr(nvrtc, f"nvrtcGet{output}")(program, buffer)
-        return buffer.raw.replace(b"\0", b"")  # a log is several C strings: the assembler's errors follow a NUL
+        return buffer.raw.replace(b"\0", b"")  # a log is several C strings: ptxas's errors follow a NUL
 
     contents, names = _string_array(list(headers.values())), _string_array(list(headers))
     status = nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, name, len(headers), contents, names)
@@ -76,8 +76,8 @@ def run_command(
             process.wait()
 
     try:
-        with _leftovers_lock:
-            folder = Path(_leftovers.enter_context(tempfile.TemporaryDirectory(prefix="fakecuda-nvcc-", dir=parent)))
+        with _cleanups_lock:
+            folder = Path(_cleanups.enter_context(tempfile.TemporaryDirectory(prefix="fakecuda-nvcc-", dir=parent)))
             for name, content in inputs.items():
                 (folder / name).write_bytes(content)
             for name, target in links.items():
@@ -86,12 +86,12 @@ def run_command(
             process = subprocess.Popen(
                 command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
             )
-            _leftovers.callback(stop)
+            _cleanups.callback(stop)
         status = process.wait()
         return status, {name: (folder / name).read_bytes() for name in outputs if (folder / name).exists()}
     finally:
-        with _leftovers_lock:
-            _leftovers.close()
+        with _cleanups_lock:
+            _cleanups.close()
 
 
 def _string_array(strings: list[bytes]) -> ctypes.Array[ctypes.c_char_p]:
@@ -143,8 +143,8 @@ def _main() -> None:
     finally:
         try:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            _leftovers_lock.acquire()
-            _leftovers.close()
+            _cleanups_lock.acquire()
+            _cleanups.close()
         finally:
             os._exit(status)
 

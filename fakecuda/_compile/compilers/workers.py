@@ -30,7 +30,7 @@ _INTERRUPTED = 128 + signal.SIGINT
 
 _Result = TypeVar("_Result")
 
-_living: set[_Worker] = set()
+_running: set[_Worker] = set()
 _idle: defaultdict[str, list[_Worker]] = defaultdict(list)
 
 
@@ -55,7 +55,7 @@ def call(function: Callable[..., _Result], *arguments: Any, kind: str = "") -> t
             return result, printed.removeprefix(STARTED)
         status = worker.stop()
         if is_new or printed.startswith(STARTED):  # otherwise it had ended while it was idle
-            raise CompileFailure(_cause_of_death(status, printed.removeprefix(STARTED)))
+            raise CompileFailure(_exit_message(status, printed.removeprefix(STARTED)))
 
 
 class _Worker:
@@ -69,7 +69,7 @@ class _Worker:
                 self._pid = os.posix_spawn(command[0], command, os.environ, file_actions=streams, setsigmask=())
         except (OSError, ValueError) as error:
             raise CompileFailure(f"error: the compiler's process could not start: {error}\n") from None
-        _living.add(self)
+        _running.add(self)
 
     def exchange(self, request: bytes) -> tuple[bytes, tuple[Any, str] | None]:
         """What it printed, and its answer unless it died."""
@@ -96,7 +96,7 @@ class _Worker:
             # Ctrl-C has ended the main thread, and Python now waits for this one.
             error = getattr(sys, "last_value", None)
             if error is not earlier_error and isinstance(error, KeyboardInterrupt):
-                raise CompileFailure(_cause_of_death(_INTERRUPTED, b""))
+                raise CompileFailure(_exit_message(_INTERRUPTED, b""))
 
     def stop(self) -> int | None:
         """Its exit status, unless the program reaps its children itself."""
@@ -108,28 +108,28 @@ class _Worker:
         return None
 
     def forget(self) -> None:
-        _living.discard(self)
+        _running.discard(self)
         self._socket.close()
 
 
-def _cause_of_death(status: int | None, printed: bytes) -> str:
+def _exit_message(status: int | None, printed: bytes) -> str:
     if status in (_INTERRUPTED, -signal.SIGINT):
         return "error: the compilation was interrupted\n"
     how = signal.strsignal(-status) if status and status < 0 else f"status {status}"
-    last_words = "".join(re.findall(r"(?m)^[^/\s]+ .*\n", text.decode(printed))[-1:])  # not the names of headers
-    return f"error: the compiler crashed or ran out of memory ({how})\n{text.printable(last_words)}"
+    last_line = "".join(re.findall(r"(?m)^[^/\s]+ .*\n", text.decode(printed))[-1:])  # not the names of headers
+    return f"error: the compiler crashed or ran out of memory ({how})\n{text.printable(last_line)}"
 
 
 @atexit.register
 def stop_all() -> None:
     _idle.clear()
-    for worker in list(_living):
+    for worker in list(_running):
         worker.stop()
 
 
 def _forget_the_parents() -> None:
     _idle.clear()
-    for worker in list(_living):
+    for worker in list(_running):
         worker.forget()
 
 

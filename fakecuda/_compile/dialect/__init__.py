@@ -1,4 +1,4 @@
-"""Makes NVRTC accept what nvcc accepts, and mean the same by it: a prelude, stand-in headers, and remedies."""
+"""Makes NVRTC accept what nvcc accepts, and mean the same by it: a prelude, stand-in headers, and workarounds."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ INCLUDE_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "inclu
 
 @cache
 def fingerprint() -> str:
-    """Changes with any header or remedy, and with it every cache key."""
+    """Changes with any header or workaround, and with it every cache key."""
     contents = []
     for folder, subfolders, names in os.walk(os.path.dirname(INCLUDE_FOLDER)):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})

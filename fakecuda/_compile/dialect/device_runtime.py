@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     return unit.with_header("cuda_runtime.h") if re.search(r'"(?:__)?cuda[A-Z]\w+" is undefined', log) else None

@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 from fakecuda._compile.dialect import scanning
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _REFUSAL = re.compile("dynamic initialization is not supported|cannot be used as a constant|in-class initializer")
 _DECLARATION = re.compile(r"(?<=[;{}])(?P<head>[\s\w:]*?)\bconst\b(?P<typed>[\s\w:]*?\w+\s*=[^;{}]*);")
@@ -17,7 +17,7 @@ _MATH_CALL = re.compile(
 )
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     return unit.with_texts(_folded).with_texts(partial(_with_members_folded, log)) if _REFUSAL.search(log) else None
 
 

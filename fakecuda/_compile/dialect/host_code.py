@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from fakecuda._compile.dialect import legacy_textures, scanning
-from fakecuda._compile.dialect.host_references import Declaration
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.dialect.host_references import HostDeclaration
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _REFUSAL = re.compile(
     r"(?m)^(.*)\((\d+)\): error.*: A (function|namespace scope variable|class static data member)"
@@ -31,24 +31,24 @@ _MARKER = "// fakecuda: host function "
 _UNUSED_NAME_WARNINGS = "--diag-suppress=177,550"
 
 
-def declarations(log: str) -> tuple[list[Declaration], list[Declaration]]:
+def declarations(log: str) -> tuple[list[HostDeclaration], list[HostDeclaration]]:
     """The host's functions and variables that NVRTC has refused."""
-    functions: list[Declaration] = []
-    variables: list[Declaration] = []
+    functions: list[HostDeclaration] = []
+    variables: list[HostDeclaration] = []
     for file, line, kind, line_text, indent in _REFUSAL.findall(log):
-        declaration = Declaration(f"{file}({line})", int(line), line_text, len(indent))
+        declaration = HostDeclaration(f"{file}({line})", int(line), line_text, len(indent))
         (functions if kind == "function" else variables).append(declaration)
     return functions, variables
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     # Until its type is declared, a texture reference passes for a variable of the host.
     if "not allowed in JIT mode" not in log or legacy_textures.is_needed(log):
         return None
     functions, variables = declarations(log)
-    cured = unit.with_texts(partial(_replace_bodies, functions))
+    patched = unit.with_texts(partial(_replace_bodies, functions))
     return (
-        cured._replace(is_doubtful=unit.is_doubtful or cured != unit)
+        patched._replace(needs_nvcc_check=unit.needs_nvcc_check or patched != unit)
         .with_options("--device-as-default-execution-space", _UNUSED_NAME_WARNINGS)
         .with_header("fakecuda/host_types.h")
         .with_check(partial(_calls_of, functions))
@@ -56,7 +56,7 @@ def remedy(unit: Unit, log: str) -> Unit | None:
     )
 
 
-def constant_arrays(unit: Unit) -> list[Declaration]:
+def constant_arrays(unit: TranslationUnit) -> list[HostDeclaration]:
     """NVRTC puts a `const` array without `__device__` on the device unasked. Under nvcc it is the host's."""
     texts, arrays = [unit.source, *unit.headers.values()], []
     for text in texts:
@@ -65,17 +65,17 @@ def constant_arrays(unit: Unit) -> list[Declaration]:
                 file, line = text.partition("\n")[0].partition('"')[2][:-1], text.count("\n", 0, array.start(1))
                 line_start = text.rfind("\n", 0, array.start(1)) + 1
                 line_text = text[line_start : array.end()]
-                arrays.append(Declaration(f"{file}({line})", line, line_text, array.start(1) - line_start))
+                arrays.append(HostDeclaration(f"{file}({line})", line, line_text, array.start(1) - line_start))
     # With a namesake in another branch or namespace, the PTX cannot tell them apart.
     on_the_device = {name for text in texts for name in _DEVICE_ARRAY.findall(text)} if arrays else set()
     return [array for array in arrays if array.name not in on_the_device]
 
 
-def with_constant_arrays_checked(unit: Unit) -> Unit:
+def with_constant_arrays_checked(unit: TranslationUnit) -> TranslationUnit:
     return unit.with_check(partial(_uses_of, {array.name: array.place for array in constant_arrays(unit)}))
 
 
-def _replace_bodies(functions: list[Declaration], text: str) -> str:
+def _replace_bodies(functions: list[HostDeclaration], text: str) -> str:
     code = scanning.code_only(text)
     bodies = {}
     for index, function in enumerate(functions):
@@ -94,7 +94,7 @@ def _replace_bodies(functions: list[Declaration], text: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _declarations_of(function: Declaration, text: str, code: str) -> Iterator[int]:
+def _declarations_of(function: HostDeclaration, text: str, code: str) -> Iterator[int]:
     """Where the function's name stands. NVRTC reports the first place, which may be only a prototype."""
     first = function.position_in(text)
     if first is None:
@@ -109,7 +109,7 @@ def _return_type(code: str, name_position: int) -> str:
     return _ONLY_IN_A_PROTOTYPE.sub("", code[scanning.declaration_start(code, name_position) : name_position])
 
 
-def _calls_of(functions: list[Declaration], ptx: str) -> str:
+def _calls_of(functions: list[HostDeclaration], ptx: str) -> str:
     called = {int(index) for body in _used_bodies(ptx) for index in re.findall(rf"{_MARKER}(\d+)", body)}
     return "".join(
         f'{functions[index].place}: error: calling a __host__ function("{functions[index].name}") from device code '

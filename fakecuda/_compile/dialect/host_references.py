@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fakecuda._compile import text
 from fakecuda._compile.dialect import scanning
 from fakecuda._compile.file_names import absolute
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _KINDS = ("function", "constexpr function", "variable", "array for constants")
 _MARKS = {kind: f' [[deprecated("fakecuda:{kind[0]}")]]' for kind in _KINDS}
@@ -38,7 +38,7 @@ _COMPILED_IF_USED = re.compile(r"\b(?:template|inline|__inline__|__forceinline__
 _MACRO = re.compile(r"(?m)(?:^[ \t]*#[ \t]*define[ \t]+|^-D)(\w+)((?:\\\n|.)*)")
 
 
-class Declaration(NamedTuple):
+class HostDeclaration(NamedTuple):
     """As NVRTC's log shows it."""
 
     place: str
@@ -57,7 +57,7 @@ class Declaration(NamedTuple):
         return len(source) - len(lines[-1]) + self.column
 
 
-def marked(unit: Unit, declarations: Sequence[Declaration]) -> Unit | None:
+def marked(unit: TranslationUnit, declarations: Sequence[HostDeclaration]) -> TranslationUnit | None:
     """`unit` as the second run takes it. None if device code may use all of these."""
     if not declarations:
         return None
@@ -66,7 +66,7 @@ def marked(unit: Unit, declarations: Sequence[Declaration]) -> Unit | None:
     return None if copy == unit else copy
 
 
-def _with_marks(declarations: Sequence[Declaration], is_relaxed: bool, source: str) -> str:
+def _with_marks(declarations: Sequence[HostDeclaration], is_relaxed: bool, source: str) -> str:
     code = scanning.code_only(source)
     marks = {}
     for declaration in declarations:
@@ -85,13 +85,13 @@ def _with_marks(declarations: Sequence[Declaration], is_relaxed: bool, source: s
     return source
 
 
-def for_front_end(unit: Unit) -> Unit:
+def for_front_end(unit: TranslationUnit) -> TranslationUnit:
     options = tuple(option for option in unit.options if not _HIDES_THE_WARNINGS.match(option))
     # Host functions keep their bodies, so there may be many errors, which are of no account.
     return unit._replace(source=unit.source + _STOP_BEFORE_CODE, options=(*options, "-Xcudafe=--error_limit=9999"))
 
 
-def errors(unit: Unit, log: str, ptx: str) -> str:
+def errors(unit: TranslationUnit, log: str, ptx: str) -> str:
     """`unit` is the one that gave `ptx`, and `log` is from its marked copy."""
     texts = {_file_of(source): source for source in (unit.source, *unit.headers.values())}
     macros = _MACRO.findall("\n".join([*texts.values(), *unit.options]))
@@ -100,7 +100,7 @@ def errors(unit: Unit, log: str, ptx: str) -> str:
     found = []
     for file, line, name, kind, line_text, indent in _REFERENCE.findall(log):
         column = len(_MARK.sub("", line_text[: len(indent)]))
-        reference = Declaration(file, int(line), _MARK.sub("", line_text), column)
+        reference = HostDeclaration(file, int(line), _MARK.sub("", line_text), column)
         position = reference.position_in(texts.get(absolute(file), ""))
         if position is None:
             continue

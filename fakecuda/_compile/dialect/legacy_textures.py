@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _USE = re.compile(r'\b(?:texture|surface) is not a template|identifier "(?:texture|surface)" is undefined')
 
@@ -13,7 +13,7 @@ def is_needed(log: str) -> bool:
     return bool(_USE.search(log))
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     if not is_needed(log):
         return None
     return unit.with_header("fakecuda/legacy_textures.h").with_deprecation(

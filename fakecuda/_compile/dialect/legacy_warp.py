@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _USE = re.compile(
     r'identifier "(__shfl(?:_up|_down|_xor)?|__any|__all|__ballot)" is undefined'
@@ -12,7 +12,7 @@ _USE = re.compile(
 )
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     if not _USE.search(log):
         return None
     return unit.with_header("fakecuda/legacy_warp.h").with_deprecation(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 # Not in a template, where the same cast may also get a float.
 _REFUSAL = re.compile(r"(?m)^.*\((\d+)\): error: invalid type conversion\n  (.*)\n  (\s*)\^\n(?! +detected during)")
@@ -13,10 +13,10 @@ _INTEGER = r"(?:\b(?:unsigned|signed|int|short|char|uint|u?int(?:8|16|32)_t)\b\s
 _CAST = re.compile(rf"\(\s*({_INTEGER})\)|({_INTEGER})(?=\()")
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     places = {(int(line), len(indent), line_text) for line, line_text, indent in _REFUSAL.findall(log)}
-    cured = unit.with_texts(partial(_through_size_t, sorted(places, reverse=True)))
-    return None if cured == unit else cured
+    patched = unit.with_texts(partial(_through_size_t, sorted(places, reverse=True)))
+    return None if patched == unit else patched
 
 
 def _through_size_t(places: list[tuple[int, int, str]], text: str) -> str:

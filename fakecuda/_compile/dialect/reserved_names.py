@@ -12,7 +12,7 @@ from functools import cache
 
 from fakecuda._compile import text
 from fakecuda._compile.dialect import scanning
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _USED = "used"
 _TYPES = ("struct", "typedef")
@@ -27,7 +27,7 @@ def _declarations() -> dict[str, str]:
     return {name: declaration for declaration, names in groups for name in names.split()}
 
 
-def with_c_library(unit: Unit) -> Unit:
+def with_c_library(unit: TranslationUnit) -> TranslationUnit:
     """Declare the types that the source names, and the names that it may declare too, so that NVRTC finds a clash."""
     known = _declarations()
     names: set[str] = set()
@@ -40,7 +40,7 @@ def with_c_library(unit: Unit) -> Unit:
     return unit.with_generated_header("fakecuda-c-library", header) if lines else unit
 
 
-def broken_by_macros(unit: Unit) -> str:
+def broken_by_macros(unit: TranslationUnit) -> str:
     """The errors for options such as `-Dcount=4`, which also replace the name in those headers."""
     macros = (re.fullmatch(r"(?s)-D(\w+)(?:=(.*))?", option) for option in unit.options)
     return "".join(

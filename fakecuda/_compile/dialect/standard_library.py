@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _TRAITS = (
     r"is_[a-z_]+|(?:remove|add)_[a-z_]+|make_(?:un)?signed(?:_t)?|(?:true|false)_type|(?:integral|bool)_constant|void_t"
@@ -34,7 +34,7 @@ _UNKNOWN_NAME = re.compile(
 )
 
 
-def remedy(unit: Unit, log: str) -> Unit | None:
+def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     text = "\n".join([unit.source, *unit.headers.values()])
     named = set(re.findall(r"(?<!cuda::)\bstd\s*::\s*(\w+)", text))
     unknown = {"".join(groups) for groups in _UNKNOWN_NAME.findall(log)}

@@ -1,25 +1,25 @@
 """Mistakes that nvcc refuses and NVRTC does not.
 
-NVRTC can be told to, but then it also refuses something near that nvcc allows. A remedy takes the option back.
+NVRTC can be told to, but then it also refuses something near that nvcc allows. A workaround takes the option back.
 """
 
 from __future__ import annotations
 
 import re
 
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _JUMPS = ("--diag-error=546",)
 _PASTES = ("-Xcudafe=--check_concatenations", "--diag-error=1665")
 
 
-def with_checks(unit: Unit) -> Unit:
+def with_checks(unit: TranslationUnit) -> TranslationUnit:
     """For a `goto` past an initialisation, and a `##` that gives two tokens."""
     text = _all_text(unit)
     return unit.with_options(*_JUMPS * ("goto" in text), *_PASTES * ("##" in text))
 
 
-def case_labels(unit: Unit, log: str) -> Unit | None:
+def case_labels(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     """A `case` may pass an initialisation."""
     jumps = re.findall(r"error: transfer of control bypasses.*\n(?:  .*\n)*?  (.*)\n  (\s*)\^", log)
     if not jumps or any(line[len(indent) :].startswith("goto") for line, indent in jumps):
@@ -27,7 +27,7 @@ def case_labels(unit: Unit, log: str) -> Unit | None:
     return _without(unit, _JUMPS)
 
 
-def pasted_commas(unit: Unit, log: str) -> Unit | None:
+def pasted_commas(unit: TranslationUnit, log: str) -> TranslationUnit | None:
     """g++ allows `, ## __VA_ARGS__`, which the libraries' macros may have too."""
     refused = set(re.findall(r'error: concatenation with .* in macro "(\w+)"', log))
     if not refused:
@@ -37,9 +37,9 @@ def pasted_commas(unit: Unit, log: str) -> Unit | None:
     return None if is_mistake else _without(unit, _PASTES)
 
 
-def _all_text(unit: Unit) -> str:
+def _all_text(unit: TranslationUnit) -> str:
     return "\n".join([unit.source, *unit.headers.values()])
 
 
-def _without(unit: Unit, options: tuple[str, ...]) -> Unit:
+def _without(unit: TranslationUnit, options: tuple[str, ...]) -> TranslationUnit:
     return unit._replace(options=tuple(option for option in unit.options if option not in options))

@@ -8,19 +8,19 @@ from __future__ import annotations
 import re
 
 from fakecuda._compile.dialect.scanning import code_only
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _DEFINITION = re.compile(r"(?:#\s*define\s+|(?:-D|--define-macro=))(\w+)(?:\([^)]*\))?[\s\\=]*(\w+)")
 _ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _TYPE_KEYWORD = re.compile(r"\b(?:struct|class|union|enum)\b")
 
 
-def moved_to_their_types(unit: Unit) -> Unit:
+def moved_to_their_types(unit: TranslationUnit) -> TranslationUnit:
     attribute = rf"\b(?:{'|'.join(_attribute_names(unit))})\b(?:\s*{_ARGUMENTS})?"
     return unit.with_texts(lambda text: _moved(text, attribute))
 
 
-def _attribute_names(unit: Unit) -> set[str]:
+def _attribute_names(unit: TranslationUnit) -> set[str]:
     """The keywords, and the macros that begin with one or with another such macro."""
     macros = _DEFINITION.findall("\n".join([unit.source, *unit.headers.values(), *unit.options]))
     names = {"__align__", "__attribute__"}

@@ -1,4 +1,4 @@
-"""What the assembler recorded about each kernel in a cubin. The machine code itself is never read."""
+"""What ptxas recorded about each kernel in a cubin. The machine code itself is never read."""
 
 from __future__ import annotations
 

@@ -66,7 +66,7 @@ def read_ptx(container: bytes | memoryview) -> str:
     return text.decode(_unpack(_choose(container)).partition(b"\0")[0])
 
 
-def read_assembler_options(container: bytes | memoryview) -> tuple[str, ...]:
+def read_ptxas_options(container: bytes | memoryview) -> tuple[str, ...]:
     """Those that nvcc kept with that PTX. A word of the entry's header leads to their offset and size in it."""
     header = _choose(container).header
 

@@ -23,7 +23,7 @@ _Field = TypeVar("_Field")
 
 
 class KernelResources(NamedTuple):
-    """What NVIDIA's assembler needed for one kernel."""
+    """What ptxas needed for one kernel."""
 
     registers: int
     stack_bytes: int
@@ -33,11 +33,11 @@ class KernelResources(NamedTuple):
 class Image(NamedTuple):
     ptx: str
     sources: Mapping[str, str] = {}  # the user's text, by its name in the PTX's `.file` directives
-    kernels: Mapping[str, KernelResources] = {}  # empty if the assembler did not run
+    kernels: Mapping[str, KernelResources] = {}  # empty if ptxas did not run
     architecture: int | None = None  # as asked for, such as 90
     assembler_options: tuple[str, ...] = ()
     deprecations: tuple[str, ...] = ()  # what the source uses that CUDA 13 has removed
-    frames: Mapping[str, int] = {}  # the bytes of stack that the assembler gave each function
+    frames: Mapping[str, int] = {}  # the bytes of stack that ptxas gave each function
     cubin_for: int | None = None  # if it stands for a cubin, whose machine code suits one generation of cards
     log: str = ""  # the compiler's warnings; not stored
 

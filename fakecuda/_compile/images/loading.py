@@ -17,7 +17,7 @@ def read_images(data: bytes) -> list[Image]:
     )
 
     if data.startswith(fatbin.MAGIC):
-        resources, options = fatbin.read_resources(data), fatbin.read_assembler_options(data)
+        resources, options = fatbin.read_resources(data), fatbin.read_ptxas_options(data)
         frames = fatbin.read_frames(data)
         return [Image(fatbin.read_ptx(data), kernels=resources, assembler_options=options, frames=frames)]
     if data.startswith((elf.MAGIC + b"\2", b"!<arch>\n")):  # a 64-bit ELF file, or an archive

@@ -30,7 +30,7 @@ class Options:
         self.output: str | None = None
         self.output_folder = ""
         self.host = HostOptions()
-        self.assembler_options: list[str] = []
+        self.ptxas_options: list[str] = []
         self.shows_resources = False
         self.fatal_warnings: list[str] = []  # the kinds after `-Werror`
         self._targets = Targets()
@@ -66,8 +66,8 @@ class Options:
         options = [*self._passed_on.values(), *([] if "device-debug" in self._passed_on else ["--generate-line-info"])]
         if self.phase == "ptx":
             return [*options, f"-arch=compute_{number}"]
-        # A real architecture runs the assembler, which refuses bad inline PTX and counts registers.
-        return [*options, f"-arch=sm_{number}", *(f"-Xptxas={option}" for option in ["-v", *self.assembler_options])]
+        # A real architecture runs ptxas, which refuses bad inline PTX and counts registers.
+        return [*options, f"-arch=sm_{number}", *(f"-Xptxas={option}" for option in ["-v", *self.ptxas_options])]
 
     def _apply(self, name: str, value: str) -> None:
         match name:
@@ -99,7 +99,7 @@ class Options:
             case "default-stream" if value == "per-thread":
                 self.host.define("CUDA_API_PER_THREAD_DEFAULT_STREAM=1")
             case "ptxas-options":
-                self._apply_assembler_options(_plain_words(name, value))
+                self._apply_ptxas_options(_plain_words(name, value))
             case "cudafe-options":
                 self._apply_front_end_options(_plain_words(name, value))
             case "ftemplate-depth":
@@ -134,7 +134,7 @@ class Options:
         option = f"--{name}={value}" if value else f"--{name}"
         self._passed_on[option if name.startswith("diag-") else name] = option
         if name == "fmad":
-            self.assembler_options.append(option)
+            self.ptxas_options.append(option)
 
     def _apply_front_end_options(self, words: list[str]) -> None:
         if words and not words[0].startswith("-"):
@@ -143,9 +143,9 @@ class Options:
             if word.startswith("--diag_"):
                 self._passed_on[word] = f"-Xcudafe={word}"
 
-    def _apply_assembler_options(self, words: list[str]) -> None:
+    def _apply_ptxas_options(self, words: list[str]) -> None:
         self.shows_resources |= any(word in _VERBOSE for word in words)
-        self.assembler_options += [word for word in words if word not in _VERBOSE]
+        self.ptxas_options += [word for word in words if word not in _VERBOSE]
 
 
 def _split_words(value: str) -> list[str]:

@@ -62,7 +62,7 @@ class Dependencies:
             changed_ns = self._start_ns
         self.is_repeatable &= changed_ns < self._start_ns - margin_ns
 
-    def add_rivals(self, paths: Iterable[str], roots: Sequence[str], folders: Sequence[str]) -> None:
+    def add_shadowing_paths(self, paths: Iterable[str], roots: Sequence[str], folders: Sequence[str]) -> None:
         """The places in `folders` where a new file would hide one of `paths`, which were found under `roots`."""
         if not folders:
             return
@@ -74,9 +74,9 @@ class Dependencies:
             names.update(known or ("/".join(parts[start:]) for start in range(1, len(parts))))
         for folder in folders:
             for name in sorted(names):
-                self._add_rival(folder, name)
+                self._add_shadowing_path(folder, name)
 
-    def _add_rival(self, place: str, name: str) -> None:
+    def _add_shadowing_path(self, place: str, name: str) -> None:
         """One absent subfolder stands for all that it might hold."""
         for part in name.split("/"):
             place = os.path.join(place, part)

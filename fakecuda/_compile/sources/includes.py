@@ -1,6 +1,6 @@
 """Gathers a source and the user's own headers into one unit.
 
-NVRTC gets the headers from memory, so that each is decoded and respelled like any other source, and what is compiled
+NVRTC gets the headers from memory, so that each is decoded and rewritten like any other source, and what is compiled
 is exactly what the cache has a record of. Conditions are not evaluated: every header that might be included is
 gathered. Where a macro names the header, NVRTC's preprocessor is asked for the name.
 """
@@ -16,7 +16,7 @@ from fakecuda._compile import text
 from fakecuda._compile.file_names import EMPTY_FOLDER, STRING_SOURCE
 from fakecuda._compile.sources.dependencies import Dependencies
 from fakecuda._compile.sources.search_path import SearchPath
-from fakecuda._compile.sources.unit import Unit
+from fakecuda._compile.sources.unit import TranslationUnit
 
 _SPLICE = r"\\[ \t]*\n"
 _COMMENT = r"/\*[^*]*(?:\*(?!/)[^*]*)*(?:\*/|\Z)"
@@ -49,7 +49,7 @@ def with_name(source: str, name: str) -> str:
     return f"#line 1 {text.quote(name)}\n{source}\n"
 
 
-class Gatherer:
+class IncludeResolver:
     def __init__(self, source: str, path: str | None, search: SearchPath, dependencies: Dependencies) -> None:
         """`path` is the source's file, as the user spelled it."""
         self.originals: dict[str, str] = {}
@@ -66,10 +66,10 @@ class Gatherer:
             self._find(f'"{name}"', on_command_line) or self._pass_on(name) for name in search.pre_includes
         )
 
-    def unit(self) -> Unit:
+    def unit(self) -> TranslationUnit:
         self._read_headers()
         options = _COMPUTED_OPTIONS if self._computed else ()
-        return Unit(self._source, self._path, dict(self._headers), self.originals, self._first, options)
+        return TranslationUnit(self._source, self._path, dict(self._headers), self.originals, self._first, options)
 
     def supply_missed(self, log: str) -> bool:
         """Add the header that a macro named, if that is what the compilation with this log lacked."""

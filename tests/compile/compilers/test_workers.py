@@ -43,7 +43,7 @@ def interrupt_slow_compilation(compile_it, is_ready=lambda: True):
 def test_ctrl_c_ends_nvrtc():
     workers.stop_all()
     interrupt_slow_compilation(lambda: _compile.compile_source(SLOW, cache_dir=False))
-    assert not workers._living
+    assert not workers._running
     assert number_compiled(4242)
 
 
@@ -60,7 +60,7 @@ def test_ctrl_c_ends_real_nvcc_and_leaves_no_files(tmp_path, monkeypatch):
 def test_a_crash_is_an_error_and_the_next_compilation_works():
     workers.stop_all()
     assert number_compiled(4242)
-    (worker,) = workers._living
+    (worker,) = workers._running
     threading.Timer(1, os.kill, (worker._pid, signal.SIGKILL)).start()
     with pytest.raises(_compile.CompileFailure, match="the compiler crashed"):
         _compile.compile_source(SLOW, cache_dir=False)

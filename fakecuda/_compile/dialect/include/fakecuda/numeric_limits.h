@@ -5,7 +5,7 @@
 #ifdef __CUDACC_RELAXED_CONSTEXPR__
 namespace std { using ::cuda::std::numeric_limits; }
 #else
-extern "C" __device__ void __fakecuda_numeric_limits_at_run_time();  // never defined, so the assembler refuses a call
+extern "C" __device__ void __fakecuda_numeric_limits_at_run_time();  // never defined, so ptxas refuses a call
 
 #define __FAKECUDA_CONSTANT(__name) \
     __device__ static constexpr _Type __name() noexcept { \

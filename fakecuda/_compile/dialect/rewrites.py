@@ -1,4 +1,4 @@
-"""Respells what NVRTC would silently read otherwise than nvcc, in every source and header of the user's."""
+"""Rewrites what NVRTC would silently read otherwise than nvcc, in every source and header of the user's."""
 
 from __future__ import annotations
 
