@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from fakecuda._compile import dialect, text, wheels
-from fakecuda._compile.compilers import diagnostics, nvrtc
+from fakecuda._compile.compilers import diagnostics, nvrtc, ptxas
 from fakecuda._compile.compilers.nvrtc import CompilerOutput
 from fakecuda._compile.dialect.scanning import is_nested_deeper
 from fakecuda._compile.dialect.workarounds import compile_as_nvcc
@@ -44,8 +44,8 @@ def compile_job(job: Job, dependencies: Dependencies) -> Image:
     return Image(
         ptx=ptx,
         sources=sources,
-        kernels=diagnostics.kernel_resources(output.log),
-        frames=diagnostics.function_frames(output.log),
+        kernels=ptxas.kernel_resources(output.log),
+        frames=ptxas.function_frames(output.log),
         architecture=job.options.architecture,
         assembler_options=tuple(job.options.ptxas_options),
         deprecations=unit.deprecations,

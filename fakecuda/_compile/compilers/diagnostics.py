@@ -8,7 +8,6 @@ import re
 from fakecuda._compile import text
 from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.file_names import EMPTY_FOLDER, looks_like_library_file
-from fakecuda._compile.images.image import KernelResources
 
 _RESOURCE_LINES = r"(?m)^(?:ptxas info    :|.*\d bytes stack frame, ).*\n?"
 _WARNING = r"(?m)^(.*)\(\d+\): warning.*\n(?: .*\n)*\n?(?:Remark: .*\n\n?)?"
@@ -22,21 +21,6 @@ _BEYOND_NVRTC = (
 _PROMOTING_OVERLOAD = r'error: function "(\w+)\(.*fakecuda/math\.h\) cannot be referenced.*'
 _FULL_DISK = "No space left|File too large|quota exceeded"
 _HOST_LIBRARY = r"cu(?:blas|fft|sparse|solver|dnn).*|npp.*|nccl\.h"
-
-
-def kernel_resources(log: str) -> dict[str, KernelResources]:
-    kernels = {}
-    for report in log.split("Compiling entry function '")[1:]:
-        name = report.partition("'")[0]
-        counts = (re.search(rf"(\d+) {unit}", report) for unit in ("registers", "bytes stack frame", "bytes smem"))
-        kernels[name] = KernelResources(*(int(count[1]) if count else 0 for count in counts))
-    return kernels
-
-
-def function_frames(log: str) -> dict[str, int]:
-    """ptxas compiles a function once for each kernel that calls it. Its smallest frame refuses the least."""
-    found = re.findall(r"Function properties for (\S+)\s+(?:ptxas\s+\.\s+)?(\d+) bytes stack frame", log)
-    return dict(sorted(((name, int(size)) for name, size in found), reverse=True))
 
 
 def for_user(log: str, shows_resources: bool) -> str:

@@ -10,10 +10,7 @@ from fakecuda._compile import text
 from fakecuda._compile.compilers import worker_main, workers
 from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.file_names import absolute
-from fakecuda._compile.wheels import wheel_file
-
-# NVRTC opens its built-ins by name, which only works once they are loaded.
-_LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
+from fakecuda._compile.wheels import NVRTC_LIBRARIES, wheel_file
 
 # After one of these, NVRTC leaves some optimisations off for the rest of the process, and so in the cache.
 _UNOPTIMISED = ("--device-debug", "--Ofast-compile", "--dopt")
@@ -32,7 +29,7 @@ class CompilerOutput(NamedTuple):
 
 def compile_program(source: str, name: str, headers: Mapping[str, str], options: Sequence[str]) -> CompilerOutput:
     """`headers` are found by name, before any include folder."""
-    libraries = [wheel_file(path) for path in _LIBRARIES]
+    libraries = [wheel_file(path) for path in NVRTC_LIBRARIES]
     if None in libraries:
         raise CompileFailure("NVRTC 13.0 is not installed. Run: pip install 'nvidia-cuda-nvrtc==13.0.*'")
     only_preprocesses = PREPROCESS_ONLY in options

@@ -12,10 +12,9 @@ from collections.abc import Callable, Sequence
 
 from fakecuda._compile import text, wheels
 from fakecuda._compile.cache import Cache
-from fakecuda._compile.images.image import Image
+from fakecuda._compile.images.image import Image, KernelResources
 
 _INPUT = "/dev/stdin"
-_NVRTC_LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
 _THROUGH_NVRTC = """
 import ctypes, sys
 ctypes.CDLL(sys.argv[1])
@@ -44,19 +43,32 @@ def assemble(ptx: str, architecture: str, options: Sequence[str], abridge: Calla
     settings = ascii(("ptxas", architecture, list(options), wheels.compiler_version()))
     cache, key = Cache(), text.digest((settings + text.digest(text.encode(ptx))).encode())
     if (known := cache.load(key)) is None:
-        from fakecuda._compile.compilers.diagnostics import function_frames, kernel_resources
-
         log = _run(abridge(ptx), architecture, options)
         known = Image("", kernels=kernel_resources(log), frames=function_frames(log))
         cache.store(key, known)
     return known
 
 
+def kernel_resources(log: str) -> dict[str, KernelResources]:
+    kernels = {}
+    for report in log.split("Compiling entry function '")[1:]:
+        name = report.partition("'")[0]
+        counts = (re.search(rf"(\d+) {unit}", report) for unit in ("registers", "bytes stack frame", "bytes smem"))
+        kernels[name] = KernelResources(*(int(count[1]) if count else 0 for count in counts))
+    return kernels
+
+
+def function_frames(log: str) -> dict[str, int]:
+    """ptxas compiles a function once for each kernel that calls it. Its smallest frame refuses the least."""
+    found = re.findall(r"Function properties for (\S+)\s+(?:ptxas\s+\.\s+)?(\d+) bytes stack frame", log)
+    return dict(sorted(((name, int(size)) for name, size in found), reverse=True))
+
+
 def _command(architecture: str, options: Sequence[str]) -> list[str]:
     arguments = [f"-arch={architecture}", "-v", *options, _INPUT]
     if program := wheels.wheel_file("bin/ptxas"):
         return [program, "-o", "/dev/null", *arguments]
-    libraries = [wheels.wheel_file(library) or library for library in _NVRTC_LIBRARIES]
+    libraries = [wheels.wheel_file(library) or library for library in wheels.NVRTC_LIBRARIES]
     for_nvrtc = ["--minimal", f"-arch={architecture.replace('compute', 'sm')}"]
     return [sys.executable, "-IS", "-c", _THROUGH_NVRTC, *libraries, *for_nvrtc, *(f"-Xptxas={a}" for a in arguments)]
 

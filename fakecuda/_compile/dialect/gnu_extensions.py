@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.dialect.scanning import code_only
+from fakecuda._compile.dialect.scanning import code_and_macros
 from fakecuda._compile.sources.unit import TranslationUnit
 
 _BUILTIN = re.compile(
@@ -34,7 +34,7 @@ def designated_initializers(unit: TranslationUnit, log: str) -> TranslationUnit 
 
 def with_empty_members(unit: TranslationUnit) -> TranslationUnit:
     """Before C++20, NVRTC ignores `[[no_unique_address]]` and lays the class out otherwise than g++."""
-    is_used = any("[[no_unique_address]]" in text for text in (unit.source, *unit.headers.values()))
+    is_used = any("[[no_unique_address]]" in text for text in unit.texts)
     return unit.with_standard("c++20") if is_used else unit
 
 
@@ -44,7 +44,7 @@ def macros_after_strings(unit: TranslationUnit, log: str) -> TranslationUnit | N
 
 
 def _with_spaces_after_strings(text: str) -> str:
-    code = code_only(text.replace("#", " "))
+    code = code_and_macros(text)
     return re.sub(r'"(?=[A-Za-z])', lambda quote: '"' if code[quote.end()] == " " else '" ', text)
 
 
@@ -56,7 +56,7 @@ def wide_identifiers(unit: TranslationUnit, log: str) -> TranslationUnit | None:
 
 
 def _with_letters_as_numbers(text: str) -> str:
-    code = code_only(text.replace("#", " "))  # macros have names too
+    code = code_and_macros(text)
 
     def escape(letter: re.Match[str]) -> str:
         return f"\\U{ord(letter[0]):08x}" if code[letter.start()] == letter[0] else letter[0]

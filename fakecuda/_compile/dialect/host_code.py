@@ -58,7 +58,7 @@ def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
 
 def constant_arrays(unit: TranslationUnit) -> list[HostDeclaration]:
     """NVRTC puts a `const` array without `__device__` on the device unasked. Under nvcc it is the host's."""
-    texts, arrays = [unit.source, *unit.headers.values()], []
+    texts, arrays = unit.texts, []
     for text in texts:
         if "const" in text:
             for array in _CONSTANT_ARRAY.finditer(scanning.namespace_scope_only(scanning.code_only(text))):

@@ -93,7 +93,7 @@ def for_front_end(unit: TranslationUnit) -> TranslationUnit:
 
 def errors(unit: TranslationUnit, log: str, ptx: str) -> str:
     """`unit` is the one that gave `ptx`, and `log` is from its marked copy."""
-    texts = {_file_of(source): source for source in (unit.source, *unit.headers.values())}
+    texts = {_file_of(source): source for source in unit.texts}
     macros = _MACRO.findall("\n".join([*texts.values(), *unit.options]))
     for_host, for_device = _words_for({"__host__"}, macros), _words_for({"__device__", "__global__"}, macros)
     codes: dict[str, str] = {}

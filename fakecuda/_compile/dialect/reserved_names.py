@@ -31,7 +31,7 @@ def with_c_library(unit: TranslationUnit) -> TranslationUnit:
     """Declare the types that the source names, and the names that it may declare too, so that NVRTC finds a clash."""
     known = _declarations()
     names: set[str] = set()
-    for source in (unit.source, *unit.headers.values()):
+    for source in unit.texts:
         code = scanning.code_only(source)
         names.update(re.findall(r"\w+", scanning.namespace_scope_only(code, with_enumerators=True)))
         names.update(name for name in set(re.findall(r"\w+", code)) if known.get(name, "").startswith(_TYPES))

@@ -22,6 +22,11 @@ def code_only(text: str) -> str:
     return _NOT_CODE.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
 
 
+def code_and_macros(text: str) -> str:
+    """As `code_only`, but the directives are kept, without their `#`."""
+    return code_only(text.replace("#", " "))
+
+
 def directives_only(text: str) -> str:
     """Keeps the number of lines, and the conditions and macros, which reach beyond a function."""
     pieces, position = [], 0

@@ -35,7 +35,7 @@ _UNKNOWN_NAME = re.compile(
 
 
 def workaround(unit: TranslationUnit, log: str) -> TranslationUnit | None:
-    text = "\n".join([unit.source, *unit.headers.values()])
+    text = "\n".join(unit.texts)
     named = set(re.findall(r"(?<!cuda::)\bstd\s*::\s*(\w+)", text))
     unknown = {"".join(groups) for groups in _UNKNOWN_NAME.findall(log)}
     if re.search(r"using\s+namespace\s+std\b", text):

@@ -38,7 +38,7 @@ def pasted_commas(unit: TranslationUnit, log: str) -> TranslationUnit | None:
 
 
 def _all_text(unit: TranslationUnit) -> str:
-    return "\n".join([unit.source, *unit.headers.values()])
+    return "\n".join(unit.texts)
 
 
 def _without(unit: TranslationUnit, options: tuple[str, ...]) -> TranslationUnit:

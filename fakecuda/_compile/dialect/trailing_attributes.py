@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from fakecuda._compile.dialect.scanning import code_only
+from fakecuda._compile.dialect.scanning import code_and_macros
 from fakecuda._compile.sources.unit import TranslationUnit
 
 _DEFINITION = re.compile(r"(?:#\s*define\s+|(?:-D|--define-macro=))(\w+)(?:\([^)]*\))?[\s\\=]*(\w+)")
@@ -22,7 +22,7 @@ def moved_to_their_types(unit: TranslationUnit) -> TranslationUnit:
 
 def _attribute_names(unit: TranslationUnit) -> set[str]:
     """The keywords, and the macros that begin with one or with another such macro."""
-    macros = _DEFINITION.findall("\n".join([unit.source, *unit.headers.values(), *unit.options]))
+    macros = _DEFINITION.findall("\n".join([*unit.texts, *unit.options]))
     names = {"__align__", "__attribute__"}
     while found := {macro for macro, first_word in macros if first_word in names} - names:
         names |= found
@@ -33,7 +33,7 @@ def _moved(text: str, attribute: str) -> str:
     trailing = re.compile(rf"\}}((?:[\s\\]*{attribute})+)")
     if not trailing.search(text):
         return text
-    code = code_only(text.replace("#", " "))  # types are defined in macros too
+    code = code_and_macros(text)
     edits = []
     for match in trailing.finditer(code):
         keyword_end = _type_keyword_end(code, match.start(), attribute)

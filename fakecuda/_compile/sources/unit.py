@@ -17,6 +17,11 @@ class TranslationUnit(NamedTuple):
     checks: tuple[Callable[[str], str], ...] = ()  # each gives the errors that it finds in the PTX
     needs_nvcc_check: bool = False  # NVRTC did not see all that nvcc would, so nvcc may still refuse it
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """All that the user wrote."""
+        return self.source, *self.headers.values()
+
     def with_options(self, *options: str) -> TranslationUnit:
         return self._replace(options=(*self.options, *options))
 
