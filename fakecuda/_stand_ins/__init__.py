@@ -27,7 +27,8 @@ def show_hidden_devices() -> str | None:
     """Clear a CUDA_VISIBLE_DEVICES that hides every device, as machines with no GPU often set. Returns what to say."""
     if (value := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         return None
-    from fakecuda._settings import settings, visible_devices
+    from fakecuda._hardware.visibility import visible_devices
+    from fakecuda._settings import settings
 
     if visible_devices(value, settings.devices):
         return None

@@ -8,8 +8,9 @@ import re
 
 from fakecuda import _executor
 from fakecuda._hardware import PeerLink, Profile
+from fakecuda._hardware.visibility import device_uuid, visible_devices
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._settings import SettingError, check_environment, device_uuid, settings, visible_devices
+from fakecuda._settings import SettingError, check_environment, settings
 
 CUDA_VERSION = 13000
 _PCI_BUS_ID = 33

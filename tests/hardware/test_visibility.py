@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from fakecuda._settings import device_uuid, visible_devices
+from fakecuda._hardware.visibility import device_uuid, visible_devices
 
 FIRST, THIRD = (f"GPU-{uuid.UUID(bytes=device_uuid(physical))}" for physical in (0, 2))
 SHOWS_ONE = ["0", "0,1", "0,1,0", " 0", "0 ", "00", "+0", "-0", "0x0", "0abc", "0,abc", "0,-1", "0,", "0 0"]
