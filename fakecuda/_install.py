@@ -65,7 +65,7 @@ class _AliasFinder:
 
 
 def _own_spec(name: str) -> ModuleSpec | None:
-    from importlib.util import find_spec  # not above: it would slow every start of the `fakecuda` command
+    from importlib.util import find_spec
 
     return find_spec(_own_name(name))
 

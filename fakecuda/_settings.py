@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from fakecuda._errors import UsageError
-from fakecuda._hardware import PROFILE_NAMES, Profile, profile_named
+from fakecuda._hardware import PROFILE_NAMES, DeviceProfile, profile_named
 
 _SIZE_UNITS = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 _CPU_LEVELS = ("baseline", "avx2", "avx512")
@@ -163,8 +163,8 @@ class _Settings:
     """The values in force. Each is read from the environment on its first use after a `configure`."""
 
     @functools.cached_property
-    def device(self) -> Profile:
-        profile: Profile = from_environment(SETTINGS["device"], profile_named("default"))
+    def device(self) -> DeviceProfile:
+        profile: DeviceProfile = from_environment(SETTINGS["device"], profile_named("default"))
         return profile
 
     @functools.cached_property

@@ -6,7 +6,7 @@ from fakecuda._compile.dialect import INCLUDE_FOLDER
 from fakecuda._compile.errors import CompileFailure, ImageError, MachineCodeError
 from fakecuda._compile.images.image import Image, KernelResources
 from fakecuda._compile.images.loading import read_images
-from fakecuda._compile.locations.callers import Location, caller_location
+from fakecuda._compile.locations.callers import SourceLocation, caller_location
 from fakecuda._compile.locations.source_map import SourceMap
 from fakecuda._compile.wheels import compiler_version, version_banner, wheel_file, wheel_folders
 
@@ -17,8 +17,8 @@ __all__ = [
     "Image",
     "ImageError",
     "KernelResources",
-    "Location",
     "MachineCodeError",
+    "SourceLocation",
     "SourceMap",
     "caller_location",
     "compile_source",

@@ -47,7 +47,7 @@ def compile_job(job: Job, dependencies: Dependencies) -> Image:
         kernels=ptxas.kernel_resources(output.log),
         frames=ptxas.function_frames(output.log),
         architecture=job.options.architecture,
-        assembler_options=tuple(job.options.ptxas_options),
+        ptxas_options=tuple(job.options.ptxas_options),
         deprecations=unit.deprecations,
         log=shown.strip(),
     )

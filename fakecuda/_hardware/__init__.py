@@ -1,13 +1,13 @@
 """Facts about real cards: their attributes, and the occupancy that follows from them."""
 
-from fakecuda._hardware.occupancy import Occupancy, occupancy, round_up, warps_by_registers
-from fakecuda._hardware.profiles import PROFILE_NAMES, PeerLink, Profile, host_memory, profile_named
+from fakecuda._hardware.occupancy import OccupancyLimits, occupancy, round_up, warps_by_registers
+from fakecuda._hardware.profiles import PROFILE_NAMES, DeviceProfile, PeerLink, host_memory, profile_named
 
 __all__ = [
     "PROFILE_NAMES",
-    "Occupancy",
+    "DeviceProfile",
+    "OccupancyLimits",
     "PeerLink",
-    "Profile",
     "host_memory",
     "occupancy",
     "profile_named",

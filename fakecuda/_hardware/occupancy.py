@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from fakecuda._hardware.profiles import Profile
+from fakecuda._hardware.profiles import DeviceProfile
 
 _WARP = 32
 _REGISTER_ALLOCATION_UNIT = 256
@@ -14,7 +14,7 @@ _TURING_CARVEOUT_KIB = (32,)
 _FERMI_CARVEOUT_KIB = (16,)
 
 
-class Occupancy(NamedTuple):
+class OccupancyLimits(NamedTuple):
     """The number of resident blocks that each resource would allow on its own."""
 
     by_threads: int
@@ -38,11 +38,11 @@ def warps_by_registers(register_file: int, registers: int) -> int:
     return register_file // _SCHEDULERS // per_warp * _SCHEDULERS
 
 
-def _shared_allocation_unit(profile: Profile) -> int:
+def _shared_allocation_unit(profile: DeviceProfile) -> int:
     return {1: 512, 7: 256}.get(profile.compute_capability[0], 128)
 
 
-def _shared_capacity(profile: Profile, carveout: int, needed: int) -> int:
+def _shared_capacity(profile: DeviceProfile, carveout: int, needed: int) -> int:
     """What a multiprocessor takes from its L1 cache for shared memory, if the kernel prefers `carveout` percent."""
     most = profile["MAX_SHARED_MEMORY_PER_MULTIPROCESSOR"]
     if carveout < 0:
@@ -52,20 +52,20 @@ def _shared_capacity(profile: Profile, carveout: int, needed: int) -> int:
     return min([most, *(size << 10 for size in sizes if size << 10 >= wanted)])
 
 
-def _blocks_by_barriers(profile: Profile, barriers: int) -> int:
+def _blocks_by_barriers(profile: DeviceProfile, barriers: int) -> int:
     """From Hopper on, the resident blocks share a pool of two barriers for each slot."""
     slots = profile["MAX_BLOCKS_PER_MULTIPROCESSOR"]
     return 2 * slots // barriers if barriers > 2 and profile.architecture >= 90 else slots
 
 
 def occupancy(
-    profile: Profile, threads: int, registers: int, shared_bytes: int, carveout: int = -1, barriers: int = 0
-) -> Occupancy:
+    profile: DeviceProfile, threads: int, registers: int, shared_bytes: int, carveout: int = -1, barriers: int = 0
+) -> OccupancyLimits:
     warps = -(-threads // _WARP)
     most_blocks = profile["MAX_BLOCKS_PER_MULTIPROCESSOR"]
     shared = round_up(shared_bytes + profile["RESERVED_SHARED_MEMORY_PER_BLOCK"], _shared_allocation_unit(profile))
     fits = threads <= profile["MAX_THREADS_PER_BLOCK"]
-    return Occupancy(
+    return OccupancyLimits(
         by_threads=profile["MAX_THREADS_PER_MULTIPROCESSOR"] // _WARP // warps if fits else 0,
         by_registers=warps_by_registers(profile["MAX_REGISTERS_PER_MULTIPROCESSOR"], registers) // warps,
         by_shared_memory=_shared_capacity(profile, carveout, shared) // shared if shared > 0 else most_blocks,

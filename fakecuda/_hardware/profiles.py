@@ -24,7 +24,7 @@ class PeerLink(enum.Enum):
     NVLINK = enum.auto()
 
 
-class Profile:
+class DeviceProfile:
     """One model of card. `profile["WARP_SIZE"]` is a device attribute."""
 
     def __init__(
@@ -140,9 +140,9 @@ _TESLA: dict[str, Any] = {
 
 _PROFILES = {
     # Programs size their grids by the number of multiprocessors, so few of them keep runs short.
-    "default": Profile("fakecuda", None, (9, 0), cores=128, MULTIPROCESSOR_COUNT=4),
-    "h100": Profile("NVIDIA H100 80GB HBM3", 85017493504, (9, 0), cores=128),
-    "h200": Profile(
+    "default": DeviceProfile("fakecuda", None, (9, 0), cores=128, MULTIPROCESSOR_COUNT=4),
+    "h100": DeviceProfile("NVIDIA H100 80GB HBM3", 85017493504, (9, 0), cores=128),
+    "h200": DeviceProfile(
         "NVIDIA H200",
         150109880320,
         (9, 0),
@@ -153,7 +153,7 @@ _PROFILES = {
         L2_CACHE_SIZE=60 * _MIB,
         MAX_PERSISTING_L2_CACHE_SIZE=39321600,
     ),
-    "rtx4090": Profile(
+    "rtx4090": DeviceProfile(
         "NVIDIA GeForce RTX 4090",
         24 * _GIB,
         (8, 9),
@@ -175,7 +175,7 @@ _PROFILES = {
         ECC_ENABLED=0,
         MEM_SYNC_DOMAIN_COUNT=1,
     ),
-    "a100": Profile(
+    "a100": DeviceProfile(
         "NVIDIA A100-SXM4-40GB",
         40 * _GIB,
         (8, 0),
@@ -190,7 +190,7 @@ _PROFILES = {
         MAX_SHARED_MEMORY_PER_BLOCK_OPTIN=163 * _KIB,
         MEM_SYNC_DOMAIN_COUNT=1,
     ),
-    "v100": Profile(
+    "v100": DeviceProfile(
         "Tesla V100-SXM2-16GB",
         16 * _GIB,
         (7, 0),
@@ -205,7 +205,7 @@ _PROFILES = {
         MAX_SHARED_MEMORY_PER_BLOCK_OPTIN=96 * _KIB,
         **_BEFORE_AMPERE,
     ),
-    "t4": Profile(
+    "t4": DeviceProfile(
         "Tesla T4",
         15 * _GIB,
         (7, 5),
@@ -224,7 +224,7 @@ _PROFILES = {
         SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO=32,
         **_BEFORE_AMPERE,
     ),
-    "sm_20": Profile(
+    "sm_20": DeviceProfile(
         "GeForce GTX 480",
         1536 * _MIB,
         (2, 0),
@@ -244,7 +244,7 @@ _PROFILES = {
         SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO=8,
         **_FERMI,
     ),
-    "sm_13": Profile(
+    "sm_13": DeviceProfile(
         "GeForce GTX 280",
         _GIB,
         (1, 3),
@@ -274,7 +274,7 @@ _PROFILES = {
 PROFILE_NAMES = tuple(_PROFILES)
 
 
-def profile_named(name: str) -> Profile:
+def profile_named(name: str) -> DeviceProfile:
     try:
         return _PROFILES[name.lower()]
     except KeyError:

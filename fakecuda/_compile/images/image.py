@@ -1,6 +1,7 @@
 """The compiled form of a module, which users store where they would store a cubin.
 
-Format: `MAGIC`, a little-endian 32-bit version, then zlib-compressed JSON with the fields of `Image`.
+Format: `MAGIC`, a little-endian 32-bit version, then zlib-compressed JSON with the fields of `Image`, where
+`ptxas_options` is stored as "assembler_options".
 A reader ignores fields that it does not know, so only a change of meaning needs a new version.
 """
 
@@ -35,7 +36,7 @@ class Image(NamedTuple):
     sources: Mapping[str, str] = {}  # the user's text, by its name in the PTX's `.file` directives
     kernels: Mapping[str, KernelResources] = {}  # empty if ptxas did not run
     architecture: int | None = None  # as asked for, such as 90
-    assembler_options: tuple[str, ...] = ()
+    ptxas_options: tuple[str, ...] = ()
     deprecations: tuple[str, ...] = ()  # what the source uses that CUDA 13 has removed
     frames: Mapping[str, int] = {}  # the bytes of stack that ptxas gave each function
     cubin_for: int | None = None  # if it stands for a cubin, whose machine code suits one generation of cards
@@ -44,6 +45,7 @@ class Image(NamedTuple):
     def to_bytes(self) -> bytes:
         fields = self._asdict()
         del fields["log"]
+        fields["assembler_options"] = fields.pop("ptxas_options")
         return MAGIC + _VERSION.to_bytes(4, "little") + zlib.compress(json.dumps(fields).encode(), 1)
 
     @staticmethod
@@ -86,7 +88,7 @@ def _from_fields(fields: dict[str, Any]) -> Image:
             for name, counts in fields["kernels"].items()
         },
         architecture=None if architecture is None else _expect(int, architecture),
-        assembler_options=tuple(_expect(str, option) for option in fields["assembler_options"]),
+        ptxas_options=tuple(_expect(str, option) for option in fields["assembler_options"]),
         deprecations=tuple(_expect(str, message) for message in fields["deprecations"]),
         frames={name: _expect(int, size) for name, size in fields.get("frames", {}).items()},
         cubin_for=None if cubin_for is None else _expect(int, cubin_for),

@@ -11,15 +11,12 @@ def read_images(data: bytes) -> list[Image]:
     """The images in one of our own, in a fat binary, or in PTX text."""
     if data.startswith(MAGIC):
         return [Image.from_bytes(data)]
-    from fakecuda._compile.images import (
-        elf,
-        fatbin,  # not above: most programs load only our own images
-    )
+    from fakecuda._compile.images import elf, fatbin
 
     if data.startswith(fatbin.MAGIC):
         resources, options = fatbin.read_resources(data), fatbin.read_ptxas_options(data)
         frames = fatbin.read_frames(data)
-        return [Image(fatbin.read_ptx(data), kernels=resources, assembler_options=options, frames=frames)]
+        return [Image(fatbin.read_ptx(data), kernels=resources, ptxas_options=options, frames=frames)]
     if data.startswith((elf.MAGIC + b"\2", b"!<arch>\n")):  # a 64-bit ELF file, or an archive
         raise MachineCodeError(
             "the module is machine code (a real cubin, object or archive), and fakecuda runs PTX. "

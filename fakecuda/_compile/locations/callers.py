@@ -13,7 +13,7 @@ CallSite = tuple[str, int] | bytes | None  # a file and a line, or a native prog
 _is_embedded = False
 
 
-class Location(NamedTuple):
+class SourceLocation(NamedTuple):
     """A line of the user's own source."""
 
     file: str
@@ -53,17 +53,17 @@ def call_site() -> CallSite:
     return native_stack()
 
 
-def locate_call(site: CallSite) -> Location | None:
+def locate_call(site: CallSite) -> SourceLocation | None:
     import linecache
 
     if isinstance(site, bytes):
         from fakecuda._compile.locations.native_callers import users_line
 
         site = users_line(site)
-    return site and Location(*site, linecache.getline(*site).strip())
+    return site and SourceLocation(*site, linecache.getline(*site).strip())
 
 
-def caller_location() -> Location | None:
+def caller_location() -> SourceLocation | None:
     return locate_call(call_site())
 
 

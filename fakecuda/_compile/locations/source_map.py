@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from fakecuda._compile import text
 from fakecuda._compile.file_names import STRING_SOURCE, is_string_source
 from fakecuda._compile.images.image import Image
-from fakecuda._compile.locations.callers import Location, callers
+from fakecuda._compile.locations.callers import SourceLocation, callers
 
 if TYPE_CHECKING:
     from fakecuda._compile.locations.string_origin import StringOrigin
@@ -40,30 +40,30 @@ class SourceMap:
         self._callers = list(islice(callers(), _MAX_CALLERS))
         self._lines: dict[str, list[str]] = {}
         self._origins: dict[str, StringOrigin] = {}
-        self._locations: dict[tuple[str, int], Location] = {}
-        self._compiled_lines: dict[Location, list[tuple[str, int]]] = {}  # the other way round
+        self._locations: dict[tuple[str, int], SourceLocation] = {}
+        self._compiled_lines: dict[SourceLocation, list[tuple[str, int]]] = {}  # the other way round
         self._device_lines: dict[str, dict[int, str]] = {}
 
-    def locate(self, site: Site) -> Location:
+    def locate(self, site: Site) -> SourceLocation:
         """The innermost line that the user wrote."""
         return self.trace(site)[0]
 
-    def trace(self, site: Site) -> list[Location]:
+    def trace(self, site: Site) -> list[SourceLocation]:
         """The user's lines from the innermost outwards; failing those a library's line, or else the PTX's."""
         from fakecuda._compile.locations.library_files import is_library_file
 
         frames = [frame for frame in site.frames if frame.line > 0]
         chosen = [frame for frame in frames if not is_library_file(frame.file)] or frames[-1:]
-        return [self.locate_line(*frame) for frame in chosen] or [Location(BARE_PTX, site.ptx_line, site.text)]
+        return [self.locate_line(*frame) for frame in chosen] or [SourceLocation(BARE_PTX, site.ptx_line, site.text)]
 
-    def locate_line(self, file: str, line: int) -> Location:
+    def locate_line(self, file: str, line: int) -> SourceLocation:
         """For a file as the PTX names it."""
         if (file, line) not in self._locations:
             self._locations[file, line] = location = self._search(file, line)
             self._compiled_lines.setdefault(location, []).append((file, line))
         return self._locations[file, line]
 
-    def compiled_lines(self, location: Location) -> list[tuple[str, int]]:
+    def compiled_lines(self, location: SourceLocation) -> list[tuple[str, int]]:
         """The files and lines, as the PTX names them, that have been located there."""
         return sorted(self._compiled_lines.get(location, ()))
 
@@ -75,7 +75,7 @@ class SourceMap:
             self._device_lines[file] = device_lines(self.text_of(file))
         return self._device_lines[file]
 
-    def kernel_text(self, location: Location) -> str:
+    def kernel_text(self, location: SourceLocation) -> str:
         """What was compiled for the device from that line, with its indentation and none of the host code around it."""
         texts = [
             self.device_lines(file).get(line, "".join(self._lines_of(file)[line - 1 : line]))
@@ -87,14 +87,14 @@ class SourceMap:
         """What the compiler read, for a file as the PTX names it; empty if that is not known."""
         return "\n".join(self._lines_of(file))
 
-    def _search(self, file: str, line: int) -> Location:
+    def _search(self, file: str, line: int) -> SourceLocation:
         lines = self._lines_of(file)
         is_known = 0 < line <= len(lines)
         shown = text.printable(lines[line - 1].strip()) if is_known else ""
         if not is_string_source(file):
-            return Location(file, line, shown)
+            return SourceLocation(file, line, shown)
         written_at = self._origin_of(file).find(line) if is_known else None
-        return written_at or Location(STRING_SOURCE, line, shown)
+        return written_at or SourceLocation(STRING_SOURCE, line, shown)
 
     def _lines_of(self, file: str) -> list[str]:
         if file not in self._lines:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from fakecuda._compile import text
 from fakecuda._compile.locations import user_files
-from fakecuda._compile.locations.callers import Location
+from fakecuda._compile.locations.callers import SourceLocation
 from fakecuda._compile.locations.user_files import UserFile
 
 _NEIGHBOURS = 4  # lines on each side that count as context
@@ -31,7 +31,7 @@ class _Alignment(NamedTuple):
 
 class _Match(NamedTuple):
     rank: tuple[float, ...]
-    location: Location
+    location: SourceLocation
 
 
 class StringOrigin:
@@ -43,7 +43,7 @@ class StringOrigin:
         if not self._is_mostly_found():
             self._search_further()
 
-    def find(self, line: int) -> Location | None:
+    def find(self, line: int) -> SourceLocation | None:
         index = line - 1
         matches = list(self._aligned_matches(index)) or list(self._lone_matches(index))
         return max(matches, key=lambda match: match.rank).location if matches else None
@@ -97,7 +97,7 @@ class StringOrigin:
         line = file.pieces[piece].line
         # Of equal strings, the one nearest to a call is most likely the one that was passed.
         distance = min((abs(line - call) for path, call in self._callers if path == file.path), default=float("inf"))
-        return _Match((*rank, -distance), Location(file.path, line, text.printable(file.lines[line - 1].strip())))
+        return _Match((*rank, -distance), SourceLocation(file.path, line, text.printable(file.lines[line - 1].strip())))
 
 
 def _similarity(key: str, other: str, of_interest: float = 0.0) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from fakecuda._hardware import Profile, profile_named
+from fakecuda._hardware import DeviceProfile, profile_named
 from fakecuda._profiler.counters import SECTOR_BYTES, Counters
 
 
@@ -17,7 +17,7 @@ class Device(NamedTuple):
     copy_engines: int
 
     @classmethod
-    def of(cls, profile: Profile) -> Device:
+    def of(cls, profile: DeviceProfile) -> Device:
         if profile is profile_named("default"):  # it has an H100's limits, and too few multiprocessors to model
             profile = profile_named("h100")
         multiprocessors = profile["MULTIPROCESSOR_COUNT"]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fakecuda import _executor
 from fakecuda import _runtime as rt
-from fakecuda._compile import Location
+from fakecuda._compile import SourceLocation
 from fakecuda._profiler.analysis.listings import Locator, listing
 from fakecuda._profiler.counters import COUNTER_NAMES, Line, Listing
 from fakecuda._profiler.probes import CounterBuffer, Probes
@@ -27,7 +27,7 @@ Range = tuple[int, int]
 class Traffic(NamedTuple):
     """All of one line's accesses of one kind."""
 
-    location: Location
+    location: SourceLocation
     space: Space
     verb: str
     requests: int
@@ -52,17 +52,17 @@ class ProbedKernel:
         return Locator(self.source_map, (term.site for term in self.terms))
 
     @cached_property
-    def _locations(self) -> list[Location]:
+    def _locations(self) -> list[SourceLocation]:
         return [self._locate(term.site) for term in self.terms]
 
     @cached_property
-    def _distinct_locations(self) -> list[Location]:
+    def _distinct_locations(self) -> list[SourceLocation]:
         """File by file, starting with the kernel's own."""
         files = list(dict.fromkeys(location.file for location in self._locations))
         return sorted(set(self._locations), key=lambda location: (files.index(location.file), location.line))
 
     @cached_property
-    def _kernel_lines(self) -> list[Location]:
+    def _kernel_lines(self) -> list[SourceLocation]:
         return [each._replace(text=self.source_map.kernel_text(each).strip()) for each in self._distinct_locations]
 
     @cached_property
@@ -85,7 +85,7 @@ class ProbedKernel:
         ]
 
     def traffic(self, rows: Rows) -> Iterator[Traffic]:
-        kinds: defaultdict[tuple[Location, Space, str], list[tuple[list[int], int]]] = defaultdict(list)
+        kinds: defaultdict[tuple[SourceLocation, Space, str], list[tuple[list[int], int]]] = defaultdict(list)
         for site, space, verb, width, row in self._accesses:
             if rows[row, Field.WARPS]:
                 kinds[self._locate(site), space, verb].append((rows[row].tolist(), width))

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from itertools import groupby, pairwise
 
-from fakecuda._compile import Location, SourceMap
+from fakecuda._compile import SourceLocation, SourceMap
 from fakecuda._profiler.counters import Listing, SourceLine
 from fakecuda._ptx import Site
 
@@ -25,13 +25,13 @@ class Locator:
         self._source_map = source_map
         self._placed = sorted(filter(has_line, sites))
 
-    def __call__(self, site: Site) -> Location:
+    def __call__(self, site: Site) -> SourceLocation:
         if self._placed and not has_line(site):
             site = self._placed[max(bisect_right(self._placed, site) - 1, 0)]
         return self._source_map.locate(site)
 
 
-def listing(source_map: SourceMap, locations: Iterable[Location]) -> Listing:
+def listing(source_map: SourceMap, locations: Iterable[SourceLocation]) -> Listing:
     """`locations` are in order within each file."""
     shown = dict.fromkeys(locations)
     files = list(dict.fromkeys(location.file for location in shown))

@@ -10,7 +10,7 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor, _ptx
-from fakecuda._hardware import Occupancy, Profile, occupancy, warps_by_registers
+from fakecuda._hardware import DeviceProfile, OccupancyLimits, occupancy, warps_by_registers
 from fakecuda._ptx.pointer_parameters import pointer_parameters
 from fakecuda._runtime.context.devices import apply_cpu_level
 from fakecuda._runtime.context.features import Feature, require_architecture, require_feature
@@ -85,7 +85,7 @@ class Kernel:
             )
 
     @property
-    def profile(self) -> Profile:
+    def profile(self) -> DeviceProfile:
         return settings.device
 
     @property
@@ -168,7 +168,7 @@ class Kernel:
             raise invalid_value(f"{config} is not a cache configuration")
         self._cache_config, self._last_checked = config, ()
 
-    def occupancy(self, threads: int, dynamic_shared: int = 0) -> Occupancy:
+    def occupancy(self, threads: int, dynamic_shared: int = 0) -> OccupancyLimits:
         """How many blocks of this size fit on one multiprocessor."""
         if threads <= 0:
             raise invalid_value(f"a block cannot have {threads} threads")

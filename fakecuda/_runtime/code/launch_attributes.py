@@ -9,7 +9,7 @@ import enum
 import weakref
 from typing import NamedTuple
 
-from fakecuda._hardware import Profile
+from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.streams.streams import EVENT_DISABLE_TIMING, EVENT_INTERPROCESS, Event, Stream, nearest_priority
 
@@ -61,7 +61,7 @@ _RANGES = {
 _of_streams: weakref.WeakKeyDictionary[Stream, dict[int, Value]] = weakref.WeakKeyDictionary()
 
 
-def check_value(attribute: LaunchAttribute, value: Value, profile: Profile) -> None:
+def check_value(attribute: LaunchAttribute, value: Value, profile: DeviceProfile) -> None:
     if isinstance(value, AccessPolicyWindow):
         most = profile["MAX_ACCESS_POLICY_WINDOW_SIZE"]
         if value.size > most or value.hit_ratio < 0 or value.hit_ratio > 1:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from fakecuda import _compile, _ptx
-from fakecuda._hardware import Profile
+from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.code import device_runtime, ptx_checks
 from fakecuda._runtime.code.kernels import Kernel
 from fakecuda._runtime.context.contexts import Context
@@ -63,8 +63,7 @@ class Module:
         self._kernels: dict[str, Kernel] = {}
         try:
             parts = [
-                _ptx.parse(image.ptx, image.assembler_options)
-                for image in (*images, *device_runtime.library_for(images))
+                _ptx.parse(image.ptx, image.ptxas_options) for image in (*images, *device_runtime.library_for(images))
             ]
             self.ptx = _ptx.link(parts)
             profile = context.device.profile
@@ -92,7 +91,7 @@ class Module:
         location = self.source_map.locate(site)
         return f"  at {location}: {location.text.strip()}"
 
-    def _check_fits(self, profile: Profile) -> None:
+    def _check_fits(self, profile: DeviceProfile) -> None:
         if self.constant_bytes > profile["TOTAL_CONSTANT_MEMORY"]:
             detail = f"it has {self.constant_bytes} bytes of constant memory, of {profile['TOTAL_CONSTANT_MEMORY']}"
             raise CudaError(Code.INVALID_PTX, detail)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from fakecuda import _compile, _ptx
 from fakecuda._compile.compilers import ptxas
-from fakecuda._hardware import Profile
+from fakecuda._hardware import DeviceProfile
 from fakecuda._ptx.parsing.initializers import abridge_initializers
 from fakecuda._runtime.errors import Code, CudaError
 
@@ -28,10 +28,10 @@ def with_jit_options(image: _compile.Image, options: Mapping[int, int]) -> _comp
     words = [f"--{name}={options[key]}" for key, name in _JIT_LIMITS.items() if options.get(key)]
     if options.get(_JIT_OPTIMIZATION_LEVEL) == 0 or options.get(_JIT_GENERATE_DEBUG_INFO):
         words.append("-O0")
-    return image._replace(assembler_options=(*image.assembler_options, *words))
+    return image._replace(ptxas_options=(*image.ptxas_options, *words))
 
 
-def checked(image: _compile.Image, parsed: _ptx.Module, profile: Profile) -> _compile.Image:
+def checked(image: _compile.Image, parsed: _ptx.Module, profile: DeviceProfile) -> _compile.Image:
     """`image` with what each of its kernels needs, if the device can take it."""
     (unit,) = parsed.units
     major, minor = unit.version
@@ -54,7 +54,7 @@ class _Resources(Mapping[str, _compile.KernelResources]):
 
     def __init__(self, image: _compile.Image, parsed: _ptx.Module, architecture: str) -> None:
         self._ptx, self._names, self._architecture = image.ptx, parsed.kernels.keys(), architecture
-        tuning = dict(_TUNING.findall(" ".join(image.assembler_options)))
+        tuning = dict(_TUNING.findall(" ".join(image.ptxas_options)))
         self._options = [f"--{name}={value}" for name, value in tuning.items()]
         if not parsed.units[0].is_optimised:
             self._options.append("-O0")

@@ -7,7 +7,7 @@ import os
 import re
 
 from fakecuda import _executor
-from fakecuda._hardware import PeerLink, Profile
+from fakecuda._hardware import DeviceProfile, PeerLink
 from fakecuda._hardware.visibility import device_uuid, visible_devices
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._settings import SettingError, check_environment, settings
@@ -25,7 +25,7 @@ class Device:
         self.used_memory = 0
 
     @property
-    def profile(self) -> Profile:
+    def profile(self) -> DeviceProfile:
         return settings.device
 
     @property

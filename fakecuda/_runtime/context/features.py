@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fakecuda._runtime.errors import Code, CudaError
 
 if TYPE_CHECKING:
-    from fakecuda._hardware import Profile
+    from fakecuda._hardware import DeviceProfile
 
 
 class Feature(enum.Enum):
@@ -20,12 +20,12 @@ class Feature(enum.Enum):
     READ_ONLY_HOST_REGISTER_SUPPORTED = "read-only registration of host memory"
 
 
-def require_feature(profile: Profile, feature: Feature) -> None:
+def require_feature(profile: DeviceProfile, feature: Feature) -> None:
     if not profile[feature.name]:
         raise CudaError(Code.NOT_SUPPORTED, f"a {profile.name} has no {feature.value}")
 
 
-def require_architecture(profile: Profile, first: int, what: str) -> None:
+def require_architecture(profile: DeviceProfile, first: int, what: str) -> None:
     """For a feature that no attribute announces."""
     if profile.architecture < first:
         raise CudaError(Code.NOT_SUPPORTED, f"a {profile.name} has no {what}, which came with sm_{first}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from typing import TYPE_CHECKING
 
-from fakecuda._hardware import Profile, round_up
+from fakecuda._hardware import DeviceProfile, round_up
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ _ROUNDING = {
 }
 
 
-def _l2_way(profile: Profile) -> int:
+def _l2_way(profile: DeviceProfile) -> int:
     return profile["L2_CACHE_SIZE"] // _L2_WAYS
 
 
@@ -101,7 +101,7 @@ def set_limit(context: Context, limit: int, value: int) -> None:
     context.limits[limit] = value
 
 
-def _persisting_bytes(profile: Profile, asked: int) -> int:
+def _persisting_bytes(profile: DeviceProfile, asked: int) -> int:
     if not (most := profile["MAX_PERSISTING_L2_CACHE_SIZE"]):
         raise CudaError(Code.UNSUPPORTED_LIMIT, f"a {profile.name} cannot set L2 cache aside")
     if asked > most:

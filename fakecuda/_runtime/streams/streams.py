@@ -15,7 +15,7 @@ from fakecuda._runtime.streams.scheduler import scheduler
 from fakecuda._runtime.streams.work import Marker, Work
 
 if TYPE_CHECKING:
-    from fakecuda._hardware import Profile
+    from fakecuda._hardware import DeviceProfile
     from fakecuda._runtime.context.contexts import Context
 
 STREAM_NON_BLOCKING = 1
@@ -34,7 +34,7 @@ def find_handle(handle: int) -> Stream | Event | None:
     return _by_handle.get(handle)
 
 
-def nearest_priority(priority: int, profile: Profile) -> int:
+def nearest_priority(priority: int, profile: DeviceProfile) -> int:
     least, greatest = profile.priority_range
     return max(greatest, min(least, priority))
 

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from fakecuda._hardware import Profile
+from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -132,7 +132,7 @@ class _Shaped:
         if not any(all(size <= most for size, most in zip(self.extent, choice, strict=True)) for choice in choices):
             raise invalid_value(f"the extent {self.extent} is past the device's limit of {choices[0]}")
 
-    def _largest_extents(self, profile: Profile, mipmapped: bool) -> list[Extent]:
+    def _largest_extents(self, profile: DeviceProfile, mipmapped: bool) -> list[Extent]:
         def limits(shape: str, *names: str, use: str = "") -> Extent:
             use = use or ("SURFACE" if self.flags & ArrayFlags.SURFACE else "TEXTURE")
             keys = (name and f"MAXIMUM_{use}{shape}_{name}" for name in names)

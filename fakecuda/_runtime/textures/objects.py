@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from fakecuda._executor.textures.table import Slot
-from fakecuda._hardware import Profile
+from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -29,7 +29,7 @@ class LinearMemory(NamedTuple):
     format: TexelFormat
     size: int
 
-    def check(self, profile: Profile) -> None:
+    def check(self, profile: DeviceProfile) -> None:
         _check_start(self.address, self.format, profile)
         if self.size // self.format.size > (most := profile.linear_texture_width(self.format.size)):
             raise invalid_value(f"a texture over linear memory has at most {most} texels")
@@ -42,7 +42,7 @@ class PitchedMemory(NamedTuple):
     height: int
     pitch: int
 
-    def check(self, profile: Profile) -> None:
+    def check(self, profile: DeviceProfile) -> None:
         _check_start(self.address, self.format, profile)
         if self.pitch % (step := profile["TEXTURE_PITCH_ALIGNMENT"]):
             raise invalid_value(f"the pitch of a texture must be a multiple of {step} bytes, not {self.pitch}")
@@ -52,7 +52,7 @@ class PitchedMemory(NamedTuple):
                 raise invalid_value(f"the {name} of a texture over pitched memory is at most {most}, not {size}")
 
 
-def _check_start(address: int, texel_format: TexelFormat, profile: Profile) -> None:
+def _check_start(address: int, texel_format: TexelFormat, profile: DeviceProfile) -> None:
     """A GPU does not ask whose memory it is until a kernel reads it."""
     texel_format.check()
     if address % (step := profile["TEXTURE_ALIGNMENT"]) or not address:
@@ -112,7 +112,7 @@ class Sampler(NamedTuple):
     exact_trilinear: bool = False  # CUDA's disableTrilinearOptimization, which changes nothing on an H100
 
 
-def check_resource(resource: Resource, profile: Profile) -> None:
+def check_resource(resource: Resource, profile: DeviceProfile) -> None:
     if isinstance(resource, Array | MipmappedArray):
         resource.check()
     else:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.compiling import compiled
 
-from fakecuda._compile import Image, Location, SourceMap, caller_location
+from fakecuda._compile import Image, SourceLocation, SourceMap, caller_location
 from fakecuda._compile.locations.user_files import nearby_paths
 from fakecuda._ptx.syntax import Site, SourceLine
 
@@ -68,7 +68,7 @@ KERNEL = "__global__ void fill_with_answers(int *out) {\n    int index = threadI
 @pytest.fixture
 def locate_in(run_script):
     """In a process of its own, where this file, which has the same texts, is not a caller."""
-    return lambda script: Location(*json.loads(run_script(script + LOAD).stdout))
+    return lambda script: SourceLocation(*json.loads(run_script(script + LOAD).stdout))
 
 
 def site(*frames):
@@ -78,7 +78,7 @@ def site(*frames):
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_string_maps_to_its_line_in_the_script(name, locate_in, tmp_path):
     line, text = next((n, text) for n, text in enumerate(SCRIPTS[name].split("\n"), 1) if "HERE" in text)
-    assert locate_in(SCRIPTS[name]) == Location(str(tmp_path / "script.py"), line, text.strip())
+    assert locate_in(SCRIPTS[name]) == SourceLocation(str(tmp_path / "script.py"), line, text.strip())
 
 
 def test_a_string_read_from_a_file_maps_to_that_file(locate_in, tmp_path):
@@ -86,7 +86,7 @@ def test_a_string_read_from_a_file_maps_to_that_file(locate_in, tmp_path):
     path = tmp_path / "mes noyaux" / "é.cu"
     path.write_bytes(b"\xef\xbb\xbf// caf\xe9\r\n" + KERNEL.replace("\n", "\r\n").encode())
     script = f"source = open({str(path)!r}, encoding='latin-1').read()"
-    assert locate_in(script) == Location(str(path), 4, "out[index] = 42;")
+    assert locate_in(script) == SourceLocation(str(path), 4, "out[index] = 42;")
 
 
 def test_the_search_leaves_out_the_largest_files_of_a_crowded_folder(tmp_path):
@@ -103,7 +103,7 @@ def test_a_string_from_another_module_maps_to_that_module(locate_in, tmp_path):
 
 def test_generated_text_is_shown_as_it_was_compiled(locate_in):
     script = "source = ' '.join(['z' * 30, '=', str(42), ';'])"
-    assert locate_in(script) == Location("kernel.cu", 2, "z" * 30 + " = 42 ;")
+    assert locate_in(script) == SourceLocation("kernel.cu", 2, "z" * 30 + " = 42 ;")
 
 
 def test_frames_lead_out_of_libraries():
@@ -125,7 +125,7 @@ def test_a_program_that_nvcc_built_maps_to_its_files(header, tmp_path):
     path = str(tmp_path / "program.cu")
     Path(path).write_text(KERNEL)
     trace = SourceMap([Image("")]).trace(site((header, 9), (path, 3), ("/gone/main.cu", 2)))
-    assert trace == [Location(path, 3, "out[index] = 42;"), Location("/gone/main.cu", 2, "")]
+    assert trace == [SourceLocation(path, 3, "out[index] = 42;"), SourceLocation("/gone/main.cu", 2, "")]
 
 
 def test_a_stored_image_keeps_the_text_of_a_header_that_is_gone():
@@ -134,7 +134,7 @@ def test_a_stored_image_keeps_the_text_of_a_header_that_is_gone():
 
 
 def test_without_line_information_the_ptx_is_shown():
-    assert SourceMap([]).locate(site()) == Location("<PTX>", 7, "ret;")
+    assert SourceMap([]).locate(site()) == SourceLocation("<PTX>", 7, "ret;")
 
 
 def test_a_file_name_from_ptx_is_not_trusted():
