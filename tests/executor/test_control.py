@@ -18,7 +18,7 @@ REVERSE = """__global__ void k(int *x) {
 def test_a_missing_barrier_gives_a_wrong_answer(barrier, is_right):
     for _ in range(2):  # nor may the first launch leave the answer behind for the second
         data = np.arange(128, dtype=np.int32)
-        run(compiled(REVERSE % barrier), data, block=128)
+        run(compiled(REVERSE % barrier), data, block=128, stressed=True)
         assert (data.tolist() == list(range(127, -1, -1))) == is_right
 
 
