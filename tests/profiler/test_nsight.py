@@ -19,7 +19,7 @@ LANES = json.loads((cases.HERE / "lanes.json").read_text())
 COMPARED = [name for name in COUNTER_NAMES if name.endswith(("requests", "sectors", "conflicts")) or name == "flops"]
 COMPARED.remove("shared_atomic_requests")
 
-# What the assembler does to these is not modelled, and docs/profiler.md says so.
+# What ptxas does to these is not modelled, and docs/profiler.md says so.
 DIFFERENT = {
     "global_grid_stride": {"global_load_requests", "global_store_requests"},
     "global_ragged_unrolled": {"global_load_requests", "global_load_sectors"},

@@ -67,7 +67,7 @@ def test_a_barrier_in_a_function_is_one_for_each_call(condition):
         "if (t % 2) { out[t] = 1; __barrier_sync(0); }\n else { __barrier_sync(0); out[t] = v; }",
     ],
 )
-def test_sound_barriers(body, options):
+def test_correct_barriers(body, options):
     assert_clean(with_body(body), zeros(), ints(), options=options, blocks=2 if "blockIdx" in body else 1)
 
 
@@ -109,7 +109,7 @@ def test_shuffle_from_a_lane_that_the_block_lacks():
         "if (t % 2) out[t] = __shfl_xor_sync(~0u, v, 1); else in[t] = __shfl_xor_sync(~0u, v * 2, 3) + 1;",
     ],
 )
-def test_sound_masks(body):
+def test_correct_masks(body):
     assert_clean(with_body(body), zeros(), ints())
 
 

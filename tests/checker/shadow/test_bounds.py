@@ -29,7 +29,7 @@ def test_vector_that_ends_outside():
     assert "across the end" in assert_finds("out-of-bounds", source, zeros(), ints(255)).message
 
 
-def test_stray_lanes_store_nothing_and_the_others_go_on():
+def test_out_of_bounds_lanes_store_nothing_and_the_others_go_on():
     with fakecuda.check() as findings:
         out = gpuarray.zeros(40, np.int32)
         kernel("__global__ void k(int *out) { out[threadIdx.x] = 7; /* BUG */ }")(out, block=(64, 1, 1))

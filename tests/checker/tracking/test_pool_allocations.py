@@ -37,7 +37,7 @@ def test_a_held_block_is_freed():
     assert any("Python freed" in line.note and "int(pool" in line.text for line in findings[0].locations)
 
 
-def test_queued_work_has_the_loan_that_it_was_submitted_under():
+def test_queued_work_has_the_allocation_that_it_was_submitted_under():
     with fakecuda.check() as findings:
         pool, stream = DeviceMemoryPool(), cuda.Stream()
         for threads in (264, 256, 260):

@@ -4,16 +4,16 @@ from fakecuda._checker.tracking.ranges import Ranges
 
 
 def test_it_finds_what_a_search_of_all_items_finds():
-    dice, ranges, known = random.Random(1), Ranges(), {}
+    rng, ranges, known = random.Random(1), Ranges(), {}
 
     def some_range():
-        start = dice.randrange(0, 4096, 16)
-        return start, start + dice.choice([1, 4, 16, 17, 128, 3000])
+        start = rng.randrange(0, 4096, 16)
+        return start, start + rng.choice([1, 4, 16, 17, 128, 3000])
 
     for item in range(2000):
         known[item] = some_range()
         ranges.add(item, *known[item])
-        ranges.discard(dropped := dice.randrange(item + 1))
+        ranges.discard(dropped := rng.randrange(item + 1))
         known.pop(dropped, None)
         start, end = some_range()
         expected = [each for each, (low, high) in known.items() if low < end and start < high]

@@ -25,15 +25,15 @@ __global__ void k(T *out, const T *in, const int *shuffle, int base, int x, int 
     ("c_type", "dtype"), [("char", "i1"), ("short", "i2"), ("int", "i4"), ("long long", "i8"), ("int4", "4i4")]
 )
 def test_every_pattern_of_addresses(any_cpu_level, c_type, dtype):
-    device, dice = Device(compiled(f"typedef {c_type} T;" + COPY)), np.random.default_rng(0)
+    device, rng = Device(compiled(f"typedef {c_type} T;" + COPY)), np.random.default_rng(0)
     source = np.zeros(8192, dtype)
-    source[...] = dice.integers(-128, 127, source.shape)
+    source[...] = rng.integers(-128, 127, source.shape)
     blocks = [(256, 1, 1), (16, 16, 1), (8, 8, 4), (32, 5, 1), (64, 3, 1), (45, 1, 1), (24, 3, 2), (5, 3, 7)]
     for block in blocks:
         z, y, x = np.indices(block[::-1]).reshape(3, -1)
-        thread, shuffle = np.arange(x.size), dice.permutation(x.size).astype(np.int32)
+        thread, shuffle = np.arange(x.size), rng.permutation(x.size).astype(np.int32)
         for steps in [(1, block[0], 300), (1, 0, 0), (0, 1, 0), (0, 0, 0), (-1, 70, -3), (3, 1, 2)]:
-            mode, every = dice.integers(3), dice.choice([1, 2, 50])
+            mode, every = rng.integers(3), rng.choice([1, 2, 50])
             out, active = np.zeros(x.size, dtype), thread % every != 1
             settle(device.launch(out, source, shuffle, *np.int32([4000, *steps, mode, every]), block=block))
             device.space.unmap(out.ctypes.data)
@@ -57,11 +57,11 @@ __global__ void k(T *out, const T *in, const int *places, int stride, int every)
 
 @pytest.mark.parametrize(("c_type", "dtype", "gap"), [("int", "i4", 1), ("int", "i4", 5), ("long long", "i8", 1)])
 def test_merged_loads(any_cpu_level, c_type, dtype, gap):
-    ptx, dice = compiled(f"typedef {c_type} T; enum {{ GAP = {gap} }};" + NEIGHBOURS), np.random.default_rng(0)
+    ptx, rng = compiled(f"typedef {c_type} T; enum {{ GAP = {gap} }};" + NEIGHBOURS), np.random.default_rng(0)
     for block, stride, every in itertools.product([(256, 1, 1), (16, 16, 1), (45, 1, 1)], [-1, 0, 1, 3], [1, 2, 50]):
         thread = np.arange(np.prod(block))
-        at = dice.integers(0, 999, thread.size) if stride < 0 else thread * stride
-        out, source = np.zeros(thread.size, dtype), dice.integers(-999, 999, at.max() + 6 * gap + 1).astype(dtype)
+        at = rng.integers(0, 999, thread.size) if stride < 0 else thread * stride
+        out, source = np.zeros(thread.size, dtype), rng.integers(-999, 999, at.max() + 6 * gap + 1).astype(dtype)
         run(ptx, out, source, at.astype(np.int32), *np.int32([stride, every]), block=block)
         expected = sum(source[at + j * gap] * 3 ** (6 - j) for j in range(7)) * (thread % every != 1)
         np.testing.assert_array_equal(out, expected, f"{block} {stride} {every}")
@@ -76,9 +76,9 @@ __global__ void k(int *out, const T *in, int stride) {
 
 @pytest.mark.parametrize(("c_type", "dtype"), [("signed char", "i1"), ("unsigned char", "u1"), ("int", "i4")])
 def test_one_field_of_small_records(any_cpu_level, c_type, dtype):
-    ptx, dice = compiled(f"typedef {c_type} T;" + FIELD), np.random.default_rng(0)
+    ptx, rng = compiled(f"typedef {c_type} T;" + FIELD), np.random.default_rng(0)
     for block, stride in itertools.product([(256, 1, 1), (16, 16, 1), (8, 32, 1)], [1, 2, 3, 4, 5]):
-        out, source = np.zeros(256, np.int32), dice.integers(-128, 128, 255 * stride + 1).astype(dtype)
+        out, source = np.zeros(256, np.int32), rng.integers(-128, 128, 255 * stride + 1).astype(dtype)
         run(ptx, out, source, np.int32(stride), block=block)
         np.testing.assert_array_equal(out, source[::stride], f"{block} {stride}")
 

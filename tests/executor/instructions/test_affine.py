@@ -14,38 +14,38 @@ SHIFTS = [0, 2, 5, 8, 31, 40, 70]
 STEPS = 60
 
 
-def random_step(dice, number, values):
+def random_step(rng, number, values):
     """One instruction that writes a new register, that register, and its width."""
-    bits = dice.choice([32, 32, 64])
+    bits = rng.choice([32, 32, 64])
 
     def operand(width=bits):
-        return dice.choice(values[width][-9:] + values[width][:3])
+        return rng.choice(values[width][-9:] + values[width][:3])
 
     def either(width=bits):
-        return operand(width) if dice.random() < 0.3 else dice.choice(EDGES) % 2**width
+        return operand(width) if rng.random() < 0.3 else rng.choice(EDGES) % 2**width
 
-    out, sign = f"%x{bits}_{number}", dice.choice("su")
-    test = dice.choice(["lt", "le", "gt", "ge", "eq", "ne"])
-    choices = [f"{dice.choice(BINARY)}{bits} {out}, {operand()}, {either()};" for _ in range(6)]
+    out, sign = f"%x{bits}_{number}", rng.choice("su")
+    test = rng.choice(["lt", "le", "gt", "ge", "eq", "ne"])
+    choices = [f"{rng.choice(BINARY)}{bits} {out}, {operand()}, {either()};" for _ in range(6)]
     choices += [
         f"add.s{bits} {out}, {operand()}, {operand()};",
         f"mad.lo.s{bits} {out}, {operand()}, {either()}, {operand()};",
-        f"{dice.choice(['shl.b', 'shr.s', 'shr.u'])}{bits} {out}, {operand()}, {dice.choice(SHIFTS)};",
-        f"{dice.choice(['neg.s', 'not.b'])}{bits} {out}, {operand()};",
+        f"{rng.choice(['shl.b', 'shr.s', 'shr.u'])}{bits} {out}, {operand()}, {rng.choice(SHIFTS)};",
+        f"{rng.choice(['neg.s', 'not.b'])}{bits} {out}, {operand()};",
         f"cvt.{sign}{bits}.{sign}{96 - bits} {out}, {operand(96 - bits)};",
         f"setp.{test}.{sign}{bits} %p, {operand()}, {either()}; selp.b{bits} {out}, {operand()}, {either()}, %p;",
         f"mov.b{bits} {out}, {operand()}; setp.{test}.s32 %p, {operand(32)}, 9; @%p add.s{bits} {out}, {out}, 5;",
     ]
     if bits == 64:
         choices += [f"mad.wide.{sign}32 {out}, {operand(32)}, {either(32)}, {operand()};"] * 3
-    return dice.choice(choices), out, bits
+    return rng.choice(choices), out, bits
 
 
-def random_kernel(dice):
+def random_kernel(rng):
     values = {32: ["%tid.x", "%tid.y", "%linear", "%tid.z"], 64: ["%wide"]}
     body = []
     for number in range(STEPS):
-        text, out, bits = random_step(dice, number, values)
+        text, out, bits = random_step(rng, number, values)
         values[bits].append(out)
         body.append(f".reg .b{bits} {out}; {text} st.global.b{bits} [%at+{8 * number}], {out};")
     return f"""{HEADER}.entry k(.param .u64 out) {{
@@ -62,9 +62,9 @@ def random_kernel(dice):
 
 @pytest.mark.parametrize("block", BLOCKS, ids=str)
 def test_scalar_forms_agree_with_the_lane_loops(block):
-    dice = random.Random(str(block))
+    rng = random.Random(str(block))
     for _ in range(12):
-        ptx = random_kernel(dice)
+        ptx = random_kernel(rng)
         with_rules, without = np.zeros((2, 2 * np.prod(block), STEPS), np.uint64)
         run(ptx, with_rules, grid=2, block=block)
         run(ptx, without, grid=2, block=block, optimise=False)

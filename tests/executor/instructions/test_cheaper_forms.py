@@ -18,9 +18,9 @@ def test_carries_out_of_16_bits_are_never_seen():
     body = [f"mad.wide.u32 %d1, %t, {4 * (1 + len(cases))}, %out; ld.s16 %h1, [%d1]; ld.u16 %h2, [%d1+2];"]
     for index, (maker, reader) in enumerate(cases, 1):
         body.append(f"{maker} %h3, %h1, %h2; {reader} st.b32 [%d1+{4 * index}], %r1;")
-    dice = np.random.default_rng(0)
-    fast = dice.integers(2**16, size=(256, 2 + 2 * len(cases)), dtype=np.uint16)
-    fast[:128] = dice.choice(np.uint16([0, 1, 0x7FFF, 0x8000, 0xFFFF]), fast[:128].shape)
+    rng = np.random.default_rng(0)
+    fast = rng.integers(2**16, size=(256, 2 + 2 * len(cases)), dtype=np.uint16)
+    fast[:128] = rng.choice(np.uint16([0, 1, 0x7FFF, 0x8000, 0xFFFF]), fast[:128].shape)
     plain = fast.copy()
     run(handwritten("\n".join(body)), fast, block=256)
     run(handwritten("\n".join(body)), plain, block=256, optimise=False)

@@ -27,9 +27,9 @@ def test_pairs_keep_their_bits(firsts, bits):
     body += [f"ld.b{bits} %{name}, [%d1+{8 * index}];" for index, name in enumerate("abc")]
     for index, case in enumerate(cases, 3):
         body.append(f"{{ .reg .b{bits} %x, %y; {paired(*case)} st.b{bits} [%d1+{8 * index}], %y; }}")
-    dice = np.random.default_rng(0)
-    fused = dice.integers(2**64, size=(256, 3 + len(cases)), dtype=np.uint64)
-    fused[:128] = dice.choice(np.uint64([0, 1, 2, 0x7F800000, 0xFFC00001, 2**64 - 1]), fused[:128].shape)
+    rng = np.random.default_rng(0)
+    fused = rng.integers(2**64, size=(256, 3 + len(cases)), dtype=np.uint64)
+    fused[:128] = rng.choice(np.uint64([0, 1, 2, 0x7F800000, 0xFFC00001, 2**64 - 1]), fused[:128].shape)
     apart = fused.copy()
     run(handwritten("\n".join(body)), fused, block=256)
     run(handwritten("\n".join(body)), apart, block=256, optimise=False)

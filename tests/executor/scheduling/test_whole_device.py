@@ -56,7 +56,7 @@ def test_a_grid_barrier_works_up_to_the_limit(fresh_context, configure, device, 
 
 @pytest.mark.parametrize("counts_polls", [False, True])
 @pytest.mark.parametrize("device", ["default", "h100"])
-def test_the_blocks_of_an_ordinary_launch_can_meet(fresh_context, configure, device, counts_polls):
+def test_the_blocks_of_an_ordinary_launch_can_wait_for_each_other(fresh_context, configure, device, counts_polls):
     configure(device=device)
     function, blocks = full_grid("meet", 128)
     arrived, polls = np.zeros(1, np.int32), cuda.mem_alloc(4) if counts_polls else np.uintp(0)

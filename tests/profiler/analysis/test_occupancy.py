@@ -37,7 +37,7 @@ def test_the_limit_is_named(kernels_on, device, threads, shared, expected):
     assert (occupancy.share, occupancy.blocks, occupancy.limited_by) == expected
 
 
-def test_registers_are_the_assemblers(kernels):
+def test_registers_are_those_of_ptxas(kernels):
     with pytest.warns(UserWarning, match="registers") as said:
         module = SourceModule(HUNGRY, options=["-Xptxas=-v"], cache_dir=False)
     registers = int(re.search(r"Used (\d+) registers", str(said[0].message))[1])

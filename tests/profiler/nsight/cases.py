@@ -40,14 +40,14 @@ def lane_arguments(kernel, elements, memory):
 
 def lane_cases():
     """A kernel of lanes.cu and each lane's element."""
-    dice = random.Random(1)
+    rng = random.Random(1)
     for kernel in ("load", "store", "atomic"):
         for width in (4, 8) if kernel == "atomic" else (1, 2, 4, 8, 16):
             for space in ("shared", "global"):
                 count = 110 if space == "shared" and width > 4 and kernel != "atomic" else 12
-                for elements in [*_regular(count > 12), *(_irregular(dice) for _ in range(count))]:
+                for elements in [*_regular(count > 12), *(_irregular(rng) for _ in range(count))]:
                     yield f"{space}_{kernel}_{width}", elements
-    for elements in [*_regular(False), *(_irregular(dice) for _ in range(12))]:
+    for elements in [*_regular(False), *(_irregular(rng) for _ in range(12))]:
         yield "shared_atomic_increment", elements
 
 
@@ -61,13 +61,13 @@ def _regular(in_depth):
     return [[rule(lane) for lane in range(32)] for rule in rules]
 
 
-def _irregular(dice):
+def _irregular(rng):
     """Wide shared loads depend on whether neighbouring lanes agree, so many cases have pairs that nearly all do."""
-    spread, scale = dice.choice([2, 4, 16, 32, 64]), dice.choice([1, 1, 2, 8, 16])
-    elements = [dice.randrange(spread) * scale for _ in range(32)]
-    partners = dice.choice([(0, 0), (0, 0), (1, 1), (1, 1), (2, 2), (2, 2), (3, 3), (1, 2), (1, 0), (4, 4)])
+    spread, scale = rng.choice([2, 4, 16, 32, 64]), rng.choice([1, 1, 2, 8, 16])
+    elements = [rng.randrange(spread) * scale for _ in range(32)]
+    partners = rng.choice([(0, 0), (0, 0), (1, 1), (1, 1), (2, 2), (2, 2), (3, 3), (1, 2), (1, 0), (4, 4)])
     elements = [elements[min(lane, lane ^ partners[lane // 16])] for lane in range(32)]
-    if dice.random() < 0.15:
-        elements[dice.randrange(32)] += 1
-    active = dice.choice([~0, ~0, dice.getrandbits(32), 0xFFFF, 0xFFFF0000, 0xFF00FF, 0xFF0000FF, 0xFFFFFF00, 0xFF00])
+    if rng.random() < 0.15:
+        elements[rng.randrange(32)] += 1
+    active = rng.choice([~0, ~0, rng.getrandbits(32), 0xFFFF, 0xFFFF0000, 0xFF00FF, 0xFF0000FF, 0xFFFFFF00, 0xFF00])
     return [element if active >> lane & 1 else -1 for lane, element in enumerate(elements)]
