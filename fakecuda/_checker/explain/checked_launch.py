@@ -8,7 +8,8 @@ from typing import NamedTuple
 from fakecuda import _runtime as rt
 from fakecuda._checker.handlers.launch import LaunchWatch
 from fakecuda._checker.instrument.plan import Site, Window
-from fakecuda._checker.programs import CALLED, CheckedProgram
+from fakecuda._checker.places import CALLED
+from fakecuda._checker.programs import CheckedProgram
 from fakecuda._checker.reporting.callers import Caller, located
 from fakecuda._checker.reporting.findings import Finding, Index, Location
 from fakecuda._checker.shadow.state import Mode

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report
 from fakecuda._checker.kernel_source import returns_before
-from fakecuda._checker.programs import CALLED
+from fakecuda._checker.places import CALLED
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.state import Problem
 from fakecuda._compile.locations.library_files import is_library_file
