@@ -30,7 +30,7 @@ class _Checks:
     def __init__(self) -> None:
         memory, timeline = MemoryTracker(), Timeline()
         self.leaks = LeakCheck(_collector, memory)
-        # In this order: a launch's footprint is known before the checks that compare it hear of its end.
+        # The order matters: LaunchCheck sets a launch's footprint, which the two checks after it compare.
         self._observers = [
             timeline,
             self.leaks,
@@ -78,7 +78,7 @@ def _release() -> None:
 
 
 def start_if_asked() -> None:
-    """Check the rest of the process, if the settings say so. It then answers for the processes that it starts."""
+    """Check the rest of the process, if the settings say so. Its children's findings then count as its own."""
     global _is_process_wide
     if not settings.check:
         return

@@ -15,7 +15,7 @@ from fakecuda._settings import SETTINGS, SettingError
 
 
 class RunProfile:
-    """The file that the processes of one run add to. The first of them answers for the others."""
+    """The file that the processes of one run add to. The first process also reports the others' failures to write."""
 
     def __init__(self, path: str, *, afresh: bool = False) -> None:
         self.path = os.path.abspath(path)

@@ -69,7 +69,7 @@ class HostWriteCheck(rt.Observer):
             snapshots = [snapshot for snapshot in self._snapshots.pop(work, []) if snapshot in self._valid]
             for snapshot in snapshots:
                 self._valid.discard(snapshot)
-            if isinstance(work, rt.HostFunction):  # it may write anything, in its proper turn
+            if isinstance(work, rt.HostFunction):  # its writes are in stream order, so they are no race
                 self._drop_snapshots()
         changed = [
             one for one in snapshots if not (one.memory.is_freed or np.array_equal(one.span.view(), one.contents))
@@ -83,7 +83,7 @@ class HostWriteCheck(rt.Observer):
             for changes in self._changes.pop(work, []):
                 self._compare(operation, changes)
         with self._lock:
-            if operation is None or operation.polls:  # the host may have told it when to go on
+            if operation is None or operation.polls:  # the host may have written a flag that the kernel polled
                 self._drop_snapshots()
                 return
             written = [

@@ -94,7 +94,7 @@ class _Uses:
             self._drop_first(uses)
 
     def forget(self, history: Clock) -> None:
-        """The streams take turns, so that one call does not have to look at them all."""
+        """Drop the uses that `history` includes. Each call goes on with the next stream, so none looks at them all."""
         while self._by_stream:
             stream, uses = next(iter(self._by_stream.items()))
             while uses and history.includes(uses[0].operation.clock):
@@ -134,7 +134,7 @@ class StreamRaceCheck(rt.Observer):
             for known, use in places:
                 known.forget(history)
                 known.add(use)
-        # A kernel that waits for a flag which another stream sets has an order of its own with that stream.
+        # A kernel that polls a flag which another stream sets has synchronised with that stream by itself.
         partners = {one.operation.stream for one, other in pairs if _waits_for(one, other) or _waits_for(other, one)}
         for earlier, use in pairs:
             if earlier.operation.stream not in partners and (overlap := _conflict(earlier.access, use.access)):
@@ -156,7 +156,7 @@ class StreamRaceCheck(rt.Observer):
 
 
 def _parts(access: MemoryAccess) -> list[MemoryAccess]:
-    """Apart, so that streams which share only counters and flags need not be compared."""
+    """Separates strong from plain accesses, so that streams which share only counters and flags are not compared."""
     parts = (access.only(strong=is_strong) for is_strong in (False, True) if len(access.runs))
     return [access._replace(runs=runs) for runs in parts if len(runs)]
 

@@ -37,7 +37,7 @@ def use(launch: CheckedLaunch, report: Report) -> Explained:
         location, advice = launch.describe_address(*origin), _ADVICE[origin[0]]
     causes = launch.program.lines(source, "the value is read here") + steered
     message = f"{action} {location.text}, which was never initialised"
-    # The origin is no culprit: in a reduction, each step would be a finding.
+    # The origin does not identify the finding, or each step of a reduction would be a new one.
     return launch.finding(
         "uninitialized-read", message, advice, lines, report, causes=causes, related=location.allocation_site
     )

@@ -29,7 +29,7 @@ def _frames(op: Op | None) -> Sequence[tuple[str, int]]:
 
 
 def _may_have_returned(launch: CheckedLaunch, report: Report) -> bool:
-    """Nothing waits for a thread that has returned, and in PTX that looks just like skipping the rest.
+    """A barrier does not wait for a thread that has returned, and in PTX a `return` looks just like skipping it.
 
     The source tells whether there is a `return` on the way, and the thread's last store may show that it got past it.
     """

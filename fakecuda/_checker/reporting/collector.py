@@ -46,7 +46,7 @@ class Collector:
             self._note_repeats(scope)
 
     def add(self, finding: Finding, culprits: Iterable[Location]) -> None:
-        """Findings of one kind with the same culprits are repeats."""
+        """`culprits` are the lines at fault. Findings of one kind with the same culprits are repeats."""
         if is_suppressed(finding, self._rules):
             return
         key = identity(finding, culprits)

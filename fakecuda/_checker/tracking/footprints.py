@@ -13,10 +13,12 @@ from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.state import STRONG_MARK
 from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 
-Runs = NDArray[np.int64]  # a row for each: its start, its end, and a mark that stands for the line that made it
+Runs = NDArray[np.int64]  # a row for each: its start, its end, and a mark that identifies the source line of the access
 
 
 class MemoryAccess(NamedTuple):
+    """One operation's reads, or its writes, of one allocation."""
+
     memory: TrackedAllocation
     writes: bool
     runs: Runs

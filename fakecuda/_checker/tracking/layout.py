@@ -1,4 +1,4 @@
-"""Allocations far apart, at addresses that are never used again, so that an address tells whose it is."""
+"""Places allocations far apart and never reuses an address, so that a bad address still identifies its allocation."""
 
 from __future__ import annotations
 

@@ -104,7 +104,7 @@ class Timeline(rt.Observer):
         return next(iter(self._unfinished.values()), None)
 
     def history(self) -> Clock:
-        """All work that is queued or yet to come follows what this includes."""
+        """A clock that happens before all work that is queued or yet to come."""
         with self._lock:
             oldest = self._oldest_unfinished()
             return oldest.host_clock if oldest else self._host

@@ -12,8 +12,8 @@ from fakecuda._profiler.columns import plural
 from fakecuda._profiler.counters import SECTOR_BYTES, WARP, Advice, Launch, Line
 from fakecuda._ptx.ir import Space
 
-_NOTABLE = 0.15  # of a line's own work, as waste
-_RELEVANT = 0.02  # of the launch's work
+_NOTABLE = 0.15  # the share of a line's work that must be wasted
+_RELEVANT = 0.02  # and the share of the launch's work that this waste must be
 _MANY_BROADCASTS = 16  # for each warp; a few are the cheapest way to read a parameter
 _FEW_LANES = 0.85  # of those that the block could fill
 _LOW_OCCUPANCY = 0.5

@@ -133,11 +133,8 @@ def add_probes(launch: rt.KernelLaunch) -> None:
     """Every observer that counts calls this when the launch is submitted, and they share its counters."""
     if launch.probes is None:
         kernel = probed(launch.kernel)
-        launch.program, launch.probes, launch.new_counters = (
-            kernel.program,
-            kernel.probes,
-            CounterBuffer(kernel.row_count),
-        )
+        launch.program, launch.probes = kernel.program, kernel.probes
+        launch.new_counters = CounterBuffer(kernel.row_count)
 
 
 def counted_rows(launch: rt.Work) -> Rows | None:

@@ -19,7 +19,7 @@ def has_line(site: Site) -> bool:
 
 
 class Locator:
-    """An instruction that the optimiser made of several lines has none, and goes with the one before it."""
+    """An instruction that was merged from several source lines has no line, so it gets that of the one before it."""
 
     def __init__(self, source_map: SourceMap, sites: Iterable[Site]) -> None:
         self._source_map = source_map
@@ -55,7 +55,7 @@ def _with_context(numbers: list[int], texts: Mapping[int, str]) -> Iterable[int]
 
 
 def _start_of_head(number: int, texts: Mapping[int, str]) -> int:
-    """An inlined function has no instructions on its first line."""
+    """Where the function's signature starts, which has no instructions if the function is inlined."""
     start = number
     while start > number - _LONGEST_HEAD and texts.get(start - 1, "").endswith(("{", ")", ",", ";")):
         start -= 1

@@ -1,4 +1,4 @@
-"""Turns a finished launch's counters into what the profile says about it."""
+"""Turns a finished launch's raw counters into what the profile says about it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from fakecuda._profiler.probes.counting import Field
 
 _MAX_KEPT = 256  # for each kernel
 
-# A loop's launches mostly count the same, and sharing their results keeps a long run's profile small and quick.
+# Launches in a loop mostly have equal counters. Sharing one result among them keeps a long profile small and quick.
 _kept: WeakKeyDictionary[rt.Kernel, dict[object, Launch]] = WeakKeyDictionary()
 
 

@@ -1,6 +1,6 @@
 """Which earlier operations each new one must wait for, and why.
 
-Only direct waits are kept: what an awaited operation has waited for itself ended sooner, so it holds nothing up.
+Only direct waits are kept. If A waits for B and B for C, then C ends before B does, so it cannot delay A further.
 """
 
 from __future__ import annotations
@@ -49,9 +49,9 @@ class Ordering:
             waits.setdefault(number, cause)
 
     def wait_on_host(self, before: rt.Stream | rt.Event) -> list[int]:
-        """The last operations that it stands for, of those that this thread had not yet waited for."""
+        """Returns the last operations before the stream or event, but not those that this thread already awaited."""
         awaited = self._awaited[get_ident()]
-        news = [number for number in self._waits[before.handle] if number not in awaited]
-        awaited.update(news)
-        self._newly_awaited[get_ident()] += news
-        return news
+        unseen = [number for number in self._waits[before.handle] if number not in awaited]
+        awaited.update(unseen)
+        self._newly_awaited[get_ident()] += unseen
+        return unseen
