@@ -1,11 +1,10 @@
-"""The clocks and the index of ranges, against the plain forms of both."""
+"""The vector clocks, against plain sets of steps."""
 
 import random
 
 import pytest
 
 from fakecuda._checker.tracking.clocks import START
-from fakecuda._checker.tracking.ranges import Ranges
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -26,15 +25,3 @@ def test_clocks_order_steps_as_plain_sets_do(seed):
         latest[actor] = clock, known
         states.append((clock, known))
         assert {number for number, step in enumerate(steps) if clock.includes(step)} == known
-
-
-def test_ranges_find_exactly_those_that_overlap():
-    rng, ranges, plain = random.Random(1), Ranges(), {}
-    for item in range(1500):
-        start = rng.randrange(1 << 14)
-        end = start + rng.randint(1, 1 << rng.randrange(14))
-        assert sorted(ranges.overlapping(start, end)) == [k for k, (a, b) in plain.items() if a < end and start < b]
-        ranges.add(item, start, end)
-        plain[item] = start, end
-        ranges.discard(dropped := rng.randrange(item + 1))
-        plain.pop(dropped, None)

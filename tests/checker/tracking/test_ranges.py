@@ -18,3 +18,15 @@ def test_it_finds_what_a_search_of_all_items_finds():
         start, end = some_range()
         expected = [each for each, (low, high) in known.items() if low < end and start < high]
         assert sorted(ranges.overlapping(start, end)) == expected
+
+
+def test_ranges_of_any_length_and_alignment():
+    rng, ranges, plain = random.Random(1), Ranges(), {}
+    for item in range(1500):
+        start = rng.randrange(1 << 14)
+        end = start + rng.randint(1, 1 << rng.randrange(14))
+        assert sorted(ranges.overlapping(start, end)) == [k for k, (a, b) in plain.items() if a < end and start < b]
+        ranges.add(item, start, end)
+        plain[item] = start, end
+        ranges.discard(dropped := rng.randrange(item + 1))
+        plain.pop(dropped, None)
