@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import runpy
 import sys
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -20,12 +21,14 @@ FROM_BITS = {"float": "as_f32({})", "double": "as_f64({})", "bool": "{} & 1"}
 TO_BITS = {"float": "f32_bits({})", "double": "f64_bits({})"}
 
 
+@cache
 def load_families() -> dict[str, list[Instruction]]:
+    """A family is what one module adds to the table when it is imported."""
+    families: dict[str, list[Instruction]] = {}
     for path in sorted(HERE.glob("instructions/*.py")):
+        first = len(TABLE)
         import_module(f"instructions.{path.stem}")
-    families: dict[str, list[Instruction]] = {path.stem: [] for path in sorted(HERE.glob("instructions/*.py"))}
-    for instruction in TABLE:
-        families[instruction.family].append(instruction)
+        families[path.stem] = TABLE[first:]
     return families
 
 

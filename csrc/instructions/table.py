@@ -6,7 +6,6 @@ decoder's entries and into the page of supported instructions.
 
 from __future__ import annotations
 
-import inspect
 from dataclasses import dataclass
 
 # The C type in which an expression sees an operand of each PTX type. Formats that C lacks arrive as their bits.
@@ -23,7 +22,6 @@ C_TYPES = {
 
 @dataclass(frozen=True)
 class Instruction:
-    family: str
     name: str
     result: str
     sources: tuple[str, ...]
@@ -61,9 +59,6 @@ def define(
     whole_warp: a function of csrc/simd/warp_forms.h for 32 lanes at once, where the compiler vectorises poorly.
     """
     result, _, sources = signature.partition(" <- ")
-    family = inspect.currentframe().f_back.f_globals["__name__"].rpartition(".")[2]
     TABLE.append(
-        Instruction(
-            family, name, result, tuple(sources.split()), expression, simd, rounding, is_step, usually, whole_warp
-        )
+        Instruction(name, result, tuple(sources.split()), expression, simd, rounding, is_step, usually, whole_warp)
     )
