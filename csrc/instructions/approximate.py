@@ -17,7 +17,7 @@ define("rcp.approx.ftz.f64", "f64 <- f64", "unit_rcp64(a)")
 define("rsqrt.approx.ftz.f64", "f64 <- f64", "unit_rsqrt64(a)")
 define("rsqrt.approx.f64", "f64 <- f64", "approximate_rsqrt64(a)")
 
-# The unit cuts a result short to make a half of it.
+# The SFU truncates a result to make an f16 of it.
 for half, ftz, overflow in (("f16", "", 16), ("bf16", ".ftz", 128)):
     a = f"from_{half}({{a}})"
     power = half_result(f"{a} >= {overflow} ? INFINITY : unit_ex2({a})", half, ".rz")

@@ -1,4 +1,4 @@
-"""The steps of add.cc, addc and their kin. The carry flag is a word that holds 0 or 1."""
+"""The steps of add.cc, addc and the like. The carry flag is a word that holds 0 or 1."""
 
 from instructions.table import define
 

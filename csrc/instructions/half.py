@@ -27,7 +27,7 @@ for half, ftz in HALF_FORMATS:
         value = half_result(clamped(f"{a} {sign} {b}", sat), half, ftz=ftz)
         define_halves(f"{name}{rounding}{ftz}{sat}", half, "ab", value, simd=not (ftz or sat))
 
-    # ptxas also takes other roundings for bf16, which the manual does not list, and makes wrong code of them.
+    # ptxas also takes other roundings for bf16, which the manual does not list, and compiles them wrongly.
     for clamp in (*saturations, ".relu"):
         value = half_result(clamped(f"fma_{half}({a}, {b}, {c})", clamp), half, ftz=ftz)
         define_halves(f"fma.rn{ftz}{clamp}", half, "abc", value, simd=not (ftz or clamp))

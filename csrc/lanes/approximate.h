@@ -21,7 +21,7 @@ static inline float approximate_ex2(float x) {
 /* Radians to turns, rounded towards zero. */
 static inline float in_turns(float x) { return rounded_to_zero((double)x * 0x1.45F306p-3); }
 
-/* One step of third order from the unit's estimate. */
+/* One step of third order from the SFU's estimate. */
 static inline double approximate_rsqrt64(double x) {
     bool is_subnormal = fabs(x) < DBL_MIN;
     double scaled = is_subnormal ? x * 0x1p54 : x, estimate = unit_rsqrt64(scaled);

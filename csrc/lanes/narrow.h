@@ -31,7 +31,7 @@ static inline uint32_t to_tf32(float x, enum Rounding mode) {
     return x != x ? 0x7FFFE000 : (f32_bits(x) & F32_SIGN) | (uint32_t)round_magnitude(x, mode, 10, 127) << 13;
 }
 
-/* Ties go away from zero. ptxas does this with integers, so NaN is merely cut short. */
+/* Ties go away from zero. ptxas does this with integers, so NaN is merely truncated. */
 static inline uint32_t to_tf32_away(float x, bool stays_finite) {
     uint32_t bits = (f32_bits(x) + (isfinite(x) ? 0x1000 : 0)) & 0xFFFFE000;
     return stays_finite && !isfinite(as_f32(bits)) ? bits - 0x2000 : bits;

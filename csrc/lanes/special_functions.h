@@ -1,4 +1,4 @@
-/* The GPU's special function unit. It takes subnormal operands for zero, and gives no subnormal result.
+/* The GPU's special function unit (SFU). It takes subnormal operands for zero, and gives no subnormal result.
    It looks up a quadratic by the top bits of a fixed-point argument, and evaluates it at the other 17. */
 #pragma once
 #include "floating.h"
@@ -69,7 +69,7 @@ UNIT float unit_sqrt(float x) {
 /* Within 2 ULP of the SFU. Its table would take over four times as long, in kernels that do little else. */
 UNIT float unit_rsqrt(float x) { return canonical(1 / sqrtf(flush(x))); }
 
-/* The unit cuts x to 23 bits after the point, and negates those by inverting them. */
+/* The SFU truncates x to 23 bits after the point, and negates those by inverting them. */
 UNIT int32_t fixed_point(float x) {
     uint32_t size = f32_bits(x) & ~F32_SIGN;
     int32_t fixed = (int32_t)(copysignf(as_f32(either(size < f32_bits(128), size, f32_bits(128))), x) * 0x1p23f);
@@ -94,7 +94,7 @@ UNIT float unit_lg2(float x) {
     return as_f32(either(fabsf(x) < FLT_MIN, F32_SIGN | F32_INFINITY, bits));
 }
 
-/* The sine of `quarters` quarter turns more than |x| turns, which are cut to 25 bits after the point. */
+/* The sine of `quarters` quarter turns more than |x| turns, which are truncated to 25 bits after the point. */
 UNIT float sine_beyond(float x, int32_t quarters, uint32_t sign) {
     float size = as_f32(either(fabsf(x) < 0x1p23f, f32_bits(x) & ~F32_SIGN, 0));
     int32_t angle = (int32_t)((size - (float)(int32_t)size) * 0x1p25f) + (quarters << 23);
@@ -112,7 +112,7 @@ static inline float small_exp2_less_one(float x) {
     return x * (0.69314718f + x * (0.24022651f + x * (0.055504109f + x * tail)));
 }
 
-/* The unit's table for tanh is not known here. Its results differ from these by about 1e-5 of their size. */
+/* The SFU's table for tanh is not known here. Its results differ from these by about 1e-5 of their size. */
 static inline float unit_tanh(float x) {
     float power = 2.8853901f * as_f32(LESSER(f32_bits(x) & ~F32_SIGN, f32_bits(16))), whole = rintf(power);
     float scale = as_f32((uint32_t)((int32_t)whole + 127) << 23);
@@ -120,7 +120,7 @@ static inline float unit_tanh(float x) {
     return canonical(fabsf(x) >= 0x1p-8f ? copysignf(fabsf(x) < 8 ? grown / (grown + 2) : 1, x) : x);
 }
 
-/* Of an f64 the unit reads and writes only the upper word. The result is that of an f32, cut short. */
+/* Of an f64 the SFU reads and writes only the upper word. The result is that of an f32, truncated. */
 #define UPPER_FRACTION 0xFFFFF
 #define UPPER_ONE 0x3FF00000
 #define UPPER_INFINITY 0x7FF00000

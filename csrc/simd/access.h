@@ -7,7 +7,7 @@
 #define Piece NAMED(Piece)
 #define PER_PIECE (int)(sizeof(Piece) / sizeof(Lane))
 
-/* Lanes that come from apart are put together in pieces, which halves the stores at least. */
+/* Lanes from scattered addresses are combined before storing, which halves the stores at least. */
 typedef Lane Piece __attribute__((vector_size(16), aligned(4), may_alias));
 
 #include "runs.h"

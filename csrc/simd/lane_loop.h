@@ -1,4 +1,4 @@
-/* The frame of a generated lane loop. It covers the first active warp to the last, since skipping costs more. */
+/* The skeleton of a generated lane loop. It covers the first active warp to the last, since skipping costs more. */
 #pragma once
 
 #include "vectors.h"

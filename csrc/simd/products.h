@@ -5,7 +5,7 @@
 
 /* Floats. One instruction adds all its products and the accumulator at once. Each term is exact and is not normalised:
    a product's exponent is the sum of its factors'. The terms are cut toward zero, KEPT_BITS below the largest exponent,
-   and added as integers. The sum is cut toward zero to an f32, or rounded to the nearest f16. */
+   and added as integers. The sum is truncated to an f32, or rounded to the nearest f16. */
 enum { KEPT_BITS = 25, FUSED = 16, NO_EXPONENT = -1000 };
 
 static inline float power_of_two(int exponent) { return as_f32((uint32_t)(exponent + 127) << 23); }

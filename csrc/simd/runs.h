@@ -68,7 +68,7 @@ static NEVER_INLINE void NAMED(load_irregular)(Lane *row, const Addresses *from,
     }
 }
 
-/* The rarer patterns have functions of their own, so that the common ones need no frame. */
+/* The rarer patterns have functions of their own, so that the common ones need no stack frame. */
 static void NAMED(load_affine)(char *restrict result, const Addresses *from, const Mask *mask) {
     Lane *row = (Lane *)result;
     if (mask->warps & ~from->geometry->warps_in_runs || from->geometry->run_axis < 0) {
@@ -135,7 +135,7 @@ static NEVER_INLINE void NAMED(store_any)(const Addresses *to, const Register *v
     WITH_CONSTANT_RUN(to->geometry, NAMED(store_runs)(to, values, mask, run))
 }
 
-/* Whole warps that each lie together need no frame, and neither do parts of them where no other thread can see. */
+/* Whole warps that each lie together need no stack frame, and neither do parts of them where no other thread can see. */
 static void NAMED(store_affine)(const Addresses *to, const Register *values, const Mask *mask) {
     const Geometry *geometry = to->geometry;
     bool may_blend = to->is_private && sizeof(Element) == 4;
