@@ -62,7 +62,7 @@ def usable_devices():
     """A kernel's fault takes its device from the whole process."""
     yield
     if runtime := sys.modules.get("fakecuda._runtime"):
-        runtime.clear_faults()
+        runtime.state.clear_faults()
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from fakecuda._checker.tracking.allocations import MemoryTracker
 from fakecuda._checker.tracking.layout import SpacedLayout
 from fakecuda._checker.tracking.pool_allocations import PoolAllocations
 from fakecuda._checker.tracking.timeline import Timeline
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 from fakecuda._settings import settings
 
 

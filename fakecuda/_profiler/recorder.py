@@ -14,7 +14,7 @@ from fakecuda._profiler.recording import Recording
 from fakecuda._profiler.timeline.operations import Operation, calling_line, describe
 from fakecuda._profiler.timeline.ordering import Ordering
 from fakecuda._profiler.timeline.schedule import Timeline, schedule
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 
 MAX_STEPS = 2000  # on the timeline, which could not show more; launches are all counted
 

@@ -90,7 +90,7 @@ def _device_left_usable(phase: str, problems: list[str]) -> Iterator[None]:
 @contextlib.contextmanager
 def _own_kernels_ended(item: pytest.Item, phase: str) -> Iterator[None]:
     """A kernel that the test leaves polling has until its fixtures are torn down. One of theirs may outlive it."""
-    from fakecuda._runtime.streams.scheduler import scheduler
+    from fakecuda._runtime.state import scheduler
 
     earlier = queued_work()
     try:
@@ -105,4 +105,4 @@ def _own_kernels_ended(item: pytest.Item, phase: str) -> Iterator[None]:
 def _unseen_faults() -> list[str]:
     from fakecuda import _runtime
 
-    return [f"a kernel failed, and the test did not wait to see it: {fault}" for fault in _runtime.clear_faults()]
+    return [f"a kernel failed, and the test did not wait to see it: {fault}" for fault in _runtime.state.clear_faults()]

@@ -29,15 +29,15 @@ launches_key = pytest.StashKey[int]()  # `unchecked_launches()` at the start of 
 def unchecked_launches() -> int:
     """Queued ones count, since a subtest that forgot to wait fails before its kernel starts."""
     from fakecuda._runtime import KernelLaunch
-    from fakecuda._runtime.code import launches
+    from fakecuda._runtime.state import state
 
     queued = sum(isinstance(work, KernelLaunch) and not work.started for work in queued_work())
     checked: int = getattr(sys.modules.get("fakecuda._checker.checks.launches"), "checked_count", 0)
-    return launches.started + queued - checked
+    return state.launches_started + queued - checked
 
 
 def queued_work() -> set[Work]:
-    from fakecuda._runtime.streams.scheduler import scheduler
+    from fakecuda._runtime.state import scheduler
 
     with scheduler.lock:
         return {work for stream in scheduler.busy for work in stream.queue}

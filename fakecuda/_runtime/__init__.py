@@ -7,7 +7,7 @@ from fakecuda._runtime import output, process
 from fakecuda._runtime.code.kernels import Dim3, Kernel, KernelAttribute
 from fakecuda._runtime.code.launches import KernelLaunch, launch
 from fakecuda._runtime.code.modules import Module, check_linkable, read_images
-from fakecuda._runtime.context.contexts import Context, clear_faults, recover
+from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.current import (
     active_primary_context,
     context_stack,
@@ -26,13 +26,18 @@ from fakecuda._runtime.context.devices import (
 from fakecuda._runtime.context.limits import Limit, get_limit, set_limit
 from fakecuda._runtime.errors import Code, CudaError, add_note, invalid_value
 from fakecuda._runtime.memory.allocating import allocate, collect, free, free_async, pitch_for, register
-from fakecuda._runtime.memory.allocations import Allocation, Kind, find, locate, require, use_layout
+from fakecuda._runtime.memory.allocations import Allocation, Kind, find, locate, require
+from fakecuda._runtime.memory.layout import use_layout
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import Copy, Fill, copy, fill
-from fakecuda._runtime.observers import Observer, observers
+from fakecuda._runtime.observers import Observer
+from fakecuda._runtime.state import handles, observers, state
+from fakecuda._runtime.streams.host_functions import HostFunction
 from fakecuda._runtime.streams.host_threads import expect_native_callers
-from fakecuda._runtime.streams.streams import Event, Stream, find_handle, new_handle
-from fakecuda._runtime.streams.work import Computation, HostFunction, Progress, Work
+from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.work import Computation, Progress, Work
+
+by_handle = handles.find
 
 __all__ = [
     "CUDA_VERSION",
@@ -61,9 +66,9 @@ __all__ = [
     "active_primary_context",
     "add_note",
     "allocate",
+    "by_handle",
     "check_linkable",
     "check_process",
-    "clear_faults",
     "collect",
     "context_stack",
     "copy",
@@ -74,7 +79,6 @@ __all__ = [
     "expect_native_callers",
     "fill",
     "find",
-    "find_handle",
     "free",
     "free_async",
     "get_limit",
@@ -82,16 +86,15 @@ __all__ = [
     "invalid_value",
     "launch",
     "locate",
-    "new_handle",
     "observers",
     "output",
     "pitch_for",
     "process",
     "read_images",
-    "recover",
     "register",
     "require",
     "retain_primary_context",
     "set_limit",
+    "state",
     "use_layout",
 ]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Observer:
-    """Override what you need, and append the instance to `observers`.
+    """Override what you need, and append the instance to `state.observers`.
 
     `starting` and `finished` come from whichever thread runs the work; the rest come from the thread that called the
     API, in program order, so the user's frame is on the stack.
@@ -58,6 +58,3 @@ class Observer:
 
     def ordered(self, before: Stream | Event, after: Stream | None) -> None:
         """All that `before` stands for now precedes all that `after` does from now on; None is the calling thread."""
-
-
-observers: list[Observer] = []

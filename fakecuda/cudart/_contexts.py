@@ -5,10 +5,10 @@ from __future__ import annotations
 import threading
 
 from fakecuda import _runtime as rt
-from fakecuda._runtime.context.devices import driver
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.state import state
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda._start import start_runtime
-from fakecuda.cudart import _host_calls
 
 
 class _Choice(threading.local):
@@ -22,7 +22,7 @@ _retained: dict[rt.Device, rt.Context] = {}
 
 
 def initialize() -> None:
-    if not driver.initialized:
+    if not state.initialized:
         start_runtime()
 
 
@@ -55,7 +55,7 @@ def current_device() -> rt.Device:
 
 
 def current_context() -> rt.Context:
-    _host_calls.refuse_in_host_function()
+    refuse_in_host_function()
     _choice.has_context = True
     return _pycuda_context() or primary_context(device(_choice.ordinal))
 

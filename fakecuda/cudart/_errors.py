@@ -7,8 +7,7 @@ from typing import Any
 
 from fakecuda._compile.images.symbols import with_readable_names
 from fakecuda._runtime import Code, CudaError, invalid_value, output
-from fakecuda._runtime.context.contexts import live_contexts
-from fakecuda._runtime.context.devices import driver
+from fakecuda._runtime.state import state
 from fakecuda._settings import SettingError
 from fakecuda.cudart._abi import types
 
@@ -52,9 +51,9 @@ def note_failure(function: str, failure: CudaError | SettingError) -> CudaError:
 
 def _occasion(function: str, failure: CudaError) -> object:
     """What makes two failures the same news."""
-    if any(context.error and context.error.detail == failure.detail for context in list(live_contexts)):
+    if any(context.error and context.error.detail == failure.detail for context in list(state.contexts)):
         return failure.detail  # a kernel's fault comes back from every later call
-    if driver.refusal is not None and driver.refusal.detail == failure.detail:
+    if state.refusal is not None and state.refusal.detail == failure.detail:
         return failure.detail
     if failure.code is Code.NOT_SUPPORTED:
         return function, failure.detail

@@ -5,86 +5,19 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
-import threading
 import weakref
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from fakecuda import _compile
 from fakecuda import _runtime as rt
 from fakecuda._compile.images import fatbin
+from fakecuda._runtime.code.libraries import Library, LibraryKernel, Symbol
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda.cudart._handles import HandleTable
+from fakecuda._runtime.state import handles
 
 _WRAPPER_MAGIC = 0x466243B1
 _LINKED_WRAPPER_VERSION = 2
 
-_loading = threading.RLock()
-_loaded: weakref.WeakSet[Library] = weakref.WeakSet()
-
-
-class Library:
-    """A fat binary or a library. Contexts have their own variables, but share the managed ones."""
-
-    def __init__(self, read_images: Callable[[], list[_compile.Image]]) -> None:
-        self.handle = rt.new_handle()
-        self.kernel_handles: dict[str, int] = {}
-        self._read_images = read_images
-        self._modules: dict[rt.Context, rt.Module] = {}
-
-    def module(self, context: rt.Context) -> rt.Module:
-        if (module := self._modules.get(context)) is not None:
-            return module
-        with _loading:
-            if context not in self._modules:
-                module = rt.Module(context, self._read_images(), managed_from=next(iter(self._modules.values()), None))
-                self._modules = {other: loaded for other, loaded in self._modules.items() if not other.destroyed}
-                self._modules[context] = module
-                _loaded.add(self)
-            return self._modules[context]
-
-    def managed_variables(self) -> list[rt.Allocation]:
-        return [variable for module in self._modules.values() for variable in module.managed_variables.values()]
-
-    def restart_if_unused(self, reset: rt.Device) -> None:
-        """The managed variables start again, as they do when code is loaded anew."""
-        if self._modules and all(context.destroyed and context.device is reset for context in self._modules):
-            module = next(iter(self._modules.values()))
-            for variable in module.managed_variables.values():
-                ctypes.memset(variable.address, 0, variable.size)
-            module.initialize(module.managed_variables)
-
-    def unload(self) -> None:
-        while self._modules:
-            self._modules.popitem()[1].unload()
-
-
-def destroy_context(context: rt.Context, spared: set[rt.Allocation]) -> None:
-    """Managed variables keep their addresses, because the host's code asks for those only once."""
-    with _loading:
-        codes = list(_loaded)
-        managed = {variable for code in codes for variable in code.managed_variables()}
-    context.destroy(spared | managed)
-    with _loading:
-        for code in codes:
-            code.restart_if_unused(context.device)
-
-
-class Symbol(NamedTuple):
-    code: Library
-    name: str
-    is_kernel: bool
-
-
-class LibraryKernel:
-    """A cudaKernel_t from cudaLibraryGetKernel."""
-
-    def __init__(self, code: Library, name: str) -> None:
-        self.handle = rt.new_handle()
-        self.symbol = Symbol(code, name, is_kernel=True)
-
-
-library_kernels: HandleTable[LibraryKernel] = HandleTable("a kernel")
 handle_of_kernel: weakref.WeakKeyDictionary[rt.Kernel, int] = weakref.WeakKeyDictionary()
 
 
@@ -122,7 +55,7 @@ def _find_symbol(address: int) -> Symbol | None:
             if info.image_number not in codes:
                 codes.setdefault(info.image_number, Library(functools.partial(_unwrap, info.fatbin_wrapper)))
             return Symbol(codes[info.image_number], info.device_name.decode(), bool(info.is_kernel))
-    kernel = library_kernels.get(address)
+    kernel = handles.get(LibraryKernel, address)
     return kernel.symbol if kernel else None
 
 
@@ -135,7 +68,7 @@ def find_kernel(handle: int, context: rt.Context) -> rt.Kernel:
     if symbol is None or not symbol.is_kernel:
         status = Code.INVALID_HANDLE if handle else Code.INVALID_DEVICE_FUNCTION
         raise CudaError(status, f"{handle:#x} is not the address of a __global__ function")
-    module = symbol.code.module(context)
+    module = symbol.library.module(context)
     if symbol.name not in module.ptx.kernels:
         detail = f"the program has no PTX for {symbol.name}: rebuild all of it with `fakecuda nvcc`"
         raise CudaError(Code.NO_BINARY_FOR_GPU, detail)
@@ -149,7 +82,7 @@ def find_variable(address: int, context: rt.Context) -> rt.Allocation:
     if symbol is None or symbol.is_kernel:
         detail = "pass the __device__ or __constant__ variable itself, not its name or its address"
         raise CudaError(Code.INVALID_SYMBOL, f"{address:#x} is not a device variable: {detail}")
-    return symbol.code.module(context).variable(symbol.name)
+    return symbol.library.module(context).variable(symbol.name)
 
 
 def container_at(address: int) -> bytes:

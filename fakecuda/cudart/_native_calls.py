@@ -14,7 +14,7 @@ from fakecuda import _runtime
 from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 from fakecuda.cudart import _images
 from fakecuda.cudart._abi.c_calls import CFunction
 from fakecuda.cudart._errors import Status, last_error, note_failure

@@ -9,7 +9,7 @@ import threading
 from typing import Any
 
 from fakecuda import _runtime
-from fakecuda._runtime.process import shut_down
+from fakecuda._runtime.state import state
 
 _MESSAGE = (
     "fakecuda: a thread has ended with a context still on its stack, for which PyCUDA aborts the process too.\n"
@@ -37,7 +37,7 @@ class _ThreadEnd:
             return
         try:
             if not is_finalizing():
-                shut_down()  # the checker's and the profiler's reports
+                state.shut_down()  # the checker's and the profiler's reports
             write(2, self._message)
         finally:
             abort()

@@ -9,7 +9,7 @@ from support.runtime_api import Status, arguments, download, kernel, launch, loa
 
 import fakecuda
 from fakecuda import cudart
-from fakecuda._runtime.context.devices import driver
+from fakecuda._runtime.state import state
 
 GLOBAL = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeGlobal
 NodeType = cudart.cudaGraphNodeType
@@ -87,7 +87,7 @@ def test_launch_blocking_waits_for_a_graph_as_a_whole(monkeypatch, stream, total
     graph = ok(cudart.cudaGraphCreate(0))
     add_kernel(graph, [], "add", total, np.int32(1))
     add_kernel(graph, [], "twice", total)
-    monkeypatch.setattr(driver, "blocks_launches", True)
+    monkeypatch.setattr(state, "blocks_launches", True)
     ok(cudart.cudaGraphLaunch(ok(cudart.cudaGraphInstantiate(graph, 0)), stream))
     assert cudart.cudaStreamQuery(stream) == (Status.cudaSuccess,)
     assert download(total) == [1]  # the missing edge still shows

@@ -133,7 +133,7 @@ def test_a_fault_spares_other_devices_and_recovery_undoes_it(configure, small_ke
         cuda.Device(0).make_context()
     assert "kernel load" in explanation(raised.value)
     cuda.Device(1).make_context().detach()
-    _runtime.recover()
+    _runtime.state.clear_faults()
     cuda.Device(0).make_context().detach()
 
 

@@ -5,7 +5,7 @@ import pycuda.driver as cuda
 import pytest
 
 from fakecuda import _runtime
-from fakecuda._runtime import CudaError
+from fakecuda._runtime import CudaError, by_handle
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 
@@ -85,12 +85,12 @@ def test_a_context_keeps_its_arrays_and_textures_until_it_is_destroyed():
     array = weakref.ref(arrays.Array(context, FLOAT, (4, 4, 0)))
     handle = textures.Texture(context, array(), textures.Sampler()).handle
     gc.collect()
-    assert textures.find_texture(handle).resource is array()
+    assert by_handle(textures.Texture, handle).resource is array()
     other.detach()
     gc.collect()
     assert array() is None
     with pytest.raises(CudaError, match="destroyed"):
-        textures.find_texture(handle)
+        by_handle(textures.Texture, handle)
 
 
 def test_handles_are_used_again():

@@ -24,7 +24,7 @@ def test_recovery_keeps_modules_and_memory_and_drops_what_followed_the_fault(sma
     x = device_ints(4)
     small_kernels.load(x, np.uintp(0))
     small_kernels.append_digit(x, 1)
-    assert [fault.code for fault in _runtime.recover()] == [_runtime.Code.ILLEGAL_ADDRESS]
+    assert [fault.code for fault in _runtime.state.clear_faults()] == [_runtime.Code.ILLEGAL_ADDRESS]
     small_kernels.append_digit(x, 2)
     assert read_ints(x) == [42]
 

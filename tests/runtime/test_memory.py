@@ -7,7 +7,7 @@ import pytest
 from support.runtime_kernels import device_ints, explanation, read_ints
 
 from fakecuda import _runtime
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 
 
 def test_a_read_just_past_an_allocation_succeeds(small_kernels):

@@ -84,13 +84,13 @@ def test_ctrl_c_stops_a_kernel_that_another_thread_launched(run_fakecuda, tmp_pa
 def test_a_long_kernel_shows_progress_on_a_terminal(run_script):
     body = """
         import os
-        from fakecuda._runtime import recover
+        from fakecuda._runtime import state
         from fakecuda._runtime.code import progress
         progress._FIRST_SHOWN = 0.1
         screen, terminal = os.openpty()
         sys.stderr = open(terminal, "w")
         kernels.endless(device_ints(0))
-        recover()
+        state.clear_faults()
         os.write(terminal, b"$")
         shown = b""
         while not shown.endswith(b"$"):

@@ -9,7 +9,7 @@ from support.runtime_kernels import device_ints, explanation, mapped_ints, read_
 
 import fakecuda
 from fakecuda import _runtime
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 
 NON_BLOCKING = 1
 

@@ -15,8 +15,7 @@ from fakecuda._checker.instrument.arrays import source_name
 from fakecuda._checker.reporting.callers import Caller, caller, located
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.regions import Shadow
-from fakecuda._runtime.memory.allocations import registry
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler, state
 
 _HEAP, _VARIABLE = "device heap", "variable "
 _MAX_REMEMBERED = 100_000
@@ -53,7 +52,7 @@ class MemoryTracker(rt.Observer):
         self.by_number: dict[int, TrackedAllocation] = {}
         self._freed: deque[TrackedAllocation] = deque()
         self._by_address: list[tuple[int, int, TrackedAllocation]] = []  # the live and the freed, with their numbers
-        for allocation in registry.all():
+        for allocation in state.allocations.all():
             self._track(allocation, None, is_new=False)
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from fakecuda._checker.shadow import pages, regions
 from fakecuda._hardware import round_up
 from fakecuda._runtime import Code, CudaError
 from fakecuda._runtime.memory.layout import HUGE_PAGE_SIZES, PAGE, Visibility
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 
 # The address space cannot keep millions of allocations gigabytes apart, so each zone packs them closer than the last.
 _GAPS = (8 << 30, 512 << 20, 32 << 20, 3 * PAGE)

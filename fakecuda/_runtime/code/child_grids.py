@@ -6,13 +6,13 @@ import ctypes
 import functools
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
 from fakecuda._runtime.code.device_runtime import Mailbox, Request, RequestKind
 from fakecuda._runtime.code.kernels import Kernel
-from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.code.modules import Module
 from fakecuda._runtime.context import devices
 from fakecuda._runtime.context.limits import Limit, get_limit
@@ -20,9 +20,14 @@ from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory.allocations import require
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import Copy, Fill
-from fakecuda._runtime.observers import observers
+from fakecuda._runtime.state import observers
 from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
+
+if TYPE_CHECKING:
+    from fakecuda._runtime.code.launches import KernelLaunch
+
+    Child = KernelLaunch | Copy | Fill
 
 _TAIL_LAUNCH_STREAM = 3
 _INVALID_CONFIGURATION = 9  # the runtime API's; the driver has no such code
@@ -36,16 +41,17 @@ def _warn_of_ignored_value() -> None:
 class DeviceCalls:
     """The requests of one grid. It and its ancestors hold `depth` of the device's slots for pending launches."""
 
-    def __init__(self, module: Module, mailbox: Mailbox, depth: int) -> None:
+    def __init__(self, module: Module, mailbox: Mailbox, depth: int, new_launch: type[KernelLaunch]) -> None:
+        self._new_launch = new_launch
         self._depth = depth
         self._module = module
         self._mailbox = mailbox
         self._is_open = False
-        self._children: list[Work] = []
-        self._tail: list[Work] = []
+        self._children: list[Child] = []
+        self._tail: list[Child] = []
 
     @property
-    def launched(self) -> list[tuple[Work, int]]:
+    def launched(self) -> list[tuple[Child, int]]:
         """Each with its depth. A tail launch starts when this grid has ended and given up its slot."""
         return [(work, self._depth + 1) for work in self._children] + [(work, self._depth) for work in self._tail]
 
@@ -87,14 +93,14 @@ class DeviceCalls:
                 return self._module.kernel(name)
         raise invalid_value(f"{address:#x} is not a kernel of this module")
 
-    def _work(self, request: Request) -> Work | None:
+    def _work(self, request: Request) -> Child | None:
         words = request.words[:]
         if request.kind == RequestKind.LAUNCH:
             kernel, start = self._kernel(words[0]), ctypes.addressof(request) + ctypes.sizeof(request)
             if not self._mailbox.holds(start, kernel.parameter_bytes):
                 raise invalid_value(f"the arguments of {kernel.name} are not in a parameter buffer")
             arguments = ctypes.string_at(start, kernel.parameter_bytes)
-            return KernelLaunch(kernel, tuple(words[1:4]), tuple(words[4:7]), arguments, words[7])
+            return self._new_launch(kernel, tuple(words[1:4]), tuple(words[4:7]), arguments, words[7])
         width, height, depth = words[:3]
 
         def span(address: int, pitch: int, rows: int) -> Span:
@@ -129,7 +135,7 @@ class DeviceCalls:
 def _serve(launch: KernelLaunch, depth: int) -> DeviceCalls:
     module = launch.kernel.module
     assert module.mailbox is not None
-    launch.device_calls = DeviceCalls(module, module.mailbox, depth)
+    launch.device_calls = DeviceCalls(module, module.mailbox, depth, type(launch))
     return launch.device_calls
 
 
@@ -139,7 +145,7 @@ class ChildGrids(Work):
     def __init__(self, parent: KernelLaunch) -> None:
         self.name = f"launches from {parent.name}"
         self._unexpanded: DeviceCalls | None = _serve(parent, depth=0)
-        self._pending: list[tuple[Work, int]] = []  # the next is last
+        self._pending: list[tuple[Child, int]] = []  # the next is last
         self._current: Work | None = None
         self._began: float | None = None
 
@@ -168,7 +174,7 @@ class ChildGrids(Work):
             return None
         child, depth = self._pending.pop()
         self._current, child.stream = child, self.stream
-        self._unexpanded = _serve(child, depth) if isinstance(child, KernelLaunch) else None
+        self._unexpanded = None if isinstance(child, Copy | Fill) else _serve(child, depth)
         for observer in observers:
             observer.submitted(child)
         for observer in observers:

@@ -15,6 +15,8 @@ from fakecuda._ptx.pointer_parameters import pointer_parameters
 from fakecuda._runtime.context.devices import apply_cpu_level
 from fakecuda._runtime.context.features import Feature, require_architecture, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.state import handles
 from fakecuda._settings import settings
 
 if TYPE_CHECKING:
@@ -53,8 +55,11 @@ class KernelAttribute(enum.IntEnum):
 _REQUIRED_CLUSTER = range(KernelAttribute.REQUIRED_CLUSTER_WIDTH, KernelAttribute.REQUIRED_CLUSTER_DEPTH + 1)
 
 
-class Kernel:
+class Kernel(Handled):
+    noun = "a kernel"
+
     def __init__(self, module: Module, name: str) -> None:
+        handles.add(self)
         self.module = module
         self.name = name
         self.function = module.ptx.kernels[name]

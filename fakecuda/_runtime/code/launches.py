@@ -5,23 +5,21 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
+from fakecuda._runtime.code.child_grids import ChildGrids, DeviceCalls
 from fakecuda._runtime.code.kernels import Dim3, Kernel
 from fakecuda._runtime.code.progress import ProgressLine
 from fakecuda._runtime.context.limits import Limit
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.memory.allocations import find
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler, state
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import DONE, Access, Progress, Work
 from fakecuda._settings import settings
-
-if TYPE_CHECKING:
-    from fakecuda._runtime.code.child_grids import DeviceCalls
 
 # A loop can wait for the host and do other things too, and then it is not recognised as polling. A kernel that ends
 # no block for this many seconds is given the benefit of the doubt.
@@ -41,8 +39,6 @@ _CODE_OF_FAULT = {
     "OUT_OF_MEMORY": Code.LAUNCH_OUT_OF_RESOURCES,
 }
 _FINISHED, _STACK_SIZE, _PRINTF_FIFO_SIZE = Status.FINISHED, Limit.STACK_SIZE, Limit.PRINTF_FIFO_SIZE
-
-started = 0  # how many launches this process has begun to run
 
 
 class KernelLaunch(Work):
@@ -79,7 +75,7 @@ class KernelLaunch(Work):
         if kernel.module.references:
             self._bindings = [reference.snapshot() for reference in kernel.module.references.values()]
         self.heap = kernel.module.context.heap() if kernel.program.uses_heap else None
-        self.has_sequel = kernel.module.mailbox is not None
+        self.has_child_grids = kernel.module.mailbox is not None
 
     def accesses(self) -> list[Access]:
         accesses = []
@@ -89,14 +85,11 @@ class KernelLaunch(Work):
                 accesses.append(Access(address, stores, (self.name, offset)))
         return accesses
 
-    def sequel(self) -> Work:
-        from fakecuda._runtime.code.child_grids import ChildGrids
-
+    def child_grids(self) -> Work:
         return ChildGrids(self)
 
     def _start(self) -> _executor.Launch:
-        global started
-        started += 1
+        state.launches_started += 1
         context = self.stream.context
         self.stream.has_grid_barrier |= self.cooperative
         shuffled = settings.schedule.seed is not None
@@ -108,7 +101,7 @@ class KernelLaunch(Work):
             "stack_bytes": context.limits[_STACK_SIZE],
             "printf_bytes": context.limits[_PRINTF_FIFO_SIZE],
             "cooperative": self.stream.has_grid_barrier,
-            "seed": scheduler.dice().getrandbits(63) if shuffled else None,
+            "seed": scheduler.generator().getrandbits(63) if shuffled else None,
             "new_counters": self.new_counters,
         }
         if self.options:

@@ -12,10 +12,11 @@ from fakecuda._runtime.code import device_runtime, ptx_checks
 from fakecuda._runtime.code.kernels import Kernel
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.host_access import device_access
-from fakecuda._runtime.observers import observers
+from fakecuda._runtime.state import handles, observers
 from fakecuda._runtime.textures.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
 
@@ -45,16 +46,18 @@ def check_linkable(images: Sequence[_compile.Image]) -> None:
         raise CudaError(Code.INVALID_IMAGE if is_kernel else Code.UNKNOWN, str(error)) from None
 
 
-class Module:
+class Module(Handled):
     """Images linked together. Each load has variables of its own, which stay until `unload`.
 
     `managed_from` is the same code in another context, whose managed variables this load shares.
     """
 
+    noun = "a module"
     mailbox: device_runtime.Mailbox | None = None  # if its kernels call the API
 
     def __init__(self, context: Context, images: Sequence[_compile.Image], managed_from: Module | None = None) -> None:
         context.check()
+        handles.add(self)
         self.context = context
         self.images = images
         self.source_map = _compile.SourceMap(images)
@@ -155,6 +158,8 @@ class Module:
 
     def unload(self) -> None:
         """Safe in a finaliser; the variables outlive the launches that are already queued."""
+        for item in (self, *self._kernels.values()):
+            handles.remove(item)
         self._kernels.clear()
         for allocation in self.variables.values():
             allocating.collect(allocation)

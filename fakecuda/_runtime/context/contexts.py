@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import weakref
 from collections.abc import Collection
 
 from fakecuda import _executor
@@ -11,18 +10,15 @@ from fakecuda._runtime import output
 from fakecuda._runtime.context.devices import Device, check_initialized
 from fakecuda._runtime.context.limits import DEFAULT_LIMITS, Limit
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
-from fakecuda._runtime.memory.allocations import Allocation, Arena, explain_host_access, host_arena, registry
+from fakecuda._runtime.memory.allocations import Allocation, explain_host_access
 from fakecuda._runtime.memory.host_access import protect_from_host
-from fakecuda._runtime.observers import observers
+from fakecuda._runtime.memory.layout import Arena
+from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.activity import Activity
-from fakecuda._runtime.streams.scheduler import scheduler
-from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Event, Stream, new_handle
+from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Event, Stream
 from fakecuda._runtime.streams.work import Work
-
-live_contexts: weakref.WeakSet[Context] = weakref.WeakSet()
-unreported_faults: dict[int, CudaError] = {}  # by the context's handle
-_failed_devices: dict[Device, CudaError] = {}
 
 
 class _ThreadsStream:
@@ -35,18 +31,24 @@ class _ThreadsStream:
         self.stream.destroy()
 
 
-class Context:
-    def __init__(self, device: Device, flags: int = 0) -> None:
+class Context(Handled):
+    noun = "a context"
+    stale_code = Code.INVALID_CONTEXT
+
+    def __init__(self, device: Device, flags: int = 0, *, is_primary: bool = False) -> None:
         check_initialized()
         protect_from_host(explain_host_access)
-        if (fault := _failed_devices.get(device)) is not None:
+        if (fault := device.fault) is not None:
             raise CudaError(fault.code, f"the device is lost to this process after {fault.detail}")
         if flags & ~0xFF or flags & 7 not in (0, 1, 2, 4):
             raise invalid_value(f"{flags:#x} is not a set of context flags")
         self.device = device
         self.flags = flags
-        self.handle = new_handle()
-        self.references = 1
+        self.is_primary = is_primary
+        # To a program, a device has one primary context, which loses its contents in a reset.
+        earlier = device.primary_context if is_primary else None
+        handles.add(self, earlier.handle if earlier else None)
+        self.references: int = earlier.references if earlier else int(not is_primary)
         self.destroyed = False
         self.fault: CudaError | None = None  # what stopped the device
         self.error: CudaError | None = None  # the same, once the host has waited and so could know
@@ -67,8 +69,20 @@ class Context:
         self._per_thread = threading.local()
         with scheduler.lock:
             self.arena.visibility.show(self, self.space)
-            host_arena.visibility.show(self, self.space)
-            live_contexts.add(self)
+            state.host_arena.visibility.show(self, self.space)
+            state.contexts.add(self)
+            if is_primary:
+                device.primary_context = self
+
+    @property
+    def latest(self) -> Context:
+        """Itself, or the primary context that has taken its place."""
+        return (self.is_primary and self.device.primary_context) or self
+
+    def successor(self) -> Context:
+        """The primary context that takes the place of this destroyed one."""
+        with scheduler.lock:
+            return Context(self.device, is_primary=True) if self.latest.destroyed else self.latest
 
     def check(self) -> None:
         """Raise the sticky error, if the host knows of one."""
@@ -77,16 +91,12 @@ class Context:
 
     def fail(self, fault: CudaError) -> None:
         if self.fault is None:
-            self.fault = unreported_faults[self.handle] = fault
+            self.fault = state.unreported_faults[self.handle] = fault
 
-    def recover(self) -> CudaError | None:
-        """End the queued work and forget its fault, which is returned. Modules and allocations stay."""
-        if self.destroyed:
-            return None
+    def recover(self) -> None:
+        """End the queued work and forget its fault. Modules and allocations stay."""
         self._abandon_work()
-        unreported_faults.pop(self.handle, None)
-        fault, self.fault, self.error = self.fault, None, None
-        return fault
+        self.fault = self.error = None
 
     def _abandon_work(self) -> None:
         scheduler.wind_down(self.tails())
@@ -133,7 +143,7 @@ class Context:
             for observer in observers:
                 observer.ordered(awaited, None)
         if self.fault is not None:
-            unreported_faults.pop(self.handle, None)
+            state.unreported_faults.pop(self.handle, None)
             self.error = self.fault
             if not self.destroyed:
                 self._lose_device(self.fault)
@@ -142,8 +152,8 @@ class Context:
     def _lose_device(self, fault: CudaError) -> None:
         """As on a GPU, the device's other contexts fail too, and no new one can be made."""
         with scheduler.lock:
-            _failed_devices.setdefault(self.device, fault)
-            for other in live_contexts:
+            self.device.fault = self.device.fault or fault
+            for other in state.contexts:
                 if other.device is self.device and other.fault is None:
                     other.fault = other.error = fault
 
@@ -177,48 +187,32 @@ class Context:
 
     def release(self) -> None:
         """Give up one reference; the last one destroys the context."""
-        self.references -= 1
-        if not self.references:
-            self.destroy()
+        context = self.latest
+        context.references -= 1
+        if not context.references:
+            context.destroy()
 
     def destroy(self, spared: Collection[Allocation] = ()) -> None:
         """Free all that it owns. A destroyed primary context is replaced by a fresh one on its next use."""
         if self.destroyed:
             return
+        for capture in list(state.captures):
+            if capture.origin.context is self:
+                capture.abandon()
         self._abandon_work()
         if self.fault is not None:
             self._lose_device(self.fault)
         self.destroyed = True
         self.fault = self.error = CudaError(Code.CONTEXT_IS_DESTROYED)
-        for allocation in registry.all():
+        for allocation in state.allocations.all():
             if allocation.context is self and allocation not in spared:
                 allocating.release(allocation)
         for stream in list(self.streams.values()):
             stream.destroy()
         self.owned.clear()
+        if not self.is_primary:
+            handles.remove(self)
         with scheduler.lock:
-            host_arena.visibility.hide(self)
-            live_contexts.discard(self)
+            state.host_arena.visibility.hide(self)
+            state.contexts.discard(self)
             self.arena = Arena()
-
-
-def recover() -> list[CudaError]:
-    """Make every context usable again, as a test runner must between tests; returns the faults that they had."""
-    _failed_devices.clear()
-    return list({fault: None for context in list(live_contexts) if (fault := context.recover()) is not None})
-
-
-def clear_faults() -> list[CudaError]:
-    """Run the queued work and recover the contexts that have failed; returns the faults that no call has raised.
-
-    Elsewhere a kernel that polls memory goes on, since a fixture may keep one running.
-    """
-    scheduler.settle(scheduler.tails())
-    output.flush()
-    unseen = list(unreported_faults.values())
-    for context in list(live_contexts):
-        if context.fault is not None:
-            context.recover()
-    unreported_faults.clear()
-    _failed_devices.clear()
-    return unseen

@@ -2,50 +2,35 @@
 
 from __future__ import annotations
 
-import threading
-
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device, check_initialized
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.streams.scheduler import scheduler
-
-_primary: dict[Device, Context] = {}
+from fakecuda._runtime.state import scheduler, this_thread
 
 
 def active_primary_context(device: Device) -> Context | None:
-    context = _primary.get(device)
+    context = device.primary_context
     return None if context is None or context.destroyed else context
 
 
 def retain_primary_context(device: Device) -> Context:
     """The device's one shared context, with a reference for the caller to release."""
     with scheduler.lock:
-        context = active_primary_context(device)
-        if context is None:
-            context = _primary[device] = Context(device)
-        else:
-            context.references += 1
+        context = active_primary_context(device) or Context(device, is_primary=True)
+        context.references += 1
         return context
-
-
-class _ThreadState(threading.local):
-    def __init__(self) -> None:
-        self.stack: list[Context] = []
-
-
-_thread = _ThreadState()
 
 
 def context_stack() -> list[Context]:
     """The calling thread's contexts, to push on and pop from. The last is current, and none on top is destroyed."""
-    stack = _thread.stack
+    stack = this_thread.stack
     while stack and stack[-1].destroyed:
         stack.pop()
     return stack
 
 
 def current_context() -> Context:
-    stack = _thread.stack
+    stack = this_thread.stack
     if stack and not stack[-1].destroyed:
         return stack[-1]
     if not context_stack():

@@ -5,12 +5,18 @@ from __future__ import annotations
 import functools
 import os
 import re
+from typing import TYPE_CHECKING
 
 from fakecuda import _executor
 from fakecuda._hardware import DeviceProfile, PeerLink
 from fakecuda._hardware.visibility import device_uuid, visible_devices
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.state import state
 from fakecuda._settings import SettingError, check_environment, settings
+
+if TYPE_CHECKING:
+    from fakecuda._runtime.context.contexts import Context
+    from fakecuda._runtime.memory.pools import Pool
 
 CUDA_VERSION = 13000
 _PCI_BUS_ID = 33
@@ -23,6 +29,9 @@ class Device:
         self.physical = physical  # its place in the machine, which CUDA_VISIBLE_DEVICES does not change
         self.uuid = device_uuid(physical)
         self.used_memory = 0
+        self.fault: CudaError | None = None  # of a kernel, after which the process cannot use the device again
+        self.primary_context: Context | None = None  # the latest, which may have been destroyed
+        self.pools: dict[Pool, None] = {}
 
     @property
     def profile(self) -> DeviceProfile:
@@ -51,38 +60,30 @@ class Device:
         return value
 
 
-class _Driver:
-    """Whether this process may use CUDA."""
-
-    initialized = False
-    refusal: CudaError | None = None
-    visible: str | None = None  # CUDA_VISIBLE_DEVICES, which a driver reads once
-    blocks_launches = False
-
-
-driver = _Driver()
-_devices: dict[int, Device] = {}
 _listed = functools.cache(visible_devices)
 
 
 def check_process() -> None:
-    if driver.refusal is not None:
-        raise CudaError(driver.refusal.code, driver.refusal.detail)
+    if state.refusal is not None:
+        raise CudaError(state.refusal.code, state.refusal.detail)
 
 
 def initialize() -> None:
     check_process()
     check_environment()
     apply_cpu_level()
-    if not driver.initialized:
-        driver.visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if not state.initialized:
+        state.visible_devices = os.environ.get("CUDA_VISIBLE_DEVICES")
         _check_visible_devices()
-        driver.blocks_launches = bool(re.match(r"\s*\+?0*1(?![0-9])", os.environ.get("CUDA_LAUNCH_BLOCKING", "")))
-    driver.initialized = True
+        state.blocks_launches = bool(re.match(r"\s*\+?0*1(?![0-9])", os.environ.get("CUDA_LAUNCH_BLOCKING", "")))
+    state.initialized = True
 
 
 def _check_visible_devices() -> None:
-    listed, variable = _listed(driver.visible, settings.devices), f"CUDA_VISIBLE_DEVICES={driver.visible!r}"
+    listed, variable = (
+        _listed(state.visible_devices, settings.devices),
+        f"CUDA_VISIBLE_DEVICES={state.visible_devices!r}",
+    )
     if not listed:
         raise CudaError(Code.NO_DEVICE, f"{variable} hides every device; the `devices` setting is {settings.devices}")
     if len(set(listed)) < len(listed):
@@ -99,23 +100,23 @@ def apply_cpu_level() -> None:
 
 
 def check_initialized() -> None:
-    if not driver.initialized:
+    if not state.initialized:
         check_process()
         raise CudaError(Code.NOT_INITIALIZED, "call init() first, or import autoinit")
 
 
 def device_count() -> int:
     check_initialized()
-    return len(_listed(driver.visible, settings.devices))
+    return len(_listed(state.visible_devices, settings.devices))
 
 
 def device(ordinal: int) -> Device:
     if not 0 <= ordinal < device_count():
         cause = "the `devices` setting" if device_count() == settings.devices else "CUDA_VISIBLE_DEVICES"
         raise CudaError(Code.INVALID_DEVICE, f"device {ordinal} of {device_count()} (see {cause})")
-    if ordinal not in _devices:
-        _devices.setdefault(ordinal, Device(ordinal, _listed(driver.visible, settings.devices)[ordinal]))
-    return _devices[ordinal]
+    if ordinal not in state.devices:
+        state.devices.setdefault(ordinal, Device(ordinal, _listed(state.visible_devices, settings.devices)[ordinal]))
+    return state.devices[ordinal]
 
 
 def device_on_bus(bus_id: str) -> Device:

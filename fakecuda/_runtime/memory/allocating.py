@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from fakecuda._hardware import host_memory, round_up
 from fakecuda._runtime.context.features import Feature, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.memory.allocations import Allocation, Arena, Kind, host_arena, registry
+from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.host_pages import Registration, check_accessible, registrations
-from fakecuda._runtime.memory.layout import ALIGNMENT
-from fakecuda._runtime.observers import observers
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.memory.layout import ALIGNMENT, Arena
+from fakecuda._runtime.state import observers, scheduler, state
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 
@@ -64,12 +63,12 @@ def allocate(
         if cost > device.free_memory:
             have = f"{device.free_memory} of the device's {device.total_memory} are free"
             raise CudaError(Code.OUT_OF_MEMORY, f"{size} bytes were asked for, and {have} (see the `memory` setting)")
-        layout = (arena or (context.arena if kind is Kind.DEVICE else host_arena)).layout
+        layout = (arena or (context.arena if kind is Kind.DEVICE else state.host_arena)).layout
         address, pages = layout.place(size, zeroed)
         allocation = Allocation(context, kind, address, size, flags, label)
         allocation.layout, allocation.pages, allocation.cost = layout, pages, cost
         device.used_memory += cost
-        registry.add(allocation)
+        state.allocations.add(allocation)
     for observer in observers:
         observer.allocated(allocation)
     return allocation
@@ -102,13 +101,13 @@ def register(context: Context, address: int, size: int, flags: int = 0, owner: o
     allocation = Allocation(context, Kind.REGISTERED, address, size, flags, None)
     allocation.pages = owner
     with scheduler.lock:
-        other = registry.at_or_before(address + size - 1)
+        other = state.allocations.at_or_before(address + size - 1)
         if other is not None and other.address + other.size > address:
             code = Code.HOST_MEMORY_ALREADY_REGISTERED if other.kind is Kind.REGISTERED else Code.INVALID_VALUE
             raise CudaError(code, f"the range overlaps {other}")
-        host_arena.visibility.map(address, size, writable)
+        state.host_arena.visibility.map(address, size, writable)
         Registration(address, size, hide=functools.partial(_hide_registered, address))
-        registry.add(allocation)
+        state.allocations.add(allocation)
     for observer in observers:
         observer.allocated(allocation)
     return allocation
@@ -116,7 +115,7 @@ def register(context: Context, address: int, size: int, flags: int = 0, owner: o
 
 def _hide_registered(address: int) -> None:
     with scheduler.lock:
-        host_arena.visibility.unmap(address)
+        state.host_arena.visibility.unmap(address)
 
 
 def free(allocation: Allocation) -> None:
@@ -135,7 +134,7 @@ def free(allocation: Allocation) -> None:
 def _settle_other_contexts(allocation: Allocation) -> None:
     """The driver also waits for every other context in which the memory is mapped."""
     owner = allocation.context
-    visibility = (owner.arena if allocation.kind is Kind.DEVICE else host_arena).visibility
+    visibility = (owner.arena if allocation.kind is Kind.DEVICE else state.host_arena).visibility
     others = [work for work in scheduler.tails() if work.stream.context is not owner]
     scheduler.settle([work for work in others if visibility.is_shown_to(work.stream.context)])
 
@@ -194,10 +193,10 @@ def mark_freed(allocation: Allocation, collected: bool) -> None:
 def release(allocation: Allocation) -> None:
     """Give the memory back at once."""
     with scheduler.lock:
-        if registry.at_or_before(allocation.address) is not allocation:
+        if state.allocations.at_or_before(allocation.address) is not allocation:
             return
         allocation.freed = True
-        registry.remove(allocation)
+        state.allocations.remove(allocation)
         allocation.context.device.used_memory -= allocation.cost
         if allocation.layout is None:
             registrations[allocation.address].end()

@@ -9,11 +9,14 @@ import mmap
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from fakecuda._hardware import round_up
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory import host_access
-from fakecuda._runtime.streams.work import Progress, Work
+
+if TYPE_CHECKING:
+    from fakecuda._runtime.streams.work import Progress, Work
 
 _MS_ASYNC_AND_INVALIDATE = 3
 _MOST_TAGS = 256  # each splits a mapping, and makes the process's list of them longer

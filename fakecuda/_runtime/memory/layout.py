@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import mmap
 import weakref
+from collections.abc import Callable
 from typing import Protocol
 
 from fakecuda._executor import AddressSpace
@@ -13,7 +14,6 @@ from fakecuda._hardware import round_up
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.memory import host_access
 from fakecuda._runtime.memory.free_ranges import FreeRanges
-from fakecuda._runtime.streams.scheduler import scheduler
 
 ALIGNMENT = 512
 PAGE = 2 << 20  # a GPU's
@@ -132,8 +132,32 @@ class PackedLayout:
     def _unmap(self, address: int) -> None:
         mapping = self._mappings.pop(address)
         self._visibility.unmap(address)
-        scheduler.keep_alive(mapping)
         if mapping.size <= _MOST_SPARE_BYTES:
             self._spare.append(mapping)
         while len(self._spare) > _MOST_SPARE_MAPPINGS or sum(spare.size for spare in self._spare) > _MOST_SPARE_BYTES:
             del self._spare[0]
+
+
+LayoutPolicy = Callable[[Visibility], Layout]
+
+
+class Arena:
+    """Memory that the same contexts can see."""
+
+    policy: LayoutPolicy = PackedLayout
+
+    def __init__(self, hidden_from_host: bool = True) -> None:
+        self.visibility = Visibility(hidden_from_host)
+        self._layouts: dict[LayoutPolicy, Layout] = {}
+
+    @property
+    def layout(self) -> Layout:
+        if Arena.policy not in self._layouts:
+            self._layouts[Arena.policy] = Arena.policy(self.visibility)
+        return self._layouts[Arena.policy]
+
+
+def use_layout(policy: LayoutPolicy) -> LayoutPolicy:
+    """Place new allocations by this policy; returns the one that it replaces."""
+    earlier, Arena.policy = Arena.policy, policy
+    return earlier

@@ -12,7 +12,7 @@ from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
 from fakecuda._runtime.memory.allocations import Allocation, Kind, locate, require
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.memory.spans import Span
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings

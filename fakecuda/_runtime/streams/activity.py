@@ -7,7 +7,7 @@ import weakref
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.state import scheduler
 
 if TYPE_CHECKING:
     from fakecuda._runtime.streams.streams import Stream

@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING
 from fakecuda._runtime.errors import CudaError
 from fakecuda._runtime.memory.host_access import device_access, enter_device, leave_device
 from fakecuda._runtime.memory.host_pages import registrations, run_on_registered_memory
-from fakecuda._runtime.observers import observers
 from fakecuda._runtime.streams.work import DONE, Progress, Work
 
 if TYPE_CHECKING:
+    from fakecuda._runtime.observers import Observer
     from fakecuda._runtime.streams.streams import Stream
 
 
 class Queues:
-    def __init__(self) -> None:
+    def __init__(self, observers: list[Observer]) -> None:
+        self._observers = observers
         # One lock guards all of the runtime's state. It is never held while work runs or while a thread waits.
         self.lock = threading.RLock()
         self.changed = threading.Condition(self.lock)
@@ -72,7 +73,11 @@ class Queues:
     @property
     def is_locked_by_caller(self) -> bool:
         """True in a finaliser that the garbage collector runs in the middle of the runtime's own code."""
-        return bool(self.lock._is_owned())  # type: ignore[attr-defined]
+        try:
+            self.changed.notify(0)  # only the lock's owner may
+        except RuntimeError:
+            return False
+        return True
 
     @property
     def caller_is_running_work(self) -> bool:
@@ -131,7 +136,7 @@ class Queues:
                 try:
                     if not work.started:
                         work.started = True
-                        for observer in observers:
+                        for observer in self._observers:
                             observer.starting(work)
                         work.started_at = perf_counter()
                     progress = run_on_registered_memory(work, seconds) if registrations else work.run(seconds)
@@ -161,8 +166,8 @@ class Queues:
             stream.idle_since = work.ended_at = begin + (work.started_at and perf_counter() - work.started_at)
             if error is not None:
                 stream.context.fail(error)
-            if observers and work.started:
-                for observer in observers:
+            if self._observers and work.started:
+                for observer in self._observers:
                     observer.finished(work, error)
         finally:
             with self.lock:

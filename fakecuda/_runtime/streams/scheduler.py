@@ -18,12 +18,13 @@ from fakecuda._runtime.errors import Code, CudaError, add_note
 from fakecuda._runtime.streams.background import Background
 from fakecuda._runtime.streams.hazards import Hazards
 from fakecuda._runtime.streams.queues import Queues
-from fakecuda._runtime.streams.work import DONE, RUNNING, HostFunction, Work
-from fakecuda._settings import Schedule, before_change, settings
+from fakecuda._runtime.streams.work import DONE, RUNNING, Work
+from fakecuda._settings import Schedule, settings
 
 if TYPE_CHECKING:
     import random
 
+    from fakecuda._runtime.observers import Observer
     from fakecuda._runtime.streams.streams import Stream
 
 _SLICE = 0.1  # seconds between looks at Ctrl-C and the watchdog
@@ -45,25 +46,26 @@ def _follow_main_thread() -> None:
 
 
 class Scheduler(Queues):
-    def __init__(self) -> None:
-        self.host_shares_memory: Callable[[], bool] = lambda: False
-        self.reset()
+    def __init__(self, observers: list[Observer], host_shares_memory: Callable[[], bool]) -> None:
+        self.host_shares_memory = host_shares_memory
+        self._observers = observers
+        self.restart()
 
-    def reset(self) -> None:
+    def restart(self) -> None:
         """Start afresh, as the child of a fork must: it has none of the other threads, and their locks stay taken."""
-        super().__init__()
-        self._background = Background(self, lambda: self.host_shares_memory())
+        super().__init__(self._observers)
+        self._background = Background(self, self.host_shares_memory)
         self._hazards = Hazards(self)
-        self._dice: tuple[Schedule, random.Random] | None = None
+        self._generator: tuple[Schedule, random.Random] | None = None
 
-    def dice(self) -> random.Random:
+    def generator(self) -> random.Random:
         """The random schedule's generator, which starts again whenever the settings change."""
         schedule = settings.schedule
-        if self._dice is None or self._dice[0] is not schedule:
+        if self._generator is None or self._generator[0] is not schedule:
             import random
 
-            self._dice = schedule, random.Random(schedule.seed)
-        return self._dice[1]
+            self._generator = schedule, random.Random(schedule.seed)
+        return self._generator[1]
 
     def submit(self, stream: Stream, work: Work) -> None:
         schedule = settings.schedule.name
@@ -93,9 +95,9 @@ class Scheduler(Queues):
             self._background.wake()
 
     def _leave_queued(self, work: Work, schedule: str) -> None:
-        while schedule == "random" and self.dice().random() < 0.4 and (other := self._claim_any()):
+        while schedule == "random" and self.generator().random() < 0.4 and (other := self._claim_any()):
             self._advance(other)
-        if isinstance(work, HostFunction):
+        if work.is_host_function:
             self._background.watch_host_function(work)
         elif self.host_shares_memory():
             self._background.wake()
@@ -132,7 +134,7 @@ class Scheduler(Queues):
             return
         needed = self.needed_by(goals)
         while True:
-            while is_random and self.dice().random() < 0.75 and not all(goal.done for goal in goals[:1]):
+            while is_random and self.generator().random() < 0.75 and not all(goal.done for goal in goals[:1]):
                 if (other := self._claim_any()) is None:
                     break
                 self._advance(other)
@@ -219,7 +221,7 @@ class Scheduler(Queues):
             ready = [work for work in heads if not (work.claimed_by or work.in_background) and work.is_startable]
             if not ready:
                 return None
-            self.claim(work := self.dice().choice(ready))
+            self.claim(work := self.generator().choice(ready))
             return work
 
     def _advance(self, work: Work) -> None:
@@ -231,7 +233,3 @@ class Scheduler(Queues):
                 work.claimed_by, work.in_background = None, True
                 self._background.wake()
                 self.changed.notify_all()
-
-
-scheduler = Scheduler()
-before_change.append(lambda: scheduler.settle(scheduler.tails()))  # work runs by the settings that it was given under

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import weakref
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.context.devices import driver
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.observers import observers
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.work import Marker, Work
 
 if TYPE_CHECKING:
@@ -21,25 +19,14 @@ if TYPE_CHECKING:
 STREAM_NON_BLOCKING = 1
 EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING, EVENT_INTERPROCESS = 1, 2, 4
 
-_handles = itertools.count(0x5F00_0000_0100, 0x100)
-_by_handle: weakref.WeakValueDictionary[int, Stream | Event] = weakref.WeakValueDictionary()
-
-
-def new_handle() -> int:
-    """A number that looks like a pointer, as the driver's handles do, and is never given out again."""
-    return next(_handles)
-
-
-def find_handle(handle: int) -> Stream | Event | None:
-    return _by_handle.get(handle)
-
 
 def nearest_priority(priority: int, profile: DeviceProfile) -> int:
     least, greatest = profile.priority_range
     return max(greatest, min(least, priority))
 
 
-class Stream:
+class Stream(Handled):
+    noun = "a stream"
     # On a GPU the registers that point at the barrier of a cooperative launch keep their value for later launches.
     has_grid_barrier = False
     parent: Work | None = None  # the running work that submits to it, and that lasts until this has ended
@@ -54,11 +41,11 @@ class Stream:
         self.flags = flags
         self.priority = nearest_priority(priority, context.device.profile)
         self.is_default = is_default
-        self.handle = new_handle()
+        handles.add(self)
         self.queue: deque[Work] = deque()
         self.capture: Callable[[Work], None] | None = None  # while set, it gets the work in place of the queue
         self.destroyed = False
-        _by_handle[self.handle] = context.streams[self.handle] = self
+        context.streams[self.handle] = self
 
     def follows(self, other: Stream) -> bool:
         """Whether new work here waits for the other's: the default stream's implicit synchronisation."""
@@ -71,16 +58,16 @@ class Stream:
         if self.capture is not None:
             self.capture(work)
             return
-        sequel = work.sequel() if work.has_sequel else None
+        child_grids = work.child_grids() if work.has_child_grids else None
         if observers:
             work.stream = self
             self._announce_implicit_order()
             for observer in observers:
                 observer.submitted(work)
         scheduler.submit(self, work)
-        if sequel is not None:
-            self.submit(sequel, may_block)
-        elif driver.blocks_launches and work.is_kernel and may_block:
+        if child_grids is not None:
+            self.submit(child_grids, may_block)
+        elif state.blocks_launches and work.is_kernel and may_block:
             self.synchronize()
 
     def _announce_implicit_order(self) -> None:
@@ -140,11 +127,13 @@ class Stream:
     def destroy(self) -> None:
         """Its queued work still runs."""
         self.destroyed = True
-        _by_handle.pop(self.handle, None)
+        handles.remove(self)
         self.context.streams.pop(self.handle, None)
 
 
-class Event:
+class Event(Handled):
+    noun = "an event"
+
     def __init__(self, context: Context, flags: int = 0) -> None:
         context.check()
         if flags & ~(EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING | EVENT_INTERPROCESS):
@@ -153,9 +142,8 @@ class Event:
             raise invalid_value("an interprocess event must also disable timing")
         self.context = context
         self.flags = flags
-        self.handle = new_handle()
+        handles.add(self)
         self.marker: Marker | None = None  # the latest record
-        _by_handle[self.handle] = self
 
     def record(self, stream: Stream) -> None:
         self.context.check()
@@ -192,4 +180,4 @@ class Event:
         return (self.marker.ended_at - start.marker.ended_at) * 1e3
 
     def destroy(self) -> None:
-        _by_handle.pop(self.handle, None)
+        handles.remove(self)

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import enum
-import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.memory.host_access import become_host_thread
 from fakecuda._runtime.memory.spans import Span
 
 if TYPE_CHECKING:
@@ -40,7 +37,8 @@ class Work:
     writes: Sequence[Span] = ()
     arguments = b""  # a kernel's, which may hold pointers
     always_runs = False  # even after a fault or an interrupt
-    has_sequel = False
+    has_child_grids = False
+    is_host_function = False
     is_kernel = True  # whether a GPU does it with a kernel, which CUDA_LAUNCH_BLOCKING makes the host wait for
 
     # The scheduler's own fields. They start as class attributes to keep a launch short.
@@ -71,8 +69,8 @@ class Work:
         """Some of those that it is certain to make."""
         return [Access(span.address, writes) for writes in (False, True) for span in (self.reads, self.writes)[writes]]
 
-    def sequel(self) -> Work:
-        """If `has_sequel`: the work that must come next in its stream. It is asked for before this work starts."""
+    def child_grids(self) -> Work:
+        """If `has_child_grids`: the work that runs them, next in its stream. It is made before this work starts."""
         raise NotImplementedError
 
     def runs_on(self, thread: int) -> bool:
@@ -118,37 +116,3 @@ class Computation(Work):
 
     def close(self) -> None:
         self._action = None
-
-
-class HostFunction(Work):
-    """The user's own code. It has a thread of its own, as in CUDA, since it may wait for the one that submitted it."""
-
-    name = "host function"
-    is_kernel = False
-    _thread: threading.Thread | None = None
-    _failure: BaseException | None = None
-
-    def __init__(self, function: Callable[[], object], always_runs: bool = False) -> None:
-        self._function = function
-        self.always_runs = always_runs
-
-    def run(self, seconds: float) -> Progress:
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._call, name="fakecuda host function", daemon=True)
-            self._thread.start()
-        self._thread.join(seconds)
-        if self._thread.is_alive():
-            return Progress.WAITING
-        if self._failure is not None:
-            raise CudaError(Code.LAUNCH_FAILED, f"a host function raised {self._failure!r}")
-        return Progress.DONE
-
-    def runs_on(self, thread: int) -> bool:
-        return super().runs_on(thread) or (self._thread is not None and self._thread.ident == thread)
-
-    def _call(self) -> None:
-        become_host_thread()
-        try:
-            self._function()
-        except BaseException as failure:
-            self._failure = failure

@@ -5,16 +5,16 @@ from __future__ import annotations
 import enum
 import math
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.memory.spans import Span
-from fakecuda._runtime.streams.streams import new_handle
+from fakecuda._runtime.state import handles
 
 Extent = tuple[int, int, int]  # width, height and depth, with 0 for a dimension that is not used
 
@@ -81,9 +81,10 @@ class TexelFormat(NamedTuple):
         return self.channel_bytes * self.channels
 
 
-class _Shaped:
+class _Shaped(Handled):
     """What an array and a mipmapped array have in common."""
 
+    noun = "an array"
     _allocation: Allocation
 
     def __init__(self, context: Context, texel_format: TexelFormat, extent: Extent, flags: int) -> None:
@@ -91,7 +92,7 @@ class _Shaped:
         self.format = texel_format
         self.extent = extent
         self.flags = flags
-        self.handle = new_handle()
+        handles.add(self)
 
     @property
     def dimensions(self) -> int:
@@ -164,7 +165,6 @@ class Array(_Shaped):
         self._check_shape(mipmapped=False)
         self._allocation = allocating.allocate(context, self.size, label="CUDA array")
         self.address = self._allocation.address
-        _live[self.handle] = self
         context.owned.add(self)
 
     @property
@@ -229,8 +229,6 @@ class MipmappedArray(_Shaped):
         for level in self.levels:
             level.address, level._allocation = address, self._allocation
             address += level.size
-            _live[level.handle] = level
-        _live[self.handle] = self
         context.owned.add(self)
 
     def level(self, number: int) -> Array:
@@ -240,11 +238,8 @@ class MipmappedArray(_Shaped):
         return self.levels[number]
 
 
-_live: WeakValueDictionary[int, Array | MipmappedArray] = WeakValueDictionary()
-
-
 def find(handle: int) -> Array | MipmappedArray:
-    array = _live.get(handle)
-    if array is None or array._allocation.freed:
+    array = handles.get(_Shaped, handle)
+    if not isinstance(array, Array | MipmappedArray) or array._allocation.freed:
         raise CudaError(Code.INVALID_HANDLE, f"{handle:#x} is not an array, or has been freed")
     return array

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple, TypeVar
-from weakref import WeakValueDictionary
+from typing import NamedTuple
 
 from fakecuda._executor.textures.table import Slot
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.state import handles, scheduler
 from fakecuda._runtime.textures.arrays import FLOATING, Array, ArrayFlags, Extent, MipmappedArray, TexelFormat
 
 _FACES = 6
@@ -157,8 +157,10 @@ def new_slot() -> Slot:
         raise CudaError(Code.OUT_OF_MEMORY, str(error)) from None
 
 
-class _Object:
+class _Object(Handled):
     """It stays until it or its context is destroyed."""
+
+    stale_code = Code.INVALID_VALUE
 
     def __init__(self, context: Context, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
         context.check()
@@ -168,15 +170,14 @@ class _Object:
         self.resource = resource
         self.sampler = sampler
         self._slots = [new_slot()]
-        self.handle = self._slots[0].handle
         fill_slot(self._slots[0], resource, sampler, view)
-        _live[self.handle] = self
+        handles.add(self, self._slots[0].handle)
         context.owned.add(self)
 
     def destroy(self) -> None:
         """Kernels that are already queued can still use the handle."""
         if self._slots:
-            del _live[self.handle]
+            handles.remove(self)
             self.context.owned.discard(self)
             _retire(self._slots.pop())
 
@@ -196,6 +197,8 @@ def _retire(slot: Slot) -> None:
 
 
 class Texture(_Object):
+    noun = "a texture object"
+
     def __init__(self, context: Context, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
         if isinstance(resource, Array | MipmappedArray):
             dimensions, flags = resource.dimensions, resource.flags
@@ -209,26 +212,8 @@ class Texture(_Object):
 
 
 class Surface(_Object):
+    noun = "a surface object"
     resource: Array
 
     def __init__(self, context: Context, array: Array) -> None:
         super().__init__(context, array, Sampler())
-
-
-_live: WeakValueDictionary[int, _Object] = WeakValueDictionary()
-_Found = TypeVar("_Found", Texture, Surface)
-
-
-def _find(handle: int, kind: type[_Found]) -> _Found:
-    found = _live.get(handle)
-    if not isinstance(found, kind):
-        raise invalid_value(f"{handle} is not a {kind.__name__.lower()} object, or has been destroyed")
-    return found
-
-
-def find_texture(handle: int) -> Texture:
-    return _find(handle, Texture)
-
-
-def find_surface(handle: int) -> Surface:
-    return _find(handle, Surface)

@@ -6,6 +6,7 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.streams import capture
 from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _formats, _regions
 from fakecuda.cudart._abi import types
@@ -14,7 +15,6 @@ from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.copies import copy_later, copy_now
 from fakecuda.cudart._api.memory import null_on_failure
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._regions import Ends, find_array
 
 

@@ -6,15 +6,17 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.graphs.graph import Graph
+from fakecuda._runtime.state import handles
+from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.capture import Capture, captures
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import InOut, OptionalOutput, Wanted, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._api.graph_structure import check_lossless, edge_struct, read_dependencies
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._graphs.capture import Capture, captures
-from fakecuda.cudart._graphs.graph import give_to_program, graphs
 from fakecuda.cudart._handles import find_stream
 
 _NONE, _ACTIVE, _INVALIDATED = range(3)  # cudaStreamCaptureStatus
@@ -29,7 +31,12 @@ def cudaStreamBeginCapture(stream: int, mode: int) -> None:
 def cudaStreamBeginCaptureToGraph(
     stream: int, graph: int, dependencies: Pointer, dependencyData: Pointer, numDependencies: int, mode: int
 ) -> None:
-    Capture(find_stream(stream), graphs[graph], read_dependencies(dependencies, dependencyData, numDependencies), mode)
+    Capture(
+        find_stream(stream),
+        by_handle(Graph, graph),
+        read_dependencies(dependencies, dependencyData, numDependencies),
+        mode,
+    )
 
 
 def _capture_of(stream: rt.Stream) -> Capture:
@@ -46,7 +53,7 @@ def cudaStreamEndCapture(stream: int) -> OptionalOutput:
         graph = ended.end(found)
     except CudaError as error:
         raise CudaError(error.code, error.detail, outputs=(0,)) from None
-    return give_to_program(graph) if ended.owns_graph else graph.handle
+    return handles.keep(graph) if ended.owns_graph else graph.handle
 
 
 @api

@@ -15,17 +15,16 @@ from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags, check_member
-from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._handles import find_stream
+from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
 from fakecuda.cudart._regions import Ends
 
 
 def copy_now(ends: Ends) -> None:
-    rt.copy(capture.uncaptured_stream(0), *ends)
+    rt.copy(uncaptured_stream(0), *ends)
 
 
 def copy_later(ends: Ends, stream: int) -> None:
-    rt.copy(capture.stream_for_work(stream), *ends, asynchronous=True)
+    rt.copy(stream_for_work(stream), *ends, asynchronous=True)
 
 
 @api
@@ -88,7 +87,7 @@ def cudaMemcpyFromSymbolAsync(dst: int, symbol: int, count: int, offset: int, ki
 def _copy_between_devices(ends: Callable[[], Ends], ordinals: tuple[int, int], stream: int | None) -> None:
     for ordinal in ordinals:
         _contexts.device(ordinal)
-    rt.copy(capture.uncaptured_stream(stream or 0), *ends(), asynchronous=stream is not None)
+    rt.copy(uncaptured_stream(stream or 0), *ends(), asynchronous=stream is not None)
 
 
 def _copy_to_peer(dst: int, dstDevice: int, src: int, srcDevice: int, count: int, stream: int | None) -> None:

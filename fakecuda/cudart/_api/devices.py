@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from fakecuda import _runtime as rt
-from fakecuda._runtime.errors import CudaError, invalid_value
-from fakecuda.cudart import _contexts, _host_calls, _images, _pools
+from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.state import handles, state
+from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
+from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._errors import check_flags, check_member
-from fakecuda.cudart._graphs import capture
 
 _CORE_DUMP_FLAGS = 0x60  # the driver's, which the runtime accepts and drops
 
@@ -33,7 +33,7 @@ def cudaGetDeviceCount() -> int:
 
 @api
 def cudaGetDevice() -> int:
-    _host_calls.refuse_in_host_function()
+    refuse_in_host_function()
     return _contexts.current_device().ordinal
 
 
@@ -72,7 +72,7 @@ def _set_flags(context: rt.Context, flags: int) -> None:
 
 @api
 def cudaGetDeviceFlags() -> int:
-    _host_calls.refuse_in_host_function()
+    refuse_in_host_function()
     return 0 if _contexts.was_reset() else int(_contexts.current_context().flags | types.cudaDeviceMapHost)
 
 
@@ -86,13 +86,7 @@ def cudaDeviceSynchronize() -> None:
 @api
 def cudaDeviceReset() -> None:
     _contexts.note_reset()
-    if (context := rt.active_primary_context(_contexts.current_device())) is not None:
-        capture.abandon_all(context)
-        survivors = _pools.Survivors(context)
-        _images.destroy_context(context, survivors.allocations)
-        if survivors.need_a_context:
-            with contextlib.suppress(CudaError):  # after a kernel's fault there can be none
-                survivors.move_to(_contexts.primary_context(context.device))
+    state.reset(_contexts.current_device())
 
 
 @api
@@ -150,7 +144,7 @@ _notifications: set[tuple[rt.Device, int]] = set()
 @api
 def cudaDeviceRegisterAsyncNotification(device: int, callbackFunc: int, userData: int) -> int:
     """The only notification is that the device is over its budget of memory, which never happens here."""
-    chosen, handle = _contexts.device(device), rt.new_handle()
+    chosen, handle = _contexts.device(device), handles.new_number()
     if not callbackFunc:
         raise invalid_value("the callback is null")
     _notifications.add((chosen, handle))

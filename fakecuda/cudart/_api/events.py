@@ -6,14 +6,15 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda.cudart import _contexts, _host_calls
+from fakecuda._runtime.graphs import operations
+from fakecuda._runtime.state import handles, this_thread
+from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
+from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._errors import Status, check_flags
-from fakecuda.cudart._graphs import capture, operations
-from fakecuda.cudart._handles import find_event, find_stream
-
-_created: set[rt.Event] = set()  # the runtime holds events weakly
+from fakecuda.cudart._handles import find_event, find_stream, stream_for_work
 
 
 @api
@@ -23,16 +24,14 @@ def cudaEventCreate() -> int:
 
 @api
 def cudaEventCreateWithFlags(flags: int) -> int:
-    event = rt.Event(_contexts.usable_context(), flags)
-    _created.add(event)
-    return event.handle
+    return handles.keep(rt.Event(_contexts.usable_context(), flags))
 
 
 @api
 def cudaEventDestroy(event: int) -> None:
-    _host_calls.refuse_in_host_function()
+    refuse_in_host_function()
     found = find_event(event)
-    _created.discard(found)
+    handles.disown(found)
     found.context.check()
     found.destroy()
 
@@ -46,7 +45,7 @@ def cudaEventRecord(event: int, stream: int) -> None:
 def cudaEventRecordWithFlags(event: int, stream: int, flags: int) -> None:
     found = find_event(event)
     check_flags(flags, types.cudaEventRecordExternal)
-    target = capture.stream_for_work(stream)
+    target = stream_for_work(stream)
     active = capture.captures.get(target)
     if active is not None and not flags:
         active.record(found, target)
@@ -74,7 +73,7 @@ def cudaStreamWaitEvent(stream: int, event: int, flags: int) -> None:
         source.wait(target, dependencies)
     elif active is None:
         capture.refuse_captured_event(found)
-        capture.stream_for_work(stream).wait_event(found)
+        stream_for_work(stream).wait_event(found)
     elif source is not None:
         raise active.spoil(Code.INVALID_VALUE, "the event was last recorded in a capture that has ended")
     elif found.marker is not None:
@@ -100,7 +99,7 @@ def cudaEventQuery(event: int) -> Any:
 @api
 def cudaEventSynchronize(event: int) -> None:
     found = _event_to_wait_for(event)
-    if not (_host_calls.is_in_host_function() and found.query()):  # a host function cannot wait
+    if not (this_thread.is_in_host_function and found.query()):  # a host function cannot wait
         found.synchronize()
 
 

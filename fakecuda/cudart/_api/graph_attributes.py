@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute
 from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.graphs.graph import Node
+from fakecuda._runtime.graphs.operations import KernelOperation
 from fakecuda._runtime.streams.streams import nearest_priority
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
@@ -14,8 +17,6 @@ from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.graph_nodes import operation_at
 from fakecuda.cudart._api.launches import check_launch_attribute
 from fakecuda.cudart._errors import check_member
-from fakecuda.cudart._graphs.graph import nodes
-from fakecuda.cudart._graphs.operations import KernelOperation
 
 _READABLE = {
     LaunchAttribute.ACCESS_POLICY_WINDOW,
@@ -58,7 +59,7 @@ def cudaGraphKernelNodeSetAttribute(hNode: int, attr: int, value: Struct) -> Non
     kernel = operation_at(hNode, KernelOperation)
     _check(attr, _WRITABLE)
     check_launch_attribute(attr, value)
-    nodes[hNode].operation = kernel.with_attributes(
+    by_handle(Node, hNode).operation = kernel.with_attributes(
         bool(value.cooperative) if attr == LaunchAttribute.COOPERATIVE else kernel.is_cooperative,
         value.priority if attr == LaunchAttribute.PRIORITY else kernel.priority,
         {**kernel.hints, attr: bytes(value)},
@@ -70,4 +71,4 @@ def cudaGraphKernelNodeCopyAttributes(hDst: int, hSrc: int) -> None:
     target, source = operation_at(hDst, KernelOperation), operation_at(hSrc, KernelOperation)
     if target.context is not source.context:
         raise invalid_value("the nodes are on different devices")
-    nodes[hDst].operation = target.with_attributes(source.is_cooperative, source.priority, source.hints)
+    by_handle(Node, hDst).operation = target.with_attributes(source.is_cooperative, source.priority, source.hints)

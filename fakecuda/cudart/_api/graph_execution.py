@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import CudaError, invalid_value, unsupported
+from fakecuda._runtime.graphs import operations
+from fakecuda._runtime.graphs.executable import Executable
+from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, Operation
+from fakecuda._runtime.graphs.updates import Mismatch
+from fakecuda._runtime.state import handles
+from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import OptionalOutput, api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs import capture, operations
-from fakecuda.cudart._graphs.executable import Executable, executables
-from fakecuda.cudart._graphs.graph import InvalidGraph, Operation, graphs, nodes
-from fakecuda.cudart._graphs.updates import Mismatch
+from fakecuda.cudart._handles import uncaptured_stream
 
 _AUTO_FREE, _UPLOAD, _DEVICE_LAUNCH, _USE_NODE_PRIORITY = 1, 2, 4, 8  # cudaGraphInstantiateFlags
 
@@ -26,7 +30,7 @@ def cudaGraphInstantiate(graph: int, flags: int) -> int:
         raise unsupported("launching graphs from the device")
     _contexts.usable_context()
     capture.refuse_unsafe_call()
-    return executables.add(Executable(graphs[graph], bool(flags & _AUTO_FREE), bool(flags & _USE_NODE_PRIORITY)))
+    return handles.keep(Executable(by_handle(Graph, graph), bool(flags & _AUTO_FREE), bool(flags & _USE_NODE_PRIORITY)))
 
 
 @api
@@ -52,31 +56,31 @@ def cudaGraphInstantiateWithParams(graph: int, instantiateParams: Struct) -> int
 @api
 def cudaGraphExecGetFlags(graphExec: int) -> int:
     """A GPU reports neither the upload nor the use of priorities."""
-    return _AUTO_FREE if executables[graphExec].frees_on_launch else 0
+    return _AUTO_FREE if by_handle(Executable, graphExec).frees_on_launch else 0
 
 
 @api
 def cudaGraphExecDestroy(graphExec: int) -> None:
     capture.refuse_unsafe_call()
-    executables.remove(graphExec).destroy()
+    by_handle(Executable, graphExec).destroy()
 
 
 @api
 def cudaGraphUpload(graphExec: int, stream: int) -> None:
-    executable = executables[graphExec]
-    capture.uncaptured_stream(stream)
+    executable = by_handle(Executable, graphExec)
+    uncaptured_stream(stream)
     executable.footprint.upload()
 
 
 @api
 def cudaGraphLaunch(graphExec: int, stream: int) -> None:
-    executables[graphExec].launch(capture.uncaptured_stream(stream))
+    by_handle(Executable, graphExec).launch(uncaptured_stream(stream))
 
 
 @api
 def cudaGraphExecUpdate(hGraphExec: int, hGraph: int) -> OptionalOutput:
     try:
-        executables[hGraphExec].update(graphs[hGraph])
+        by_handle(Executable, hGraphExec).update(by_handle(Graph, hGraph))
     except Mismatch as mismatch:
         result = types.cudaGraphExecUpdateResultInfo(
             result=mismatch.reason, errorNode=mismatch.node, errorFromNode=mismatch.dependency
@@ -87,16 +91,16 @@ def cudaGraphExecUpdate(hGraphExec: int, hGraph: int) -> OptionalOutput:
 
 @api
 def cudaGraphNodeGetEnabled(hGraphExec: int, hNode: int) -> int:
-    return executables[hGraphExec].is_enabled(nodes[hNode])
+    return by_handle(Executable, hGraphExec).is_enabled(by_handle(Node, hNode))
 
 
 @api
 def cudaGraphNodeSetEnabled(hGraphExec: int, hNode: int, isEnabled: int) -> None:
-    executables[hGraphExec].set_enabled(nodes[hNode], bool(isEnabled))
+    by_handle(Executable, hGraphExec).set_enabled(by_handle(Node, hNode), bool(isEnabled))
 
 
 def _set(executable: int, node: int, operation: Operation) -> None:
-    executables[executable].set_operation(nodes[node], operation)
+    by_handle(Executable, executable).set_operation(by_handle(Node, node), operation)
 
 
 @api
@@ -145,7 +149,7 @@ def cudaGraphExecHostNodeSetParams(hGraphExec: int, node: int, pNodeParams: Stru
 
 @api
 def cudaGraphExecChildGraphNodeSetParams(hGraphExec: int, node: int, childGraph: int) -> None:
-    _set(hGraphExec, node, operations.ChildOperation(graphs[childGraph]))
+    _set(hGraphExec, node, operations.ChildOperation(by_handle(Graph, childGraph)))
 
 
 @api

@@ -5,7 +5,10 @@ from __future__ import annotations
 import ctypes
 from typing import Any, TypeVar
 
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.graphs import allocations, conditionals, operations
+from fakecuda._runtime.graphs.graph import Graph, Node, Operation
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
@@ -14,25 +17,23 @@ from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._api.graph_structure import read_dependencies
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs import allocations, conditionals, operations
-from fakecuda.cudart._graphs.graph import Operation, graphs, nodes
 
 _Operation = TypeVar("_Operation", bound=Operation)
 
 
 def _add(graph: int, dependencies: Pointer, count: int, operation: Operation) -> int:
-    return graphs[graph].add(operation, read_dependencies(dependencies, None, count)).handle
+    return by_handle(Graph, graph).add(operation, read_dependencies(dependencies, None, count)).handle
 
 
 def operation_at(node: int, expected: type[_Operation]) -> _Operation:
-    operation = nodes[node].operation
+    operation = by_handle(Node, node).operation
     if not isinstance(operation, expected):
         raise invalid_value(f"the node's type is {operation.node_type}, not {expected.node_type}")
     return operation
 
 
 def _set(node: int, operation: Operation) -> None:
-    nodes[node].set_operation(operation)
+    by_handle(Node, node).set_operation(operation)
 
 
 @api
@@ -40,7 +41,7 @@ def cudaGraphAddNode(
     graph: int, pDependencies: Pointer, dependencyData: Pointer, numDependencies: int, nodeParams: Struct
 ) -> int:
     dependencies = read_dependencies(pDependencies, dependencyData, numDependencies)
-    node = graphs[graph].add(parameters.operation_described(nodeParams), dependencies)
+    node = by_handle(Graph, graph).add(parameters.operation_described(nodeParams), dependencies)
     if isinstance(node.operation, allocations.AllocateOperation):
         nodeParams.alloc.dptr = node.operation.allocation.address
     elif isinstance(node.operation, conditionals.ConditionalOperation):
@@ -162,7 +163,7 @@ def cudaGraphHostNodeSetParams(node: int, pNodeParams: Struct) -> None:
 
 @api
 def cudaGraphAddChildGraphNode(graph: int, pDependencies: Pointer, numDependencies: int, childGraph: int) -> int:
-    return _add(graph, pDependencies, numDependencies, operations.ChildOperation(graphs[childGraph]))
+    return _add(graph, pDependencies, numDependencies, operations.ChildOperation(by_handle(Graph, childGraph)))
 
 
 @api
@@ -226,4 +227,4 @@ def cudaGraphMemFreeNodeGetParams(node: int) -> Any:
 def cudaGraphConditionalHandleCreate(graph: int, defaultLaunchValue: int, flags: int) -> int:
     check_flags(flags, types.cudaGraphConditionalHandleFlags.cudaGraphCondAssignDefault)
     default = defaultLaunchValue if flags else None
-    return conditionals.Condition(graphs[graph], _contexts.usable_context(), default).handle
+    return conditionals.Condition(by_handle(Graph, graph), _contexts.usable_context(), default).handle

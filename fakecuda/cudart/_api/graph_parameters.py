@@ -7,14 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, unsupported
+from fakecuda._runtime.graphs import allocations, conditionals, operations
+from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership, not_supported
 from fakecuda.cudart import _contexts, _host_calls, _images, _kernel_arguments, _regions
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.pools import accessible_devices, device_at
 from fakecuda.cudart._errors import check_member
-from fakecuda.cudart._graphs import allocations, conditionals, operations
-from fakecuda.cudart._graphs.graph import Operation, Ownership, graphs, not_supported
 from fakecuda.cudart._handles import find_event
 
 
@@ -74,7 +75,7 @@ def wait(event: int) -> Operation:
 def child(parameters: Struct) -> Operation:
     is_moved = parameters.ownership == types.cudaGraphChildGraphNodeOwnership.cudaGraphChildGraphOwnershipMove
     ownership = Ownership.MOVED_CHILD if is_moved else Ownership.CLONED_CHILD
-    return operations.ChildOperation(graphs[parameters.graph], ownership)
+    return operations.ChildOperation(by_handle(Graph, parameters.graph), ownership)
 
 
 def allocate(parameters: Struct) -> Operation:
@@ -98,7 +99,7 @@ def allocate(parameters: Struct) -> Operation:
 
 def conditional(parameters: Struct) -> Operation:
     check_member(parameters.type, types.cudaGraphConditionalNodeType)
-    condition, kind = conditionals.conditions[parameters.handle], conditionals.Kind(parameters.type)
+    condition, kind = by_handle(conditionals.Condition, parameters.handle), conditionals.Kind(parameters.type)
     operation = conditionals.ConditionalOperation.with_empty_bodies(condition, kind, parameters.size)
     operation.description = (ctypes.c_uint64 * parameters.size)(*(body.handle for body in operation.graphs))
     return operation

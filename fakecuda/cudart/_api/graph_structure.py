@@ -8,19 +8,21 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Port
+from fakecuda._runtime.state import handles
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Capacity, Wanted, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Port, give_to_program, graphs, nodes
 
 
 def _read_nodes(handles: Pointer, count: int) -> list[Node]:
     if count and not handles:
         raise invalid_value(f"the array of {count} nodes is null")
-    return [nodes[handle] for handle in handles.read(count)]
+    return [by_handle(Node, handle) for handle in handles.read(count)]
 
 
 def _edge_data(edge: Struct) -> EdgeData:
@@ -85,63 +87,63 @@ def _neighbours(capacity: Capacity, wanted: Wanted, name: str, edges: Mapping[No
 @api
 def cudaGraphCreate(flags: int) -> int:
     check_flags(flags, 0)
-    return give_to_program(Graph())
+    return handles.keep(Graph())
 
 
 @api
 def cudaGraphClone(originalGraph: int) -> int:
-    graphs[originalGraph].check_clonable()
-    return give_to_program(graphs[originalGraph].clone())
+    by_handle(Graph, originalGraph).check_clonable()
+    return handles.keep(by_handle(Graph, originalGraph).clone())
 
 
 @api
 def cudaGraphDestroy(graph: int) -> None:
-    graphs[graph].destroy()
+    by_handle(Graph, graph).destroy()
 
 
 @api
 def cudaGraphDestroyNode(node: int) -> None:
-    nodes[node].graph.remove(nodes[node])
+    by_handle(Node, node).graph.remove(by_handle(Node, node))
 
 
 @api
 def cudaGraphNodeFindInClone(originalNode: int, clonedGraph: int) -> int:
-    if (node := graphs[clonedGraph].clones.get(originalNode)) is None:
+    if (node := by_handle(Graph, clonedGraph).clones.get(originalNode)) is None:
         raise invalid_value("the graph has no clone of that node")
     return node.handle
 
 
 @api
 def cudaGraphNodeGetType(node: int) -> int:
-    return nodes[node].type.value
+    return by_handle(Node, node).type.value
 
 
 @api
 def cudaGraphGetNodes(graph: int, numNodes: Capacity) -> tuple[Any, ...]:
-    return _listing(numNodes, graphs[graph].nodes)
+    return _listing(numNodes, by_handle(Graph, graph).nodes)
 
 
 @api
 def cudaGraphGetRootNodes(graph: int, pNumRootNodes: Capacity) -> tuple[Any, ...]:
-    return _listing(pNumRootNodes, list(reversed(graphs[graph].roots)))
+    return _listing(pNumRootNodes, list(reversed(by_handle(Graph, graph).roots)))
 
 
 @api
 def cudaGraphGetEdges(graph: int, numEdges: Capacity, wanted: Wanted) -> tuple[Any, ...]:
     _check_arrays(wanted, "from_", "to")
-    edges = [(source, *edge) for source in graphs[graph].nodes for edge in source.dependents.items()]
+    edges = [(source, *edge) for source in by_handle(Graph, graph).nodes for edge in source.dependents.items()]
     sources, targets, data = zip(*edges, strict=True) if edges else ((), (), ())
     return _edge_listing(numEdges, "edgeData" in wanted, data, sources, targets)
 
 
 @api
 def cudaGraphNodeGetDependencies(node: int, pNumDependencies: Capacity, wanted: Wanted) -> tuple[Any, ...]:
-    return _neighbours(pNumDependencies, wanted, "pDependencies", nodes[node].dependencies)
+    return _neighbours(pNumDependencies, wanted, "pDependencies", by_handle(Node, node).dependencies)
 
 
 @api
 def cudaGraphNodeGetDependentNodes(node: int, pNumDependentNodes: Capacity, wanted: Wanted) -> tuple[Any, ...]:
-    return _neighbours(pNumDependentNodes, wanted, "pDependentNodes", nodes[node].dependents)
+    return _neighbours(pNumDependentNodes, wanted, "pDependentNodes", by_handle(Node, node).dependents)
 
 
 def _read_edges(sources: Pointer, targets: Pointer, data: Pointer, count: int) -> Iterator[tuple[Node, Node, EdgeData]]:
@@ -151,7 +153,7 @@ def _read_edges(sources: Pointer, targets: Pointer, data: Pointer, count: int) -
 @api
 def cudaGraphAddDependencies(graph: int, from_: Pointer, to: Pointer, edgeData: Pointer, numDependencies: int) -> None:
     """As on a GPU, the edges before a bad one stay."""
-    found = graphs[graph]
+    found = by_handle(Graph, graph)
     for edge in _read_edges(from_, to, edgeData, numDependencies):
         found.connect(*edge)
 
@@ -161,14 +163,14 @@ def cudaGraphRemoveDependencies(
     graph: int, from_: Pointer, to: Pointer, edgeData: Pointer, numDependencies: int
 ) -> None:
     """A GPU does not compare the edges' data."""
-    found = graphs[graph]
+    found = by_handle(Graph, graph)
     for source, target, _ in _read_edges(from_, to, edgeData, numDependencies):
         found.disconnect(source, target)
 
 
 @api
 def cudaGraphDebugDotPrint(graph: int, path: bytes, flags: int) -> None:
-    found = list(graphs[graph].walk())
+    found = list(by_handle(Graph, graph).walk())
     names = {node: f"node_{number}" for number, node in enumerate(found)}
     lines = [f"{names[node]} [label={json.dumps(str(node.operation))}];" for node in found]
     lines += [f"{names[source]} -> {names[node]};" for node in found for source in node.dependencies]

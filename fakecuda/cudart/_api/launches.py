@@ -8,14 +8,14 @@ from fakecuda import _runtime as rt
 from fakecuda._runtime.code.kernels import NO_CLUSTER
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, check_launch_event, check_value
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
+from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _images, _kernel_arguments
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.events import cudaEventRecordWithFlags
 from fakecuda.cudart._errors import check_member
-from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._handles import find_event, find_stream
+from fakecuda.cudart._handles import find_event, find_stream, stream_for_work
 from fakecuda.cudart._kernel_arguments import shape
 from fakecuda.cudart._launch_attributes import read_value
 
@@ -24,7 +24,7 @@ _EVENTS = (LaunchAttribute.PROGRAMMATIC_EVENT, LaunchAttribute.LAUNCH_COMPLETION
 
 
 def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, handle: int, cooperative: bool) -> None:
-    stream = capture.stream_for_work(handle)
+    stream = stream_for_work(handle)
     context = _contexts.usable_context()
     if (owner := stream.context.device) is not context.device:
         detail = f"the stream is on device {owner.ordinal}, and the current device is {context.device.ordinal}"

@@ -10,15 +10,15 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._compile.images import fatbin
+from fakecuda._runtime import by_handle
+from fakecuda._runtime.code.libraries import Library
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
+from fakecuda._runtime.state import handles
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
 from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._images import Library, LibraryKernel, library_kernels
-
-_libraries: dict[int, Library] = {}
 
 
 def _check_options(options: Pointer, values: Pointer, count: int, known: Any) -> None:
@@ -55,19 +55,11 @@ def _load(data: bytes, jit_options: list[tuple[int, int]]) -> int:
     images = rt.read_images(data, jit_options)
     code = Library(lambda: images)
     code.module(_contexts.usable_context())
-    _libraries[code.handle] = code
-    return code.handle
-
-
-def _code(library: int) -> Library:
-    if library not in _libraries:
-        detail = f"{library:#x} is not a library: it was unloaded, or never loaded"
-        raise CudaError(Code.INVALID_HANDLE, detail)
-    return _libraries[library]
+    return handles.keep(code)
 
 
 def _module(library: int) -> rt.Module:
-    return _code(library).module(_contexts.usable_context())
+    return by_handle(Library, library).module(_contexts.usable_context())
 
 
 @api
@@ -109,19 +101,12 @@ def cudaLibraryLoadFromFile(
 
 @api
 def cudaLibraryUnload(library: int) -> None:
-    code = _code(library)
-    del _libraries[library]
-    for handle in code.kernel_handles.values():
-        library_kernels.remove(handle)
-    code.unload()
+    by_handle(Library, library).unload()
 
 
 @api
 def cudaLibraryGetKernel(library: int, name: bytes) -> int:
-    code, kernel = _code(library), _module(library).kernel(name.decode(errors="replace"))
-    if kernel.name not in code.kernel_handles:
-        code.kernel_handles[kernel.name] = library_kernels.add(LibraryKernel(code, kernel.name))
-    return code.kernel_handles[kernel.name]
+    return by_handle(Library, library).kernel(_module(library).kernel(name.decode(errors="replace")).name).handle
 
 
 @api

@@ -14,7 +14,7 @@ from fakecuda.cudart._abi.functions import Scattered, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs import capture
+from fakecuda.cudart._handles import stream_for_work, uncaptured_stream
 
 _WORD = 4
 
@@ -26,7 +26,7 @@ def _location(location: Struct) -> managed.Location:
 @api
 def cudaMemPrefetchAsync(devPtr: int, count: int, location: Struct, flags: int, stream: int) -> None:
     check_flags(flags, 0)
-    capture.stream_for_work(stream)
+    stream_for_work(stream)
     managed.prefetch(rt.Span(devPtr, count), _location(location))
 
 
@@ -52,7 +52,7 @@ def cudaMemPrefetchBatchAsync(
     flags: int,
     stream: int,
 ) -> None:
-    spans = _batch(dptrs, sizes, count, flags, capture.stream_for_work(stream))
+    spans = _batch(dptrs, sizes, count, flags, stream_for_work(stream))
     if not (prefetchLocs and prefetchLocIdxs and 0 < numPrefetchLocs <= count):
         raise invalid_value("a batch needs a location, at most one for each range, and no array may be null")
     locations = [_location(location).resolved() for location in prefetchLocs.read(numPrefetchLocs)]
@@ -64,7 +64,7 @@ def cudaMemPrefetchBatchAsync(
 
 @api
 def cudaMemDiscardBatchAsync(dptrs: Pointer, sizes: Pointer, count: int, flags: int, stream: int) -> None:
-    found = capture.uncaptured_stream(stream)
+    found = uncaptured_stream(stream)
     for span in _batch(dptrs, sizes, count, flags, found):
         managed.discard(found, span)
 
@@ -112,4 +112,4 @@ def cudaMemRangeGetAttributes(
 
 @api
 def cudaStreamAttachMemAsync(stream: int, devPtr: int, length: int, flags: int) -> None:
-    managed.attach(capture.uncaptured_stream(stream), devPtr, length, flags)
+    managed.attach(uncaptured_stream(stream), devPtr, length, flags)

@@ -8,14 +8,16 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda.cudart import _contexts, _host_calls, _images, _pools
+from fakecuda._runtime.graphs.allocations import find_graph_allocation, graph_memory
+from fakecuda._runtime.memory import pools
+from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
+from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.addresses import BufferAddress
 from fakecuda.cudart._abi.functions import api, needs
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._graphs.allocations import find_graph_allocation, graph_memory
 
 ON_DEVICE = (rt.Kind.DEVICE, rt.Kind.MANAGED)
 _ON_HOST = (rt.Kind.PINNED, rt.Kind.REGISTERED)
@@ -110,7 +112,7 @@ def cudaFree(devPtr: int) -> None:
         owned_by_graph.free()
         return
     allocation = allocation_to_free(devPtr, ON_DEVICE)
-    if (pool := _pools.pool_of(allocation)) is not None:
+    if (pool := pools.pool_of(allocation)) is not None:
         pool.free(allocation)
     else:
         rt.free(allocation)
@@ -168,12 +170,12 @@ def cudaHostGetFlags(pHost: int) -> int:
 @api
 def cudaMemGetInfo() -> tuple[int, int]:
     device = _contexts.usable_context().device
-    return _pools.free_memory(device, graph_memory[device].unused), device.total_memory
+    return pools.free_memory(device, graph_memory[device].unused), device.total_memory
 
 
 @api
 def cudaPointerGetAttributes(ptr: int) -> Any:
-    _host_calls.refuse_in_host_function()
+    refuse_in_host_function()
     allocation = rt.find(ptr)
     if allocation is None or allocation.freed:
         return types.cudaPointerAttributes(device=types.cudaInvalidDeviceId, hostPointer=int(ptr))

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.graphs.operations import StrayFillOperation
 from fakecuda._runtime.memory.allocations import StraySpan
+from fakecuda._runtime.streams import capture
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
-from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._graphs.operations import StrayFillOperation
+from fakecuda.cudart._handles import stream_for_work
 
 
 def _fill_now(span: rt.Span, value: int) -> None:
-    rt.fill(capture.stream_for_work(0), span, value & 0xFF)
+    rt.fill(stream_for_work(0), span, value & 0xFF)
 
 
 def _fill_later(span: rt.Span, value: int, stream: int) -> None:
-    target = capture.stream_for_work(stream)
+    target = stream_for_work(stream)
     try:
         rt.fill(target, span, value & 0xFF, asynchronous=True)
     except StraySpan as error:

@@ -6,25 +6,29 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, unsupported
-from fakecuda.cudart import _contexts, _pools
+from fakecuda._runtime.graphs import allocations
+from fakecuda._runtime.graphs.graph import not_supported
+from fakecuda._runtime.memory import pools
+from fakecuda._runtime.memory.pools import Pool, Reuse
+from fakecuda._runtime.streams import capture
+from fakecuda.cudart import _contexts
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import Variant, api
 from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.memory import ON_DEVICE, allocation_to_free, null_on_failure
 from fakecuda.cudart._errors import check_member
-from fakecuda.cudart._graphs import allocations, capture
-from fakecuda.cudart._graphs.graph import not_supported
-from fakecuda.cudart._pools import Pool, Reuse, pools
+from fakecuda.cudart._handles import stream_for_work
 
 _RELEASE_THRESHOLD, _RESERVED, _MOST_RESERVED, _USED, _MOST_USED = range(4, 9)  # cudaMemPoolAttr
 _READ, _READ_WRITE = 1, 3  # cudaMemAccessFlags
 
 
 def _allocate(size: int, pool: Pool | None, handle: int) -> int:
-    stream = capture.stream_for_work(handle)
-    pool = pool or _pools.current_pool(stream.context.device)
+    stream = stream_for_work(handle)
+    pool = pool or pools.current_pool(stream.context.device)
     context = stream.context if pool.device is stream.context.device else _contexts.context_on(pool.device)
     if not size:
         return 0
@@ -44,12 +48,12 @@ def cudaMallocAsync(size: int, hStream: int) -> int:
 
 @api
 def cudaMallocFromPoolAsync(size: int, memPool: int, stream: int) -> int:
-    return _allocate(size, pools[memPool], stream)
+    return _allocate(size, by_handle(Pool, memPool), stream)
 
 
 @api
 def cudaFreeAsync(devPtr: int, hStream: int) -> None:
-    stream = capture.stream_for_work(hStream)
+    stream = stream_for_work(hStream)
     if (active := capture.captures.get(stream)) is None:
         capture.refuse_unsafe_call()
     if not devPtr:
@@ -58,7 +62,7 @@ def cudaFreeAsync(devPtr: int, hStream: int) -> None:
         active.add(stream, allocations.FreeOperation(devPtr))
     elif (owned_by_graph := allocations.find_graph_allocation(devPtr)) is not None:
         owned_by_graph.free()
-    elif (pool := _pools.pool_of(allocation := allocation_to_free(devPtr, ON_DEVICE))) is not None:
+    elif (pool := pools.pool_of(allocation := allocation_to_free(devPtr, ON_DEVICE))) is not None:
         pool.free_async(allocation, stream)
     else:
         rt.free_async(allocation, stream)
@@ -124,35 +128,35 @@ def cudaMemPoolCreate(poolProps: Struct) -> int:
 @api
 def cudaMemPoolDestroy(memPool: int) -> None:
     capture.refuse_unsafe_call()
-    pools[memPool].destroy()
+    by_handle(Pool, memPool).destroy()
 
 
 @api
 def cudaDeviceGetDefaultMemPool(device: int) -> int:
-    return _pools.default_pool(_contexts.device(device)).handle
+    return pools.default_pool(_contexts.device(device)).handle
 
 
 @api
 def cudaDeviceGetMemPool(device: int) -> int:
-    return _pools.current_pool(_device(device)).handle
+    return pools.current_pool(_device(device)).handle
 
 
 @api
 def cudaDeviceSetMemPool(device: int, memPool: int) -> None:
     capture.refuse_unsafe_call()
-    _pools.choose_pool(_device(device), pools[memPool])
+    pools.choose_pool(_device(device), by_handle(Pool, memPool))
 
 
 @api
 def cudaMemGetDefaultMemPool(location: Struct, typename: int) -> int:
     _check_allocation_type(typename)
-    return _pools.default_pool(device_at(location)).handle
+    return pools.default_pool(device_at(location)).handle
 
 
 @api
 def cudaMemGetMemPool(location: Struct, typename: int) -> int:
     _check_allocation_type(typename)
-    return _pools.current_pool(device_at(location)).handle
+    return pools.current_pool(device_at(location)).handle
 
 
 @api
@@ -164,7 +168,7 @@ def cudaMemSetMemPool(location: Struct, typename: int, memPool: int) -> None:
 @api
 def cudaMemPoolTrimTo(memPool: int, minBytesToKeep: int) -> None:
     capture.refuse_unsafe_call()
-    pools[memPool].trim(minBytesToKeep)
+    by_handle(Pool, memPool).trim(minBytesToKeep)
 
 
 def _type_of_attribute(attribute: int) -> Any:
@@ -175,7 +179,7 @@ def _type_of_attribute(attribute: int) -> Any:
 @api
 def cudaMemPoolGetAttribute(memPool: int, attr: int) -> Any:
     capture.refuse_unsafe_call()
-    pool = pools[memPool]
+    pool = by_handle(Pool, memPool)
     values: dict[Any, int] = {
         **pool.reuse,
         _RELEASE_THRESHOLD: pool.release_threshold,
@@ -190,7 +194,7 @@ def cudaMemPoolGetAttribute(memPool: int, attr: int) -> Any:
 @api
 def cudaMemPoolSetAttribute(memPool: int, attr: int, value: Variant) -> None:
     capture.refuse_unsafe_call()
-    pool, number = pools[memPool], _read(value, _type_of_attribute(attr))
+    pool, number = by_handle(Pool, memPool), _read(value, _type_of_attribute(attr))
     if attr in pool.reuse:
         pool.reuse[Reuse(attr)] = bool(number)
     elif attr == _RELEASE_THRESHOLD:
@@ -212,7 +216,7 @@ def _read(address: int, ctype: Any) -> int:
 @api
 def cudaMemPoolSetAccess(memPool: int, descList: Pointer, count: int) -> None:
     capture.refuse_unsafe_call()
-    pool = pools[memPool]
+    pool = by_handle(Pool, memPool)
     if count and not descList:
         raise invalid_value("descList is null")
     for peer, has_access in accessible_devices(descList.read(count)).items():
@@ -222,7 +226,7 @@ def cudaMemPoolSetAccess(memPool: int, descList: Pointer, count: int) -> None:
 @api
 def cudaMemPoolGetAccess(memPool: int, location: Struct) -> int:
     capture.refuse_unsafe_call()
-    pool = pools[memPool]
+    pool = by_handle(Pool, memPool)
     if _is_host(location):
         return 0
     return _READ_WRITE if device_at(location) in (pool.device, *pool.arena.peers) else 0

@@ -6,7 +6,8 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda.cudart import _contexts, _formats, _host_calls
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
+from fakecuda.cudart import _contexts, _formats
 from fakecuda.cudart._abi import types
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
@@ -56,7 +57,7 @@ _WITHOUT_ATTRIBUTE = ("name", "uuid", "luid", "luidDeviceNodeMask", "totalGlobal
 
 @api
 def cudaDeviceGetAttribute(attr: int, device: int) -> int:
-    _host_calls.refuse_in_host_function()
+    refuse_in_host_function()
     return _contexts.device(device).attribute(attr)
 
 

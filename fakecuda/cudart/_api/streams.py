@@ -7,12 +7,12 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._runtime.code import launch_attributes
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import Status, check_flags
-from fakecuda.cudart._graphs import capture
-from fakecuda.cudart._handles import find_stream
+from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
 from fakecuda.cudart._launch_attributes import describe_value, read_value
 
 
@@ -82,7 +82,7 @@ def cudaStreamCopyAttributes(dst: int, src: int) -> None:
 
 
 def _stream_to_wait_for(handle: int) -> rt.Stream:
-    stream = capture.uncaptured_stream(handle)
+    stream = uncaptured_stream(handle)
     capture.refuse_unsafe_call()
     return stream
 
@@ -99,11 +99,11 @@ def cudaStreamQuery(stream: int) -> Any:
 
 @api
 def cudaLaunchHostFunc(stream: int, fn: int, userData: int) -> None:
-    capture.stream_for_work(stream).submit(_host_calls.HostCall(fn, userData))
+    stream_for_work(stream).submit(_host_calls.HostCall(fn, userData))
 
 
 @api
 def cudaStreamAddCallback(stream: int, callback: int, userData: int, flags: int) -> None:
     check_flags(flags, 0)
-    found = capture.uncaptured_stream(stream)
+    found = uncaptured_stream(stream)
     found.submit(_host_calls.stream_callback(callback, stream, userData, found.context))

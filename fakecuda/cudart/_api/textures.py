@@ -6,7 +6,9 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
+from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.streams import capture
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 from fakecuda.cudart import _contexts, _formats
@@ -15,7 +17,6 @@ from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
 from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.arrays import find_mipmapped_array
 from fakecuda.cudart._errors import check_member
-from fakecuda.cudart._graphs import capture
 from fakecuda.cudart._regions import find_array
 from fakecuda.cudart._resource_views import read_view
 
@@ -103,24 +104,24 @@ def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct | None, pResViewD
 @api
 def cudaDestroyTextureObject(texObject: int) -> None:
     with suppress(CudaError):  # a GPU's driver accepts any number
-        textures.find_texture(texObject).destroy()
+        by_handle(textures.Texture, texObject).destroy()
 
 
 @api
 def cudaGetTextureObjectResourceDesc(texObject: int) -> Any:
-    return _describe(textures.find_texture(texObject).resource)
+    return _describe(by_handle(textures.Texture, texObject).resource)
 
 
 @api
 @needs("pTexDesc", status=Code.INVALID_HANDLE)
 def cudaGetTextureObjectTextureDesc(texObject: int) -> Any:
-    sampler = textures.find_texture(texObject).sampler
+    sampler = by_handle(textures.Texture, texObject).sampler
     return types.cudaTextureDesc(**{theirs: getattr(sampler, ours) for theirs, ours in _SAMPLER_FIELD_OF.items()})
 
 
 @api
 def cudaGetTextureObjectResourceViewDesc(texObject: int) -> OptionalOutput:
-    description = _view_descriptions.get(textures.find_texture(texObject))
+    description = _view_descriptions.get(by_handle(textures.Texture, texObject))
     return types.cudaResourceViewDesc() if description is None else description.copy()
 
 
@@ -136,10 +137,10 @@ def cudaCreateSurfaceObject(pResDesc: Struct) -> int:
 @api
 def cudaDestroySurfaceObject(surfObject: int) -> None:
     with suppress(CudaError):
-        textures.find_surface(surfObject).destroy()
+        by_handle(textures.Surface, surfObject).destroy()
 
 
 @api
 @needs("pResDesc", status=Code.INVALID_DEVICE)
 def cudaGetSurfaceObjectResourceDesc(surfObject: int) -> Any:
-    return _describe(textures.find_surface(surfObject).resource)
+    return _describe(by_handle(textures.Surface, surfObject).resource)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import enum
-import weakref
 from collections.abc import Collection
 
-from fakecuda import _runtime as rt
 from fakecuda._hardware import round_up
-from fakecuda._runtime.context.contexts import live_contexts
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.context.features import Feature, require_feature
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
-from fakecuda._runtime.memory.allocations import Arena
-from fakecuda._runtime.streams.scheduler import scheduler
-from fakecuda.cudart._handles import HandleTable
+from fakecuda._runtime.memory.allocating import allocate
+from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.memory.layout import Arena
+from fakecuda._runtime.state import handles, observers, scheduler, state
+from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.streams.work import Progress, Work
 
 CHUNK = 32 << 20  # what a GPU reserves at a time
 _ADDRESS_SPACE = 1 << 47
@@ -22,45 +26,26 @@ _ADDRESS_SPACE = 1 << 47
 class SharedArena(Arena):
     """Memory of a device and not of a context: peer access does not extend to it, and a reset leaves it alone."""
 
-    def __init__(self, device: rt.Device, peers: Collection[rt.Device] = ()) -> None:
+    def __init__(self, device: Device, peers: Collection[Device] = ()) -> None:
         super().__init__()
         self.device = device
         self.peers = set(peers)
-        self.allocations: set[rt.Allocation] = set()
-        _arenas.add(self)
+        self.allocations: set[Allocation] = set()
+        state.shared_arenas.add(self)
 
-    def allocate(self, context: rt.Context, size: int, is_backed: bool = True) -> rt.Allocation:
-        allocation = rt.allocate(context, size, arena=self, is_backed=is_backed)
+    def allocate(self, context: Context, size: int, is_backed: bool = True) -> Allocation:
+        allocation = allocate(context, size, arena=self, is_backed=is_backed)
         self.allocations.add(allocation)
         return allocation
 
     def show(self) -> None:
         """To the contexts of its device and of its peers, and to no others."""
         with scheduler.lock:
-            for context in live_contexts:
+            for context in state.contexts:
                 if context.device is not self.device and context.device not in self.peers:
                     self.visibility.hide(context)
                 elif not self.visibility.is_shown_to(context):
                     self.visibility.show(context, context.space)
-
-
-_arenas: weakref.WeakSet[SharedArena] = weakref.WeakSet()
-
-
-class Survivors:
-    """What outlives the reset of a context."""
-
-    def __init__(self, context: rt.Context) -> None:
-        arenas = list(_arenas)
-        self.allocations = {each for arena in arenas for each in list(arena.allocations) if each.context is context}
-        self._visible = [arena for arena in arenas if arena.visibility.is_shown_to(context)]
-        self.need_a_context = bool(self.allocations) or any(context.device in arena.peers for arena in arenas)
-
-    def move_to(self, context: rt.Context) -> None:
-        for allocation in self.allocations:
-            allocation.context = context
-        for arena in self._visible:
-            arena.show()
 
 
 class Reuse(enum.IntEnum):
@@ -71,12 +56,15 @@ class Reuse(enum.IntEnum):
     ALLOW_INTERNAL_DEPENDENCIES = 3
 
 
-class Pool:
-    def __init__(self, device: rt.Device, limit: int = 0) -> None:
+class Pool(Handled):
+    noun = "a memory pool"
+    stale_code = Code.INVALID_VALUE
+
+    def __init__(self, device: Device, limit: int = 0) -> None:
         require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
         if limit > _ADDRESS_SPACE:
-            raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"there are no addresses for a pool of {limit} bytes")
-        self.handle = rt.new_handle()
+            raise CudaError(Code.OUT_OF_MEMORY, f"there are no addresses for a pool of {limit} bytes")
+        handles.add(self)
         self.device = device
         self.limit = limit
         self.reuse = dict.fromkeys(Reuse, True)
@@ -86,9 +74,10 @@ class Pool:
         self._reserved = 0
         self._held = 0  # by the program
         self._occupied = 0  # the same, and what queued frees have yet to release
-        self._queued: dict[tuple[rt.Stream, int], dict[_Free, None]] = {}  # by stream and size
-        self._last_free: tuple[rt.Context, int] | None = None  # and the context's count of waits at that time
-        pools.add(self)
+        self._queued: dict[tuple[Stream, int], dict[_Free, None]] = {}  # by stream and size
+        self._last_free: tuple[Context, int] | None = None  # and the context's count of waits at that time
+        handles.keep(self)
+        device.pools[self] = None
 
     @property
     def reserved(self) -> int:
@@ -113,10 +102,10 @@ class Pool:
     def set_release_threshold(self, threshold: int) -> None:
         self._reserved, self.release_threshold = self.reserved, threshold
 
-    def set_access(self, peer: rt.Device, has_access: bool) -> None:
+    def set_access(self, peer: Device, has_access: bool) -> None:
         if peer is self.device:
             if not has_access:
-                raise rt.CudaError(rt.Code.INVALID_DEVICE, "a pool's own device cannot lose its access")
+                raise CudaError(Code.INVALID_DEVICE, "a pool's own device cannot lose its access")
         elif has_access:
             self.arena.peers.add(peer)
         elif peer in self.arena.peers:
@@ -124,9 +113,9 @@ class Pool:
             self.arena.peers.remove(peer)
         self.arena.show()
 
-    def allocate(self, context: rt.Context, size: int, stream: rt.Stream) -> int:
+    def allocate(self, context: Context, size: int, stream: Stream) -> int:
         if self.limit and self._held + size > round_up(self.limit, CHUNK):
-            raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"the pool is limited to {self.limit} bytes")
+            raise CudaError(Code.OUT_OF_MEMORY, f"the pool is limited to {self.limit} bytes")
         if not self.arena.visibility.is_shown_to(context):
             self.arena.show()
         reserved, reused = self.reserved, self._take_back(stream, size)
@@ -140,10 +129,10 @@ class Pool:
             self.most_used, self.most_reserved = max(self.most_used, self.used), max(self.most_reserved, self._reserved)
         return allocation.address
 
-    def _take_back(self, stream: rt.Stream, size: int) -> rt.Allocation | None:
+    def _take_back(self, stream: Stream, size: int) -> Allocation | None:
         """Memory that is freed earlier in the same stream. The checker tells allocations apart by their addresses."""
         with scheduler.lock:
-            if rt.observers or not (queued := self._queued.get((stream, size))):
+            if observers or not (queued := self._queued.get((stream, size))):
                 return None
             free = next(reversed(queued))
             self._dequeue(free)
@@ -161,7 +150,7 @@ class Pool:
                 del self._queued[key]
             return True
 
-    def free_async(self, allocation: rt.Allocation, stream: rt.Stream) -> None:
+    def free_async(self, allocation: Allocation, stream: Stream) -> None:
         self._give_up(allocation)
         free = _Free(self, allocation, stream)
         with scheduler.lock:
@@ -171,13 +160,13 @@ class Pool:
             self._queued.setdefault((stream, allocation.size), {})[free] = None
         stream.submit(free)
 
-    def free(self, allocation: rt.Allocation) -> None:
+    def free(self, allocation: Allocation) -> None:
         """At once, with no wait for the work that may use it. A GPU goes on counting such memory as used."""
         self._give_up(allocation)
         self._release(allocation)
         self._trim_to_threshold()
 
-    def _give_up(self, allocation: rt.Allocation) -> None:
+    def _give_up(self, allocation: Allocation) -> None:
         allocating.mark_freed(allocation, collected=False)
         with scheduler.lock:
             self._held -= allocation.size
@@ -186,7 +175,7 @@ class Pool:
         if self._dequeue(free):
             self._release(free.allocation)
 
-    def _release(self, allocation: rt.Allocation) -> None:
+    def _release(self, allocation: Allocation) -> None:
         with scheduler.lock:
             self._occupied -= allocation.size
             self.arena.allocations.discard(allocation)
@@ -196,53 +185,53 @@ class Pool:
     def destroy(self) -> None:
         """Its allocations stay until they are freed."""
         if self is default_pool(self.device):
-            raise rt.invalid_value("a device's default pool cannot be destroyed")
+            raise invalid_value("a device's default pool cannot be destroyed")
         if current_pool(self.device) is self:
             del _chosen_pools[self.device]
-        pools.remove(self.handle)
+        handles.remove(self)
+        del self.device.pools[self]
 
 
-class _Free(rt.Work):
+class _Free(Work):
     name = "free"
     always_runs = True
     is_kernel = False
 
-    def __init__(self, pool: Pool, allocation: rt.Allocation, stream: rt.Stream) -> None:
+    def __init__(self, pool: Pool, allocation: Allocation, stream: Stream) -> None:
         self._pool, self.allocation, self.stream = pool, allocation, stream
 
-    def run(self, seconds: float) -> rt.Progress:
+    def run(self, seconds: float) -> Progress:
         self._pool.finish_free(self)
-        return rt.Progress.DONE
+        return Progress.DONE
 
 
-pools: HandleTable[Pool] = HandleTable("a memory pool")
-_chosen_pools: dict[rt.Device, Pool] = {}
-_default_pools: dict[rt.Device, Pool] = {}
-_pool_of: dict[rt.Allocation, Pool] = {}
+_chosen_pools: dict[Device, Pool] = {}
+_default_pools: dict[Device, Pool] = {}
+_pool_of: dict[Allocation, Pool] = {}
 
 
-def default_pool(device: rt.Device) -> Pool:
+def default_pool(device: Device) -> Pool:
     require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
     return _default_pools.get(device) or _default_pools.setdefault(device, Pool(device))
 
 
-def current_pool(device: rt.Device) -> Pool:
+def current_pool(device: Device) -> Pool:
     return _chosen_pools.get(device) or default_pool(device)
 
 
-def choose_pool(device: rt.Device, pool: Pool) -> None:
+def choose_pool(device: Device, pool: Pool) -> None:
     if pool.device is not device:
-        raise rt.invalid_value("the pool belongs to another device")
+        raise invalid_value("the pool belongs to another device")
     _chosen_pools[device] = pool
 
 
-def pool_of(allocation: rt.Allocation) -> Pool | None:
+def pool_of(allocation: Allocation) -> Pool | None:
     return _pool_of.get(allocation)
 
 
-def free_memory(device: rt.Device, kept_for_graphs: int) -> int:
+def free_memory(device: Device, kept_for_graphs: int) -> int:
     """Pools give up what they keep once other allocations need it."""
-    own = [pool for pool in pools if pool.device is device]
+    own = list(device.pools)
     if sum(pool.unused for pool in own) > device.free_memory:
         for pool in own:
             pool.trim(0)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import enum
 from collections.abc import Iterator
 
-from fakecuda import _runtime as rt
-from fakecuda.cudart._graphs.conditionals import ConditionalOperation
-from fakecuda.cudart._graphs.graph import Graph, Node, Operation
-from fakecuda.cudart._graphs.operations import KernelOperation
+from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.graphs.conditionals import ConditionalOperation
+from fakecuda._runtime.graphs.graph import Graph, Node, Operation
+from fakecuda._runtime.graphs.operations import KernelOperation
 
 Change = tuple[Node, Operation]
 
@@ -24,11 +24,11 @@ class Reason(enum.IntEnum):
     ATTRIBUTES_CHANGED = 8
 
 
-class Mismatch(rt.CudaError):
+class Mismatch(CudaError):
     """It has no detail to report, since programs try an update and instantiate again if it fails."""
 
     def __init__(self, reason: Reason, node: Node | None = None, dependency: Node | None = None) -> None:
-        super().__init__(rt.Code.GRAPH_EXEC_UPDATE_FAILURE)
+        super().__init__(Code.GRAPH_EXEC_UPDATE_FAILURE)
         self.reason = reason
         self.node = node
         self.dependency = dependency

@@ -7,10 +7,13 @@ import threading
 import weakref
 from collections.abc import Mapping
 
-from fakecuda import _runtime as rt
-from fakecuda.cudart._graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Operation, Port
-from fakecuda.cudart._graphs.operations import KernelOperation, operation_of
-from fakecuda.cudart._handles import find_stream
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Operation, Port
+from fakecuda._runtime.graphs.operations import KernelOperation, operation_of
+from fakecuda._runtime.state import handles, state
+from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.work import Work
 
 GLOBAL, THREAD_LOCAL, RELAXED = range(3)  # the modes of a capture
 
@@ -23,14 +26,12 @@ thread_mode = _ThreadMode()
 
 
 class Capture:
-    def __init__(
-        self, origin: rt.Stream, graph: Graph | None, dependencies: Mapping[Node, EdgeData], mode: int
-    ) -> None:
+    def __init__(self, origin: Stream, graph: Graph | None, dependencies: Mapping[Node, EdgeData], mode: int) -> None:
         if origin.is_default:
-            raise rt.CudaError(rt.Code.STREAM_CAPTURE_UNSUPPORTED, "the default stream cannot be captured")
+            raise CudaError(Code.STREAM_CAPTURE_UNSUPPORTED, "the default stream cannot be captured")
         if origin in captures or (graph is not None and graph.is_being_captured):
-            raise rt.CudaError(rt.Code.ILLEGAL_STATE, "the stream or the graph is already in a capture")
-        self.handle = rt.new_handle()
+            raise CudaError(Code.ILLEGAL_STATE, "the stream or the graph is already in a capture")
+        self.handle = handles.new_number()
         self.origin = origin
         self.graph = graph or Graph()
         self.graph.check_owns(dependencies)
@@ -39,27 +40,28 @@ class Capture:
         self.mode = mode
         self.thread = threading.get_ident()
         self.is_invalidated = False
-        self.frontiers: dict[rt.Stream, dict[Node, EdgeData]] = {}  # what each stream's next node will depend on
-        self.reported: dict[rt.Stream, object] = {}  # the arrays that cudaStreamGetCaptureInfo last pointed at
+        self.frontiers: dict[Stream, dict[Node, EdgeData]] = {}  # what each stream's next node will depend on
+        self.reported: dict[Stream, object] = {}  # the arrays that cudaStreamGetCaptureInfo last pointed at
         self._join(origin, dependencies)
+        state.captures[self] = None
 
-    def _join(self, stream: rt.Stream, dependencies: Mapping[Node, EdgeData]) -> None:
+    def _join(self, stream: Stream, dependencies: Mapping[Node, EdgeData]) -> None:
         self.frontiers.setdefault(stream, {}).update(dependencies)
         captures[stream] = self
         stream.capture = functools.partial(self._add_work, stream)
 
-    def _add_work(self, stream: rt.Stream, work: rt.Work) -> None:
+    def _add_work(self, stream: Stream, work: Work) -> None:
         self.add(stream, operation_of(work, stream))
 
     def check(self) -> None:
         if self.is_invalidated:
-            raise rt.CudaError(rt.Code.STREAM_CAPTURE_INVALIDATED, "an earlier call has invalidated the capture")
+            raise CudaError(Code.STREAM_CAPTURE_INVALIDATED, "an earlier call has invalidated the capture")
 
-    def spoil(self, status: int, detail: str) -> rt.CudaError:
+    def spoil(self, status: int, detail: str) -> CudaError:
         self.is_invalidated = True
-        return rt.CudaError(rt.Code(status), detail)
+        return CudaError(Code(status), detail)
 
-    def add(self, stream: rt.Stream, operation: Operation) -> None:
+    def add(self, stream: Stream, operation: Operation) -> None:
         self.check()
         edges = {
             source: data if data.fits(source.type, operation.node_type) else PLAIN_EDGE
@@ -67,7 +69,7 @@ class Capture:
         }
         self.frontiers[stream] = {self.graph.add(operation, edges): PLAIN_EDGE}
 
-    def amend_launch(self, stream: rt.Stream, priority: int | None, hints: dict[int, bytes], may_overlap: bool) -> None:
+    def amend_launch(self, stream: Stream, priority: int | None, hints: dict[int, bytes], may_overlap: bool) -> None:
         """Give the kernel that was just captured the attributes of its launch."""
         (node,) = self.frontiers[stream]
         kernel, overlap = node.operation, EdgeData(Port.TRIGGER, is_programmatic=True)
@@ -78,39 +80,39 @@ class Capture:
             if overlap.fits(source.type, node.type):
                 source.dependents[node] = node.dependencies[source] = overlap
 
-    def update_frontier(self, stream: rt.Stream, dependencies: Mapping[Node, EdgeData], replaces: bool) -> None:
+    def update_frontier(self, stream: Stream, dependencies: Mapping[Node, EdgeData], replaces: bool) -> None:
         self.check()
         self.graph.check_owns(dependencies)
         if replaces:
             self.frontiers[stream].clear()
         self._join(stream, dependencies)
 
-    def record(self, event: rt.Event, stream: rt.Stream) -> None:
+    def record(self, event: Event, stream: Stream) -> None:
         self.check()
         captured_events[event] = self, dict(self.frontiers[stream])
 
-    def wait(self, stream: rt.Stream, dependencies: Mapping[Node, EdgeData]) -> None:
+    def wait(self, stream: Stream, dependencies: Mapping[Node, EdgeData]) -> None:
         """`stream` waits for an event of this capture, and so becomes part of it."""
         self.check()
         if stream.is_default:
-            raise self.spoil(rt.Code.STREAM_CAPTURE_IMPLICIT, "the default stream cannot join a capture")
+            raise self.spoil(Code.STREAM_CAPTURE_IMPLICIT, "the default stream cannot join a capture")
         if (other := captures.get(stream, self)) is not self:
             other.is_invalidated = True
-            raise self.spoil(rt.Code.STREAM_CAPTURE_MERGE, "the event belongs to another capture")
+            raise self.spoil(Code.STREAM_CAPTURE_MERGE, "the event belongs to another capture")
         self._join(stream, dependencies)
 
-    def end(self, stream: rt.Stream) -> Graph:
+    def end(self, stream: Stream) -> Graph:
         if stream is not self.origin:
-            raise self.spoil(rt.Code.STREAM_CAPTURE_UNMATCHED, "the capture began in another stream")
+            raise self.spoil(Code.STREAM_CAPTURE_UNMATCHED, "the capture began in another stream")
         has_wrong_thread = self.mode != RELAXED and self.thread != threading.get_ident()
         loose_ends = self._loose_ends()
         self.abandon()
         if has_wrong_thread:
-            raise rt.CudaError(rt.Code.STREAM_CAPTURE_WRONG_THREAD, "another thread began the capture")
+            raise CudaError(Code.STREAM_CAPTURE_WRONG_THREAD, "another thread began the capture")
         self.check()
         if loose_ends:
             detail = f"the stream does not wait for {loose_ends[0].operation}, which was captured in another"
-            raise rt.CudaError(rt.Code.STREAM_CAPTURE_UNJOINED, detail)
+            raise CudaError(Code.STREAM_CAPTURE_UNJOINED, detail)
         return self.graph
 
     def _loose_ends(self) -> list[Node]:
@@ -131,18 +133,19 @@ class Capture:
             stream.capture = None
             del captures[stream]
         self.frontiers.clear()
+        state.captures.pop(self, None)
         self.graph.is_being_captured = False
 
 
-captures: dict[rt.Stream, Capture] = {}
-captured_events: weakref.WeakKeyDictionary[rt.Event, tuple[Capture, dict[Node, EdgeData]]] = weakref.WeakKeyDictionary()
+captures: dict[Stream, Capture] = {}
+captured_events: weakref.WeakKeyDictionary[Event, tuple[Capture, dict[Node, EdgeData]]] = weakref.WeakKeyDictionary()
 
 
 def _active() -> set[Capture]:
     return set(captures.values()) if captures else set()
 
 
-def blocking_captures(stream: rt.Stream) -> list[Capture]:
+def blocking_captures(stream: Stream) -> list[Capture]:
     """Those that work in the default stream would have to wait for."""
     return [capture for other, capture in list(captures.items()) if stream.is_default and stream.follows(other)]
 
@@ -153,26 +156,25 @@ def _refuse(spoilt: list[Capture], status: int, detail: str) -> None:
         raise errors[0]
 
 
-def stream_for_work(handle: int) -> rt.Stream:
-    stream = find_stream(handle)
+def stream_for_work(stream: Stream) -> Stream:
     if captures:
         detail = "the default stream would wait for a stream that is being captured"
-        _refuse(blocking_captures(stream), rt.Code.STREAM_CAPTURE_IMPLICIT, detail)
+        _refuse(blocking_captures(stream), Code.STREAM_CAPTURE_IMPLICIT, detail)
     return stream
 
 
-def uncaptured_stream(handle: int) -> rt.Stream:
+def uncaptured_stream(stream: Stream) -> Stream:
     """For a call that waits for the stream, or that no node can stand for."""
-    stream = stream_for_work(handle)
+    stream_for_work(stream)
     if (capture := captures.get(stream)) is not None:
         capture.check()
-        raise capture.spoil(rt.Code.STREAM_CAPTURE_UNSUPPORTED, "the stream is being captured")
+        raise capture.spoil(Code.STREAM_CAPTURE_UNSUPPORTED, "the stream is being captured")
     return stream
 
 
-def refuse_waiting_for(context: rt.Context) -> None:
+def refuse_waiting_for(context: Context) -> None:
     inside = [capture for capture in _active() if capture.origin.context is context]
-    _refuse(inside, rt.Code.STREAM_CAPTURE_UNSUPPORTED, "a stream of the device is being captured")
+    _refuse(inside, Code.STREAM_CAPTURE_UNSUPPORTED, "a stream of the device is being captured")
 
 
 def refuse_unsafe_call() -> None:
@@ -185,18 +187,12 @@ def refuse_unsafe_call() -> None:
         if (capture.mode != RELAXED and capture.thread == threading.get_ident())
         or capture.mode == thread_mode.mode == GLOBAL
     ]
-    _refuse(strict, rt.Code.STREAM_CAPTURE_UNSUPPORTED, "only a relaxed capture allows this call")
+    _refuse(strict, Code.STREAM_CAPTURE_UNSUPPORTED, "only a relaxed capture allows this call")
 
 
-def refuse_captured_event(event: rt.Event, spoils: bool = True) -> None:
+def refuse_captured_event(event: Event, spoils: bool = True) -> None:
     if event in captured_events:
         capture, _ = captured_events[event]
-        status = rt.Code.CAPTURED_EVENT if capture.frontiers else rt.Code.INVALID_VALUE
+        status = Code.CAPTURED_EVENT if capture.frontiers else Code.INVALID_VALUE
         capture.is_invalidated |= spoils
-        raise rt.CudaError(status, "the event was last recorded during a capture, where it is only an edge")
-
-
-def abandon_all(context: rt.Context) -> None:
-    for capture in _active():
-        if capture.origin.context is context:
-            capture.abandon()
+        raise CudaError(status, "the event was last recorded during a capture, where it is only an edge")

@@ -6,13 +6,17 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from fakecuda import _runtime as rt
 from fakecuda._hardware import round_up
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.context.features import Feature, require_feature
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.graphs.graph import Node, NodeType, Operation, Ownership, not_supported
+from fakecuda._runtime.memory.allocating import collect
+from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.memory.layout import ALIGNMENT
-from fakecuda._runtime.streams.scheduler import scheduler
-from fakecuda.cudart._graphs.graph import Node, NodeType, Operation, Ownership, not_supported
-from fakecuda.cudart._pools import CHUNK, SharedArena
+from fakecuda._runtime.memory.pools import CHUNK, SharedArena
+from fakecuda._runtime.state import scheduler
 
 _ADDRESS_SPACE = 1 << 38  # a smaller request that the device cannot back fails only at launch
 
@@ -20,17 +24,17 @@ _ADDRESS_SPACE = 1 << 38  # a smaller request that the device cannot back fails 
 class _Addresses:
     """Allocations share these if each is freed before the next is made. While none is live, they count as freed."""
 
-    def __init__(self, arena: SharedArena, context: rt.Context, size: int) -> None:
+    def __init__(self, arena: SharedArena, context: Context, size: int) -> None:
         self.arena = arena
         self.memory = arena.allocate(context, size, is_backed=False)
         self.memory.freed = True
         weakref.finalize(self, _give_back, arena, self.memory).atexit = False
 
 
-def _give_back(arena: SharedArena, memory: rt.Allocation) -> None:
+def _give_back(arena: SharedArena, memory: Allocation) -> None:
     arena.allocations.discard(memory)
     memory.freed = memory.context.destroyed
-    rt.collect(memory)
+    collect(memory)
 
 
 class FreedRange:
@@ -46,10 +50,10 @@ class FreedRange:
 class GraphAllocation:
     addresses: _Addresses
 
-    def __init__(self, context: rt.Context, size: int, peers: Collection[rt.Device]) -> None:
+    def __init__(self, context: Context, size: int, peers: Collection[Device]) -> None:
         require_feature(context.device.profile, Feature.MEMORY_POOLS_SUPPORTED)
         if size > max(_ADDRESS_SPACE, context.device.total_memory):
-            raise rt.CudaError(rt.Code.OUT_OF_MEMORY, f"there are no addresses for {size} bytes")
+            raise CudaError(Code.OUT_OF_MEMORY, f"there are no addresses for {size} bytes")
         self.context, self.device = context, context.device
         self.size, self.cost = size, round_up(size, ALIGNMENT)
         self.peers = frozenset(peers) - {self.device}
@@ -111,7 +115,7 @@ class GraphAllocation:
 
     def check_live(self) -> None:
         if self not in _live:
-            raise rt.invalid_value(f"the graph allocation at {self.address:#x} was freed, or its graph has not run")
+            raise invalid_value(f"the graph allocation at {self.address:#x} was freed, or its graph has not run")
 
     def free(self) -> None:
         with scheduler.lock:
@@ -147,7 +151,7 @@ class FreeOperation(Operation):
 
     def __init__(self, address: int) -> None:
         if (allocation := find_graph_allocation(address)) is None:
-            raise rt.invalid_value(f"{address:#x} is not a graph's allocation, and a graph can free no other")
+            raise invalid_value(f"{address:#x} is not a graph's allocation, and a graph can free no other")
         self.allocation = allocation
 
     def attach(self, node: Node) -> None:
@@ -159,7 +163,7 @@ class FreeOperation(Operation):
             or graph.handle in allocation.freeing_graphs
             or (is_own and allocation.freeing_graphs)
         ):
-            raise rt.invalid_value(f"the graph allocation at {allocation.address:#x} already has a free node")
+            raise invalid_value(f"the graph allocation at {allocation.address:#x} already has a free node")
         allocation.freeing_graphs.add(graph.handle)
         graph.has_memory_nodes = True
         if is_own:
@@ -190,7 +194,7 @@ class GraphMemory:
         self.reserved = round_up(self.live, CHUNK)
 
 
-graph_memory: defaultdict[rt.Device, GraphMemory] = defaultdict(GraphMemory)
+graph_memory: defaultdict[Device, GraphMemory] = defaultdict(GraphMemory)
 
 
 class Footprint:
@@ -206,7 +210,7 @@ class Footprint:
         self._users = {memory: each for each in operations for memory in each.memory if memory not in own_memory}
 
     def upload(self) -> None:
-        needed: Counter[rt.Device] = Counter()
+        needed: Counter[Device] = Counter()
         for allocation in self._allocations:
             needed[allocation.device] += allocation.new_bytes - allocation.cost * (allocation in _live)
         for device, size in needed.items():
@@ -214,7 +218,7 @@ class Footprint:
                 scheduler.settle(scheduler.tails())  # frees may be among the queued work
             if size > device.free_memory:
                 detail = f"the graph needs {size} bytes, and {device.free_memory} are free (see the `memory` setting)"
-                raise rt.CudaError(rt.Code.OUT_OF_MEMORY, detail)
+                raise CudaError(Code.OUT_OF_MEMORY, detail)
             graph_memory[device].grow(size)
         for arena in {allocation.addresses.arena for allocation in self._allocations}:
             arena.show()
@@ -222,10 +226,10 @@ class Footprint:
     def launch(self, frees_first: bool) -> None:
         """Changes nothing if it fails."""
         if not frees_first and not _live.isdisjoint(self._lasting):
-            raise rt.invalid_value("memory that the graph's last launch allocated has not been freed")
+            raise invalid_value("memory that the graph's last launch allocated has not been freed")
         for memory, user in self._users.items():
             if memory.freed:
-                raise rt.invalid_value(f"the graph has a {user} that uses {memory}, which has been freed")
+                raise invalid_value(f"the graph has a {user} that uses {memory}, which has been freed")
         for allocation in self._freed_for_others:
             allocation.check_live()
         self.upload()

@@ -6,19 +6,24 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
-from fakecuda import _runtime as rt
-from fakecuda._runtime.context.devices import driver
-from fakecuda._runtime.streams.scheduler import scheduler
-from fakecuda.cudart._graphs.allocations import Footprint
-from fakecuda.cudart._graphs.conditionals import ConditionalOperation, check_conditionals
-from fakecuda.cudart._graphs.graph import Graph, Node, NodeType, Operation, Ownership, not_supported
-from fakecuda.cudart._graphs.lanes import Lanes, Plan, mark
-from fakecuda.cudart._graphs.updates import Change, Mismatch, graph_changes, node_changes
-from fakecuda.cudart._graphs.user_objects import UserObject
-from fakecuda.cudart._handles import HandleTable
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.errors import Code, invalid_value
+from fakecuda._runtime.graphs.allocations import Footprint
+from fakecuda._runtime.graphs.conditionals import ConditionalOperation, check_conditionals
+from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, not_supported
+from fakecuda._runtime.graphs.lanes import Lanes, Plan, mark
+from fakecuda._runtime.graphs.updates import Change, Mismatch, graph_changes, node_changes
+from fakecuda._runtime.graphs.user_objects import UserObject
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.state import handles, scheduler, state
+from fakecuda._runtime.streams.host_functions import HostFunction
+from fakecuda._runtime.streams.streams import Event, Stream
 
 
-class Executable:
+class Executable(Handled):
+    noun = "an executable graph"
+    stale_code = Code.INVALID_VALUE
+
     def __init__(self, source: Graph, frees_on_launch: bool, uses_priorities: bool) -> None:
         if source.ownership is not Ownership.PROGRAM:
             raise not_supported("a graph that belongs to a node cannot be instantiated")
@@ -27,7 +32,7 @@ class Executable:
         for graph in source.with_inner_graphs():
             graph.in_order()  # refuses a cycle
         check_conditionals(source)
-        self.handle = rt.new_handle()
+        handles.add(self)
         self.frees_on_launch, self._uses_priorities = frees_on_launch, uses_priorities
         self._source = source
         source.executables += 1
@@ -37,15 +42,15 @@ class Executable:
         for graph in self._graph.with_inner_graphs():  # an update replaces the references, so they are kept apart
             _release(graph.user_objects)
         self._lanes = Lanes()
-        self._plans: dict[rt.Context, Plan] = {}  # for the contexts that it has been launched in since it changed
+        self._plans: dict[Context, Plan] = {}  # for the contexts that it has been launched in since it changed
         self._footprint: Footprint | None = None
         self._conditionals = [node for node in self._twins.values() if node.type is NodeType.CONDITIONAL]
-        self._last_launch: rt.Event | None = None
+        self._last_launch: Event | None = None
         self._lock = threading.RLock()
 
     def _twin_of(self, node: Node) -> Node:
         if node.handle not in self._twins:
-            raise rt.invalid_value("the node was not in the graph when it was instantiated")
+            raise invalid_value("the node was not in the graph when it was instantiated")
         return self._twins[node.handle]
 
     @property
@@ -54,7 +59,7 @@ class Executable:
             self._footprint = Footprint([node.operation for node in self._twins.values() if node.enabled])
         return self._footprint
 
-    def launch(self, stream: rt.Stream) -> None:
+    def launch(self, stream: Stream) -> None:
         with self._lock:
             if (plan := self._plans.get(stream.context)) is None:
                 plan = self._plans[stream.context] = Plan(self._graph, stream.context, self._lanes)
@@ -68,12 +73,12 @@ class Executable:
             self._last_launch = end = mark(stream)
         assert end.marker is not None
         end.marker.held += (self.footprint,)  # the memory must outlast the launch, whatever becomes of the graph
-        if driver.blocks_launches:
+        if state.blocks_launches:
             stream.synchronize()
 
     def _switchable(self, node: Node) -> Node:
         if node.type not in (NodeType.KERNEL, NodeType.MEMCPY, NodeType.MEMSET):
-            raise rt.invalid_value("only kernel, copy and memset nodes can be disabled")
+            raise invalid_value("only kernel, copy and memset nodes can be disabled")
         return self._twin_of(node)
 
     def is_enabled(self, node: Node) -> bool:
@@ -92,12 +97,12 @@ class Executable:
             if operation.graphs:
                 raise
             detail = "a node must keep its devices, a memset with rows its shape, and a copy its direction and one row"
-            raise rt.invalid_value(detail) from None
+            raise invalid_value(detail) from None
 
     def update(self, source: Graph) -> None:
         """Takes the parameters of a graph of the same shape, or raises Mismatch and changes nothing."""
         if source.ownership is not Ownership.PROGRAM:
-            raise rt.invalid_value("the graph belongs to a node")
+            raise invalid_value("the graph belongs to a node")
         _check_operations(source)
         if source is not self._source:
             _check_has_no_executable(source)
@@ -114,6 +119,7 @@ class Executable:
         self._plans, self._footprint = {}, None
 
     def destroy(self) -> None:
+        handles.remove(self)
         self._source.executables -= 1
         self._graph.discard()
         self._release_after_launch(self._user_objects)
@@ -124,18 +130,15 @@ class Executable:
         if not user_objects or end is None or end.marker is None or end.marker.done:
             _release(user_objects)
             return
-        release = rt.HostFunction(lambda: _release(user_objects), always_runs=True)
+        release = HostFunction(lambda: _release(user_objects), always_runs=True)
         release.waits = [end.marker]
         scheduler.submit(end.context.cleanup_stream, release)
-
-
-executables: HandleTable[Executable] = HandleTable("an executable graph")
 
 
 def _check_operations(graph: Graph) -> None:
     for node in graph.walk():
         if node.operation.defect is not None:
-            raise rt.invalid_value(node.operation.defect)
+            raise invalid_value(node.operation.defect)
 
 
 def _check_has_no_executable(graph: Graph) -> None:

@@ -10,15 +10,16 @@ import operator
 from collections import defaultdict
 from typing import NamedTuple
 
-from fakecuda import _runtime as rt
-from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING
-from fakecuda.cudart._graphs.graph import Graph, Submit
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.graphs.graph import Graph, Submit
+from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Event, Stream
+from fakecuda._runtime.streams.work import Work
 
 _age = operator.attrgetter("handle")
 
 
-def mark(stream: rt.Stream) -> rt.Event:
-    event = rt.Event(stream.context)
+def mark(stream: Stream) -> Event:
+    event = Event(stream.context)
     event.record(stream)
     return event
 
@@ -27,11 +28,11 @@ class Lanes:
     """The streams of one executable. Its launches never overlap, so each uses the same ones."""
 
     def __init__(self) -> None:
-        self._streams: dict[tuple[object, rt.Context], rt.Stream] = {}
+        self._streams: dict[tuple[object, Context], Stream] = {}
 
-    def stream(self, name: object, context: rt.Context, parent: rt.Work | None) -> rt.Stream:
+    def stream(self, name: object, context: Context, parent: Work | None) -> Stream:
         if (stream := self._streams.get((name, context))) is None:
-            stream = self._streams[name, context] = rt.Stream(context, STREAM_NON_BLOCKING)
+            stream = self._streams[name, context] = Stream(context, STREAM_NON_BLOCKING)
             stream.destroy()  # it still takes work, and has no handle that must be given back
         stream.parent = parent
         return stream
@@ -49,7 +50,7 @@ _START = -1  # stands for the work before the graph
 class Plan:
     """A graph as it is now, to be submitted to a stream of `context`, which is lane 0."""
 
-    def __init__(self, graph: Graph, context: rt.Context, lanes: Lanes) -> None:
+    def __init__(self, graph: Graph, context: Context, lanes: Lanes) -> None:
         self._name, self._lanes = graph.handle, lanes
         self._contexts = [context]  # of each lane
         self._steps: list[_Step] = []
@@ -81,14 +82,14 @@ class Plan:
         exits = [numbers[node] for node in reversed(order) if not node.dependents]
         self._steps.append(_Step(None, 0, [number for number in exits if self._steps[number].lane]))
 
-    def _branch(self, idle: list[int], context: rt.Context) -> int:
+    def _branch(self, idle: list[int], context: Context) -> int:
         """An idle lane has nothing in it that the branch does not follow anyway."""
         if idle and self._contexts[idle[-1]] is context:
             return idle.pop()
         self._contexts.append(context)
         return len(self._contexts) - 1
 
-    def submit(self, stream: rt.Stream) -> None:
+    def submit(self, stream: Stream) -> None:
         others = list(enumerate(self._contexts))[1:]
         streams = [stream, *(self._lanes.stream((self._name, lane), each, stream.parent) for lane, each in others)]
         ends = {_START: mark(stream)} if _START in self._marked else {}

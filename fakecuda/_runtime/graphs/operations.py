@@ -5,28 +5,29 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from fakecuda import _runtime as rt
-from fakecuda.cudart._graphs.graph import (
-    Graph,
-    Node,
-    NodeType,
-    Operation,
-    Ownership,
-    Submit,
-    not_supported,
-    programs_graphs,
-)
-from fakecuda.cudart._graphs.lanes import Lanes, Plan
+from fakecuda._runtime.code.launches import KernelLaunch
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.devices import Device
+from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, Submit, not_supported
+from fakecuda._runtime.graphs.lanes import Lanes, Plan
+from fakecuda._runtime.memory.allocations import Allocation, Kind
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.transfers import Copy, Fill
+from fakecuda._runtime.state import handles
+from fakecuda._runtime.streams.host_functions import HostFunction
+from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.work import Work
 
 
 class WorkOperation(Operation):
     """Runs a fresh copy of `work`, which is itself never submitted."""
 
-    def __init__(self, work: rt.Work, description: Any = None) -> None:
+    def __init__(self, work: Work, description: Any = None) -> None:
         self.work = work
         self.description = description
 
-    def submit(self, stream: rt.Stream) -> None:
+    def submit(self, stream: Stream) -> None:
         stream.submit(copy.copy(self.work), may_block=False)
 
     def __str__(self) -> str:
@@ -38,28 +39,28 @@ class KernelOperation(WorkOperation):
 
     node_type = NodeType.KERNEL
 
-    def __init__(self, work: rt.Work, priority: int = 0, hints: dict[int, bytes] | None = None) -> None:
+    def __init__(self, work: Work, priority: int = 0, hints: dict[int, bytes] | None = None) -> None:
         super().__init__(work)
         self.priority = priority  # as it was asked for, and not clamped
         self.hints = hints or {}  # the attributes that change nothing here, by their numbers
-        if isinstance(work, rt.KernelLaunch):
+        if isinstance(work, KernelLaunch):
             self.context = work.kernel.module.context
 
     @property
     def is_cooperative(self) -> bool:
-        return isinstance(self.work, rt.KernelLaunch) and self.work.cooperative
+        return isinstance(self.work, KernelLaunch) and self.work.cooperative
 
     @property
     def launches_kernels(self) -> bool:
-        if not (isinstance(self.work, rt.KernelLaunch) and self.work.has_sequel):
+        if not (isinstance(self.work, KernelLaunch) and self.work.has_child_grids):
             return False
         kernel = self.work.kernel
         return any("CDP2Launch" in each.name for each in kernel.module.ptx.functions_named_by(kernel.function))
 
     def with_attributes(self, cooperative: bool, priority: int, hints: dict[int, bytes]) -> KernelOperation:
         work = self.work
-        if isinstance(work, rt.KernelLaunch) and cooperative != work.cooperative:
-            work = rt.KernelLaunch(work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative)
+        if isinstance(work, KernelLaunch) and cooperative != work.cooperative:
+            work = KernelLaunch(work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative)
         changed = KernelOperation(work, priority, hints)
         changed.description = self.description
         return changed
@@ -69,20 +70,20 @@ class KernelOperation(WorkOperation):
         return self.with_attributes(old.is_cooperative, old.priority, old.hints)
 
 
-def _owner(allocation: rt.Allocation | None) -> rt.Device | None:
+def _owner(allocation: Allocation | None) -> Device | None:
     """The device whose memory it is; None for the host."""
-    is_on_device = allocation is not None and allocation.kind in (rt.Kind.DEVICE, rt.Kind.MANAGED)
+    is_on_device = allocation is not None and allocation.kind in (Kind.DEVICE, Kind.MANAGED)
     return allocation.context.device if allocation and is_on_device else None
 
 
-def _has_rows(span: rt.Span) -> bool:
+def _has_rows(span: Span) -> bool:
     return span.size > span.width
 
 
 class CopyOperation(WorkOperation):
     node_type = NodeType.MEMCPY
 
-    def __init__(self, work: rt.Copy, description: Any = None) -> None:
+    def __init__(self, work: Copy, description: Any = None) -> None:
         super().__init__(work, description)
         ends = work.destination_allocation, work.source_allocation
         self.memory = [end for end in ends if end is not None]
@@ -98,7 +99,7 @@ class CopyOperation(WorkOperation):
 class FillOperation(WorkOperation):
     node_type = NodeType.MEMSET
 
-    def __init__(self, work: rt.Fill, description: Any = None) -> None:
+    def __init__(self, work: Fill, description: Any = None) -> None:
         super().__init__(work, description)
         self.memory = [work.allocation]
 
@@ -123,34 +124,34 @@ class HostOperation(WorkOperation):
     node_type = NodeType.HOST
 
 
-def operation_of(work: rt.Work, stream: rt.Stream) -> Operation:
-    if isinstance(work, rt.Copy):
+def operation_of(work: Work, stream: Stream) -> Operation:
+    if isinstance(work, Copy):
         return CopyOperation(work)
-    if isinstance(work, rt.Fill):
+    if isinstance(work, Fill):
         return FillOperation(work)
-    return HostOperation(work) if isinstance(work, rt.HostFunction) else KernelOperation(work, stream.priority)
+    return HostOperation(work) if isinstance(work, HostFunction) else KernelOperation(work, stream.priority)
 
 
 class EventOperation(Operation):
-    def __init__(self, event: rt.Event) -> None:
+    def __init__(self, event: Event) -> None:
         self.event = event
 
 
 class RecordOperation(EventOperation):
     node_type = NodeType.EVENT_RECORD
 
-    def __init__(self, event: rt.Event) -> None:
+    def __init__(self, event: Event) -> None:
         super().__init__(event)
         self.context = event.context
 
-    def submit(self, stream: rt.Stream) -> None:
+    def submit(self, stream: Stream) -> None:
         self.event.record(stream)
 
 
 class WaitOperation(EventOperation):
     node_type = NodeType.WAIT_EVENT
 
-    def submit(self, stream: rt.Stream) -> None:
+    def submit(self, stream: Stream) -> None:
         stream.wait_event(self.event)
 
 
@@ -175,15 +176,15 @@ class ChildOperation(Operation):
 
     def _take_over(self, graph: Graph, parent: Graph) -> None:
         if graph in parent.lineage():
-            raise rt.invalid_value("a graph cannot be moved into itself")
+            raise invalid_value("a graph cannot be moved into itself")
         if graph.conditions:
             raise not_supported("a graph with conditional handles cannot be a child")
         graph.ownership = self._ownership
-        programs_graphs.discard(graph)
+        handles.disown(graph)
         for outer in parent.lineage():
             outer.has_memory_nodes |= graph.has_memory_nodes
 
-    def prepare(self, lanes: Lanes, context: rt.Context) -> Submit:
+    def prepare(self, lanes: Lanes, context: Context) -> Submit:
         return Plan(self.graphs[0], context, lanes).submit
 
     def clone(self) -> Operation:

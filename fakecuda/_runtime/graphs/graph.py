@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import enum
-import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from fakecuda import _runtime as rt
-from fakecuda.cudart._handles import HandleTable
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.state import handles
+from fakecuda._runtime.streams.streams import Stream
 
 if TYPE_CHECKING:
-    from fakecuda.cudart._graphs.allocations import FreedRange
-    from fakecuda.cudart._graphs.conditionals import Condition
-    from fakecuda.cudart._graphs.lanes import Lanes
-    from fakecuda.cudart._graphs.user_objects import UserObject
-    from fakecuda.cudart._pools import SharedArena
+    from fakecuda._runtime.graphs.allocations import FreedRange
+    from fakecuda._runtime.graphs.conditionals import Condition
+    from fakecuda._runtime.graphs.lanes import Lanes
+    from fakecuda._runtime.graphs.user_objects import UserObject
+    from fakecuda._runtime.memory.pools import SharedArena
 
-Submit = Callable[[rt.Stream], None]
+Submit = Callable[[Stream], None]
 
 
 class NodeType(enum.Enum):
@@ -70,25 +73,25 @@ class Ownership(enum.Enum):
     BODY = enum.auto()  # of a conditional node
 
 
-def not_supported(detail: str) -> rt.CudaError:
+def not_supported(detail: str) -> CudaError:
     """For what CUDA itself lacks."""
-    return rt.CudaError(rt.Code.NOT_SUPPORTED, detail)
+    return CudaError(Code.NOT_SUPPORTED, detail)
 
 
 class Operation:
     """What a node does; this one does nothing. Only those that hold graphs ever change."""
 
     node_type: ClassVar[NodeType] = NodeType.EMPTY
-    context: rt.Context | None = None  # where it must run, if that matters
+    context: Context | None = None  # where it must run, if that matters
     graphs: Sequence[Graph] = ()
-    memory: Sequence[rt.Allocation] = ()  # what it is known to use
+    memory: Sequence[Allocation] = ()  # what it is known to use
     defect: str | None = None  # a mistake that a capture lets through, and instantiation does not
     description: Any = None  # the façade's own record of the parameters
 
-    def submit(self, stream: rt.Stream) -> None:
+    def submit(self, stream: Stream) -> None:
         pass
 
-    def prepare(self, lanes: Lanes, context: rt.Context) -> Submit:
+    def prepare(self, lanes: Lanes, context: Context) -> Submit:
         """What submits it as it is now, whatever changes later."""
         return self.submit
 
@@ -115,9 +118,12 @@ class Operation:
         return str(self.node_type)
 
 
-class Node:
+class Node(Handled):
+    noun = "a graph node"
+    stale_code = Code.INVALID_VALUE
+
     def __init__(self, graph: Graph, operation: Operation) -> None:
-        self.handle = rt.new_handle()  # a later node has a higher one
+        self.handle = handles.new_number()  # in the table once the node is in its graph
         self.graph = graph
         self.operation = operation
         self.dependencies: dict[Node, EdgeData] = {}
@@ -132,7 +138,7 @@ class Node:
 
     def check_settable(self, node_type: NodeType) -> None:
         if node_type is not self.type:
-            raise rt.invalid_value(f"the node's type is {self.type}, not {node_type}")
+            raise invalid_value(f"the node's type is {self.type}, not {node_type}")
         if node_type in (NodeType.MEM_ALLOC, NodeType.MEM_FREE, NodeType.CONDITIONAL):
             raise not_supported(f"CUDA cannot change the parameters of a {node_type} node")
 
@@ -144,7 +150,7 @@ class Node:
         self.operation = operation
 
 
-class InvalidGraph(rt.CudaError):
+class InvalidGraph(CudaError):
     """Why a graph cannot be instantiated."""
 
     class Reason(enum.IntEnum):
@@ -154,14 +160,17 @@ class InvalidGraph(rt.CudaError):
         UNUSED_CONDITION = 5
 
     def __init__(self, reason: Reason, node: Node | None, detail: str) -> None:
-        super().__init__(rt.Code.INVALID_VALUE, detail)
+        super().__init__(Code.INVALID_VALUE, detail)
         self.reason = reason
         self.node = node
 
 
-class Graph:
+class Graph(Handled):
+    noun = "a graph"
+    stale_code = Code.INVALID_VALUE
+
     def __init__(self, ownership: Ownership = Ownership.PROGRAM) -> None:
-        self.handle = rt.new_handle()
+        handles.add(self)
         self.ownership = ownership
         self.parent: Graph | None = None
         self.nodes: dict[Node, None] = {}
@@ -173,7 +182,6 @@ class Graph:
         self.has_memory_nodes = False
         self.is_being_captured = False
         self.executables = 0  # how many have its parameters
-        graphs.add(self)
 
     def lineage(self) -> Iterator[Graph]:
         """Itself, and the graphs that it lies inside."""
@@ -196,7 +204,7 @@ class Graph:
 
     def _insert(self, node: Node) -> None:
         self.nodes[node] = self.roots[node] = None
-        nodes.add(node)
+        handles.add(node, node.handle)
 
     def _link(self, source: Node, target: Node, data: EdgeData) -> None:
         source.dependents[target] = target.dependencies[source] = data
@@ -216,13 +224,13 @@ class Graph:
             self._unlink(node, target)
         del self.nodes[node], self.roots[node]
         self.clones.pop(node.original or 0, None)
-        nodes.remove(node.handle)
+        handles.remove(node)
         node.operation.detach()
 
     def connect(self, source: Node, target: Node, data: EdgeData) -> None:
         self.check_owns((source, target))
         if source is target or source in target.dependencies:
-            raise rt.invalid_value("the edge exists already, or leads from a node to itself")
+            raise invalid_value("the edge exists already, or leads from a node to itself")
         _check_edge(source, target, data)
         self._link(source, target, data)
 
@@ -230,7 +238,7 @@ class Graph:
         self.check_owns((source, target))
         self._check_can_shrink()
         if source not in target.dependencies:
-            raise rt.invalid_value("there is no such edge")
+            raise invalid_value("there is no such edge")
         self._unlink(source, target)
 
     def _check_can_shrink(self) -> None:
@@ -239,11 +247,11 @@ class Graph:
 
     def _check_not_captured(self) -> None:
         if self.is_being_captured:
-            raise rt.CudaError(rt.Code.ILLEGAL_STATE, "a stream is being captured into the graph")
+            raise CudaError(Code.ILLEGAL_STATE, "a stream is being captured into the graph")
 
     def check_owns(self, candidates: Iterable[Node]) -> None:
         if any(node.graph is not self for node in candidates):
-            raise rt.invalid_value("a node belongs to another graph")
+            raise invalid_value("a node belongs to another graph")
 
     def walk(self) -> Iterator[Node]:
         """Its nodes, and those of the graphs inside them."""
@@ -284,7 +292,7 @@ class Graph:
             twin.dependencies = {twins[source]: data for source, data in node.dependencies.items()}
             twin.dependents = {twins[target]: data for target, data in node.dependents.items()}
             clone.nodes[twin], clone.clones[node.handle] = None, twin
-            nodes.add(twin)
+            handles.add(twin, twin.handle)
             for inner in twin.operation.graphs:
                 inner.parent = clone
         clone.roots = {twins[node]: None for node in self.roots}
@@ -311,14 +319,13 @@ class Graph:
     def destroy(self) -> None:
         self._check_not_captured()
         if self.ownership is not Ownership.PROGRAM:
-            raise rt.invalid_value("the graph belongs to a node")
+            raise invalid_value("the graph belongs to a node")
         self.discard()
 
     def discard(self) -> None:
-        graphs.remove(self.handle)
-        programs_graphs.discard(self)
+        handles.remove(self)
         for node in self.nodes:
-            nodes.remove(node.handle)
+            handles.remove(node)
             node.operation.detach()
             node.dependents.clear()  # with no cycles left, its memory goes at once
         for held in (self.nodes, self.roots, self.clones):
@@ -329,9 +336,7 @@ class Graph:
 
 def _check_edge(source: Node, target: Node, data: EdgeData) -> None:
     if not data.fits(source.type, target.type):
-        raise rt.invalid_value(
-            f"an edge of this type and port cannot lead from a {source.type} to a {target.type} node"
-        )
+        raise invalid_value(f"an edge of this type and port cannot lead from a {source.type} to a {target.type} node")
 
 
 _MOST_FREED_RANGES = 64  # that a join passes on, so that no node costs time for every earlier one
@@ -342,13 +347,3 @@ def freed_before(dependencies: Iterable[Node]) -> Sequence[FreedRange]:
     if len(inherited) == 1:
         return inherited[0]
     return tuple(dict.fromkeys(freed for ranges in inherited for freed in ranges))[-_MOST_FREED_RANGES:]
-
-
-graphs: HandleTable[Graph] = HandleTable("a graph", weakref.WeakValueDictionary())
-nodes: HandleTable[Node] = HandleTable("a graph node", weakref.WeakValueDictionary())
-programs_graphs: set[Graph] = set()  # keeps them alive; the others belong to a node, a capture or an executable
-
-
-def give_to_program(graph: Graph) -> int:
-    programs_graphs.add(graph)
-    return graph.handle

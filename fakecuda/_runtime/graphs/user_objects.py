@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from fakecuda import _runtime as rt
-from fakecuda._runtime.streams.scheduler import scheduler
-from fakecuda.cudart._handles import HandleTable
+from fakecuda._runtime.errors import Code, invalid_value
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.state import handles, scheduler
+from fakecuda._runtime.streams.host_functions import call_host_function
 
 
-class UserObject:
+class UserObject(Handled):
+    noun = "a user object"
+    stale_code = Code.INVALID_VALUE
+
     def __init__(self, destructor: Callable[[], object], references: int) -> None:
         self.check_count(references)
-        self.handle = rt.new_handle()
+        handles.add(self)
         self._destructor = destructor
         self._references = references
 
     @staticmethod
     def check_count(count: int) -> None:
         if not count:
-            raise rt.invalid_value("the count of references is 0")
+            raise invalid_value("the count of references is 0")
 
     def retain(self, count: int) -> None:
         self.check_count(count)
@@ -29,12 +33,9 @@ class UserObject:
     def release(self, count: int) -> None:
         with scheduler.lock:
             if not 0 < count <= self._references:
-                raise rt.invalid_value(f"cannot release {count} of {self._references} references")
+                raise invalid_value(f"cannot release {count} of {self._references} references")
             self._references -= count
             if self._references:
                 return
-        user_objects.remove(self.handle)
-        self._destructor()
-
-
-user_objects: HandleTable[UserObject] = HandleTable("a user object")
+        handles.remove(self)
+        call_host_function(self._destructor)

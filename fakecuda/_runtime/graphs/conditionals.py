@@ -8,13 +8,19 @@ import time
 import weakref
 from collections.abc import Sequence
 
-from fakecuda import _runtime as rt
-from fakecuda._runtime.streams.scheduler import scheduler
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, NodeType, Operation, Ownership, Submit
+from fakecuda._runtime.graphs.lanes import Lanes, Plan, mark
+from fakecuda._runtime.graphs.operations import CopyOperation
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.memory.allocating import allocate, collect
+from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.transfers import Fill
+from fakecuda._runtime.state import handles, observers, scheduler
+from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
-from fakecuda.cudart._graphs.graph import Graph, InvalidGraph, Node, NodeType, Operation, Ownership, Submit
-from fakecuda.cudart._graphs.lanes import Lanes, Plan, mark
-from fakecuda.cudart._graphs.operations import CopyOperation
-from fakecuda.cudart._handles import HandleTable
 
 _ALLOWED_IN_A_BODY = {NodeType[name] for name in ("KERNEL", "EMPTY", "GRAPH", "MEMSET", "MEMCPY", "CONDITIONAL")}
 
@@ -28,25 +34,24 @@ class Kind(enum.IntEnum):
 _MOST_BODIES = {Kind.IF: 2, Kind.WHILE: 1, Kind.SWITCH: 1 << 16}
 
 
-class Condition:
+class Condition(Handled):
     """A word of device memory. Its address is the handle, so cudaGraphSetConditional is a plain store."""
 
-    def __init__(self, graph: Graph, context: rt.Context, default: int | None) -> None:
-        allocation = rt.allocate(context, 4, label="graph condition", zeroed=True)
-        weakref.finalize(self, rt.collect, allocation).atexit = False
-        self.handle = allocation.address
+    noun = "a conditional handle"
+    stale_code = Code.INVALID_VALUE
+
+    def __init__(self, graph: Graph, context: Context, default: int | None) -> None:
+        allocation = allocate(context, 4, label="graph condition", zeroed=True)
+        weakref.finalize(self, collect, allocation).atexit = False
+        handles.add(self, allocation.address)
         self.graph_handle = graph.handle
         self.default = default
         self.has_node = False
         graph.conditions.append(self)
-        conditions.add(self)
 
-    def reset(self, stream: rt.Stream) -> None:
+    def reset(self, stream: Stream) -> None:
         if self.default is not None:
-            stream.submit(rt.Fill(rt.Span(self.handle, 4), self.default, 4), may_block=False)
-
-
-conditions: HandleTable[Condition] = HandleTable("a conditional handle", weakref.WeakValueDictionary())
+            stream.submit(Fill(Span(self.handle, 4), self.default, 4), may_block=False)
 
 
 class ConditionalOperation(Operation):
@@ -61,14 +66,14 @@ class ConditionalOperation(Operation):
     @classmethod
     def with_empty_bodies(cls, condition: Condition, kind: Kind, count: int) -> ConditionalOperation:
         if not 0 < count <= _MOST_BODIES[kind]:
-            raise rt.invalid_value(f"a conditional node of type {kind.name} has from 1 to {_MOST_BODIES[kind]} bodies")
+            raise invalid_value(f"a conditional node of type {kind.name} has from 1 to {_MOST_BODIES[kind]} bodies")
         return cls(condition, kind, [Graph(Ownership.BODY) for _ in range(count)])
 
     def attach(self, node: Node) -> None:
         if self.condition.has_node:
-            raise rt.invalid_value("the conditional handle belongs to another node")
+            raise invalid_value("the conditional handle belongs to another node")
         if all(graph.handle != self.condition.graph_handle for graph in node.graph.lineage()):
-            raise rt.invalid_value("the conditional handle was created for another graph")
+            raise invalid_value("the conditional handle was created for another graph")
         self.condition.has_node, self._node = True, node.handle
         for body in self.graphs:
             body.parent = node.graph
@@ -85,13 +90,13 @@ class ConditionalOperation(Operation):
         assert isinstance(old, ConditionalOperation)
         return self.kind is old.kind and len(self.graphs) == len(old.graphs)
 
-    def prepare(self, lanes: Lanes, context: rt.Context) -> Submit:
+    def prepare(self, lanes: Lanes, context: Context) -> Submit:
         bodies = [Plan(body, context, lanes) for body in self.graphs]
 
-        def submit(stream: rt.Stream) -> None:
+        def submit(stream: Stream) -> None:
             choice = _Choice(self, bodies, lanes, mark(stream))
             stream.submit(choice, may_block=False)
-            if stream.parent is None and any(observer.needs_work_in_order for observer in rt.observers):
+            if stream.parent is None and any(observer.needs_work_in_order for observer in observers):
                 stream.synchronize()
                 stream.wait_event(choice.end_of_body)
 
@@ -118,16 +123,16 @@ def check_conditionals(graph: Graph) -> None:
                 raise InvalidGraph(reasons.DEVICES, node, "the kernels of a conditional node must be on one device")
 
 
-class _Choice(rt.Work):
+class _Choice(Work):
     """Submits the chosen body to streams of its own, and lasts until that has ended."""
 
     name = "conditional node"
 
-    def __init__(self, operation: ConditionalOperation, bodies: list[Plan], lanes: Lanes, start: rt.Event) -> None:
+    def __init__(self, operation: ConditionalOperation, bodies: list[Plan], lanes: Lanes, start: Event) -> None:
         self._operation, self._bodies, self._lanes, self._start = operation, bodies, lanes, start
         self.end_of_body = start
 
-    def run(self, seconds: float) -> rt.Progress:
+    def run(self, seconds: float) -> Progress:
         deadline, is_loop = time.perf_counter() + seconds, self._operation.kind is Kind.WHILE
         self.waits = ()
         while self.end_of_body is self._start or is_loop:
@@ -135,21 +140,21 @@ class _Choice(rt.Work):
                 break
             if (now := time.perf_counter()) - self.started_at > settings.timeout:
                 detail = f"the watchdog's limit of {settings.timeout:g} s ended the loop of a conditional node"
-                raise rt.CudaError(rt.Code.LAUNCH_TIMEOUT, detail)
+                raise CudaError(Code.LAUNCH_TIMEOUT, detail)
             if now > deadline:
-                return rt.Progress.WAITING  # the host or another stream may be what ends the loop
+                return Progress.WAITING  # the host or another stream may be what ends the loop
             scheduler.settle([end := self._submit(body)])
             if not end.done:
                 self.waits = [end]
-                return rt.Progress.WAITING
-        return rt.Progress.DONE
+                return Progress.WAITING
+        return Progress.DONE
 
     def _choose(self) -> Plan | None:
         value = ctypes.c_uint32.from_address(self._operation.condition.handle).value
         number = value if self._operation.kind is Kind.SWITCH else int(not value)
         return self._bodies[number] if number < len(self._bodies) else None
 
-    def _submit(self, body: Plan) -> rt.Work:
+    def _submit(self, body: Plan) -> Work:
         lane = self._lanes.stream(self._operation.graphs[0].handle, self.stream.context, self)
         lane.wait_event(self._start)
         body.submit(lane)

@@ -1,0 +1,76 @@
+"""Device code that belongs to no context. Each context loads it as a module when it first needs it."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from fakecuda import _compile
+from fakecuda._runtime.code.modules import Module
+from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.devices import Device
+from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.state import handles, state
+
+
+class Library(Handled):
+    """A fat binary or a library. Contexts have their own variables, but share the managed ones."""
+
+    noun = "a library"
+
+    def __init__(self, read_images: Callable[[], list[_compile.Image]]) -> None:
+        handles.add(self)
+        self._kernels: dict[str, LibraryKernel] = {}
+        self._loading = threading.RLock()
+        self._read_images = read_images
+        self._modules: dict[Context, Module] = {}
+
+    def module(self, context: Context) -> Module:
+        if (module := self._modules.get(context)) is not None:
+            return module
+        with self._loading:
+            if context not in self._modules:
+                module = Module(context, self._read_images(), managed_from=next(iter(self._modules.values()), None))
+                self._modules = {other: loaded for other, loaded in self._modules.items() if not other.destroyed}
+                self._modules[context] = module
+                state.libraries.add(self)
+            return self._modules[context]
+
+    def managed_variables(self) -> list[Allocation]:
+        return [variable for module in self._modules.values() for variable in module.managed_variables.values()]
+
+    def restart_if_unused(self, reset: Device) -> None:
+        """The managed variables start again, as they do when code is loaded anew."""
+        if self._modules and all(context.destroyed and context.device is reset for context in self._modules):
+            module = next(iter(self._modules.values()))
+            for variable in module.managed_variables.values():
+                ctypes.memset(variable.address, 0, variable.size)
+            module.initialize(module.managed_variables)
+
+    def kernel(self, name: str) -> LibraryKernel:
+        return self._kernels.get(name) or self._kernels.setdefault(name, LibraryKernel(self, name))
+
+    def unload(self) -> None:
+        for item in (self, *self._kernels.values()):
+            handles.remove(item)
+        while self._modules:
+            self._modules.popitem()[1].unload()
+
+
+class Symbol(NamedTuple):
+    library: Library
+    name: str
+    is_kernel: bool
+
+
+class LibraryKernel(Handled):
+    """A library's kernel, which can be launched in any context."""
+
+    noun = "a kernel"
+
+    def __init__(self, library: Library, name: str) -> None:
+        handles.add(self)
+        self.symbol = Symbol(library, name, is_kernel=True)
