@@ -49,7 +49,7 @@ function(add_cython_module folder name)
                          -fno-tree-slp-vectorize -Wno-unused-command-line-argument)
 endfunction()
 
-add_subdirectory(csrc/cudart)
+add_subdirectory(csrc/bridge)
 
 foreach(real float double)
   add_library(${real}_array_loops OBJECT csrc/shortcuts/loops.c)

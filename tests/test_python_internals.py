@@ -29,7 +29,7 @@ def test_the_package_uses_none():
     paths = [path for folder in ("fakecuda", "csrc") for path in (ROOT / folder).rglob("*") if path.suffix in SUFFIXES]
     found = {name for path in paths for name in private_names(path.read_text())}
     assert len(paths) > 100
-    assert found - {"atexit._run_exitfuncs"} == set()
+    assert found == set()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 // The calls that nvcc makes out of kernel<<<...>>>(...).
-#include "libcudart.h"
+#include <cuda_runtime_api.h>
+
+#include "bridge.h"
 
 struct configuration {
     dim3 grid, block;

@@ -1,10 +1,20 @@
 // Records the fat binaries, kernels and variables that a program registers before main(). Python starts only at
 // the first API call, and then asks about them with find_symbol.
+#include <cuda_runtime_api.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "libcudart.h"
+#include "bridge.h"
+
+// A kernel or variable that a program has registered. Python has the same layout, as `_SymbolInfo`.
+struct symbol_info {
+    uint64_t image_number;  // never reused, unlike the addresses of a library that was unloaded
+    const void *fatbin_wrapper;
+    const char *device_name;
+    uint64_t is_kernel;
+};
 
 enum symbol_kind { KERNEL, VARIABLE, MANAGED_VARIABLE };
 

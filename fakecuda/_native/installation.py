@@ -43,7 +43,7 @@ def require_libpython() -> None:
 
 
 def describe_python() -> str:
-    """In the format that csrc/cudart/python.c reads."""
+    """In the format that csrc/bridge/python.c reads."""
     from importlib.util import find_spec
 
     from fakecuda._compile import wheel_folders

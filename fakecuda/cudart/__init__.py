@@ -10,9 +10,10 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime
+from fakecuda._abi import Handle as _Handle
 from fakecuda.cudart import _api  # noqa: F401
-from fakecuda.cudart._abi import types as _types
-from fakecuda.cudart._abi.kinds import Handle as _Handle
+from fakecuda.cudart._library import library as _library
+from fakecuda.cudart._types import types as _types
 
 CUDART_VERSION = _runtime.CUDA_VERSION
 _HELPERS = (
@@ -40,7 +41,7 @@ def make_cudaPos(x: int, y: int, z: int) -> Any:
 
 def sizeof(objType: Any) -> int:
     """Of a struct or a handle, by its class."""
-    return ctypes.sizeof(ctypes.c_void_p) if issubclass(objType, _Handle) else ctypes.sizeof(objType)
+    return ctypes.sizeof(objType.stored_as.ctype if issubclass(objType, _Handle) else objType)
 
 
 def getLocalRuntimeVersion() -> Any:
@@ -55,16 +56,8 @@ def library_path() -> str:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HELPERS, *_types.public_names(), *_types.HEADER.functions])
+    return sorted({*_HELPERS, *_library.names()})
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__all__":
-        return __dir__()
-    if name in _types.HEADER.functions:
-        from fakecuda.cudart._abi.python_calls import python_function  # native programs never need it
-
-        return globals().setdefault(name, python_function(name))
-    if name in _types.public_names():
-        return globals().setdefault(name, getattr(_types, name))
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return __dir__() if name == "__all__" else _library.attribute(name)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda._abi import Struct
 from fakecuda._runtime.errors import Code, CudaError, unsupported
 from fakecuda._runtime.textures.arrays import ChannelFormat, TexelFormat
-from fakecuda.cudart._abi import types
+from fakecuda.cudart._types import types
 
 _SIGNED, _UNSIGNED, _FLOAT, _NONE = range(4)  # cudaChannelFormatKind
 _CHANNEL_OF_KIND_AND_BITS = {
@@ -21,7 +22,7 @@ _CHANNEL_OF_KIND_AND_BITS = {
 }
 
 
-def texel_format(description: types.Struct) -> TexelFormat:
+def texel_format(description: Struct) -> TexelFormat:
     if description.f > _NONE and isinstance(description.f, types.cudaChannelFormatKind):
         raise unsupported(f"the texel format {description.f.name}")
     bits = [description.x, description.y, description.z, description.w]

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-import threading
-
 from fakecuda import _runtime as rt
+from fakecuda._abi import caller
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-
-
-class _Caller(threading.local):
-    has_own_default_stream = False  # its code was built with `--default-stream per-thread`
-
-
-caller = _Caller()
+from fakecuda.cudart._types import types
 
 
 def is_legacy_stream(handle: int) -> bool:

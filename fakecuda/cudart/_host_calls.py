@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from fakecuda import _runtime as rt
 from fakecuda._runtime.errors import invalid_value
-from fakecuda.cudart._abi import types
+from fakecuda.cudart._types import HOST_FUNCTION, STREAM_CALLBACK
 
 
 def _check_not_null(function: int) -> None:
@@ -17,7 +17,7 @@ def _check_not_null(function: int) -> None:
 def bound_call(function: int, argument: int) -> Callable[[], object]:
     """Of a cudaHostFn_t."""
     _check_not_null(function)
-    return lambda: types.HOST_FUNCTION(function)(argument)
+    return lambda: HOST_FUNCTION(function)(argument)
 
 
 class HostCall(rt.HostFunction):
@@ -32,6 +32,6 @@ def stream_callback(function: int, handle: int, argument: int, context: rt.Conte
     _check_not_null(function)
 
     def call() -> None:
-        types.STREAM_CALLBACK(function)(handle, context.fault.code if context.fault else 0, argument)
+        STREAM_CALLBACK(function)(handle, context.fault.code if context.fault else 0, argument)
 
     return rt.HostFunction(call, always_runs=True)

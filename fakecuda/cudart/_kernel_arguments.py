@@ -6,8 +6,8 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import ParameterArray
 from fakecuda._runtime.errors import invalid_value
-from fakecuda.cudart._abi.addresses import ParameterArray
 
 _END, _BUFFER_POINTER, _BUFFER_SIZE = range(3)  # CU_LAUNCH_PARAM_*
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda._abi import Struct
 from fakecuda._runtime.code.launch_attributes import AccessPolicyWindow, DomainMap, LaunchAttribute, Value
-from fakecuda.cudart._abi import types
+from fakecuda.cudart._types import types
 
 _WINDOW_FIELDS = ("base_ptr", "num_bytes", "hitRatio", "hitProp", "missProp")
 
 
-def read_value(attribute: int, union: types.Struct) -> Value:
+def read_value(attribute: int, union: Struct) -> Value:
     if attribute == LaunchAttribute.ACCESS_POLICY_WINDOW:
         return AccessPolicyWindow(*(getattr(union.accessPolicyWindow, field) for field in _WINDOW_FIELDS))
     if attribute == LaunchAttribute.MEM_SYNC_DOMAIN_MAP:

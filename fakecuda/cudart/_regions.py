@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import BufferAddress, Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _images
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.addresses import BufferAddress
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_member
+from fakecuda.cudart._types import types
 
 Ends = tuple[rt.Span, rt.Span]  # destination, source
 NOTHING: Ends = rt.Span(0, 0), rt.Span(0, 0)  # an empty copy succeeds whatever else it is given

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 
+from fakecuda._abi import Struct
 from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.textures.arrays import ChannelFormat, TexelFormat
 from fakecuda._runtime.textures.objects import LinearMemory, PitchedMemory, Resource, View, view_of
-from fakecuda.cudart._abi import types
 from fakecuda.cudart._errors import check_member
+from fakecuda.cudart._types import types
 
 _CHANNELS = (
     ChannelFormat.UNSIGNED_INT8,
@@ -24,7 +25,7 @@ _CHANNELS = (
 _FORMATS = dict(enumerate(itertools.starmap(TexelFormat, itertools.product(_CHANNELS, (1, 2, 4))), start=1))
 
 
-def read_view(resource: Resource, description: types.Struct | None) -> View | None:
+def read_view(resource: Resource, description: Struct | None) -> View | None:
     if description is None or isinstance(resource, LinearMemory | PitchedMemory):  # a GPU ignores theirs
         return None
     check_member(description.format, types.cudaResourceViewFormat)

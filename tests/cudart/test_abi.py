@@ -7,17 +7,19 @@ import pytest
 from support.runtime_api import DEFAULT_KIND, Status, kernel, ok
 
 from fakecuda import _compile, cudart
-from fakecuda.cudart._abi import functions, types
-from fakecuda.cudart._abi.header import parse_declaration
+from fakecuda._abi.functions import Function
+from fakecuda.cudart._library import library
+
+HEADER = library.types.header
 
 
 def test_layouts_and_values_are_the_c_compilers(tmp_path):
-    claims = [f"{name} == {value}" for members in types.HEADER.enums.values() for name, value in members.items()]
-    claims += [f"(long)({name}) == {value}" for name, value in types.HEADER.constants.items() if "Stream" not in name]
-    for name in (name for name in types.HEADER.records if "." not in name):
+    claims = [f"{name} == {value}" for members in HEADER.enums.values() for name, value in members.items()]
+    claims += [f"(long)({name}) == {value}" for name, value in HEADER.constants.items() if "Stream" not in name]
+    for name in (name for name in HEADER.records if "." not in name):
         struct = getattr(cudart, name)
         claims.append(f"sizeof({name}) == {ctypes.sizeof(struct)}")
-        fields = [field for field, _ in struct._fields_ if field != "_union"]
+        fields = [field for field, _ in struct._fields_ if field[1:] in struct.field_names]
         claims += [f"offsetof({name}, {field[1:]}) == {getattr(struct, field).offset}" for field in fields]
     assert len(claims) > 1000
     source = "#include <cuda_runtime.h>\n" + "".join(f"static_assert({claim});\n" for claim in claims)
@@ -28,12 +30,12 @@ def test_layouts_and_values_are_the_c_compilers(tmp_path):
 
 
 def test_every_implementation_fits_its_prototype():
-    for name, implementation in functions.implementations.items():
-        function = functions.Function(name)
+    for name, implementation in library.implementations.items():
+        function = Function(library, name)
         taken = [parameter.name for parameter in function.inputs] + ["wanted"] * function.takes_wanted
         assert taken == list(inspect.signature(implementation).parameters)
-        for text, parameter in zip(types.HEADER.functions[name].parameters, function.parameters, strict=True):
-            assert parameter.annotation or parse_declaration(text).pointers, f"{name} ignores {parameter.name}"
+        for (_, _, pointers, _), parameter in zip(HEADER.functions[name][1], function.parameters, strict=True):
+            assert parameter.annotation or pointers, f"{name} ignores {parameter.name}"
 
 
 def test_results_follow_nvidias_bindings():

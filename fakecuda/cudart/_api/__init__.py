@@ -1,4 +1,4 @@
-"""The API's functions, by subject. `_abi.functions` explains their signatures; importing a module registers them."""
+"""The API's functions, by subject. `_abi/functions.py` explains their signatures; importing a module registers them."""
 
 from fakecuda.cudart._api import (  # noqa: F401
     arrays,

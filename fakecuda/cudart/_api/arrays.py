@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _formats, _regions
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.copies import copy_later, copy_now
 from fakecuda.cudart._api.memory import null_on_failure
 from fakecuda.cudart._errors import check_flags
+from fakecuda.cudart._library import api
 from fakecuda.cudart._regions import Ends, find_array
+from fakecuda.cudart._types import types
 
 
 def find_mipmapped_array(handle: int) -> arrays.MipmappedArray:

@@ -6,18 +6,18 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import InOut, OptionalOutput, Pointer, Wanted
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.capture import Capture, captures
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import InOut, OptionalOutput, Wanted, api
-from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._api.graph_structure import check_lossless, edge_struct, read_dependencies
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import find_stream
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _NONE, _ACTIVE, _INVALIDATED = range(3)  # cudaStreamCaptureStatus
 

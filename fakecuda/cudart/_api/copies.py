@@ -6,17 +6,16 @@ from collections.abc import Callable
 from functools import partial
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Pointer, Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory import batches
 from fakecuda._runtime.memory.batches import BatchedCopy
 from fakecuda.cudart import _contexts, _regions
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
+from fakecuda.cudart._library import api
 from fakecuda.cudart._regions import Ends
+from fakecuda.cudart._types import types
 
 
 def copy_now(ends: Ends) -> None:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Pointer
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.state import handles, state
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._errors import check_flags, check_member
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _CORE_DUMP_FLAGS = 0x60  # the driver's, which the runtime accepts and drops
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._error_texts import ERROR_TEXTS
 from fakecuda.cudart._errors import SUCCESS, Status, last_error
+from fakecuda.cudart._library import api
 
 _UNKNOWN = "unrecognized error code"
 

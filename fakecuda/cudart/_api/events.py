@@ -11,10 +11,10 @@ from fakecuda._runtime.state import handles, this_thread
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._errors import Status, check_flags
 from fakecuda.cudart._handles import find_event, find_stream, stream_for_work
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 
 @api

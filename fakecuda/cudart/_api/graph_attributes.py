@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda._abi import Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute
 from fakecuda._runtime.errors import invalid_value
@@ -11,12 +12,11 @@ from fakecuda._runtime.graphs.graph import Node
 from fakecuda._runtime.graphs.operations import KernelOperation
 from fakecuda._runtime.streams.streams import nearest_priority
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.graph_nodes import operation_at
 from fakecuda.cudart._api.launches import check_launch_attribute
 from fakecuda.cudart._errors import check_member
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _READABLE = {
     LaunchAttribute.ACCESS_POLICY_WINDOW,

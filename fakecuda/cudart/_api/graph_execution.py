@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fakecuda._abi import OptionalOutput, Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import CudaError, invalid_value, unsupported
 from fakecuda._runtime.graphs import operations
@@ -11,12 +12,11 @@ from fakecuda._runtime.graphs.updates import Mismatch
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _regions
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import OptionalOutput, api
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import uncaptured_stream
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _AUTO_FREE, _UPLOAD, _DEVICE_LAUNCH, _USE_NODE_PRIORITY = 1, 2, 4, 8  # cudaGraphInstantiateFlags
 

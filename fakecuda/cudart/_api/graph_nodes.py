@@ -5,18 +5,17 @@ from __future__ import annotations
 import ctypes
 from typing import Any, TypeVar
 
+from fakecuda._abi import Pointer, Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Node, Operation
 from fakecuda.cudart import _contexts, _regions
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._api.graph_structure import read_dependencies
 from fakecuda.cudart._errors import check_flags
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _Operation = TypeVar("_Operation", bound=Operation)
 

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership, not_supported
 from fakecuda.cudart import _contexts, _host_calls, _images, _kernel_arguments, _regions
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.pools import accessible_devices, device_at
 from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._handles import find_event
+from fakecuda.cudart._types import types
 
 
 def kernel(parameters: Struct) -> Operation:

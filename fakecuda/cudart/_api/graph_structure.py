@@ -8,15 +8,14 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from fakecuda._abi import Capacity, Pointer, Struct, Wanted
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Port
 from fakecuda._runtime.state import handles
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import Capacity, Wanted, api
-from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 
 def _read_nodes(handles: Pointer, count: int) -> list[Node]:

@@ -6,11 +6,12 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import OptionalOutput, needs
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _images
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
 from fakecuda.cudart._errors import check_flags, check_member
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 # In the order of rt.KernelAttribute.
 _FIELDS = (

@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Struct
 from fakecuda._runtime.code.kernels import NO_CLUSTER
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, check_launch_event, check_value
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
 from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _images, _kernel_arguments
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.events import cudaEventRecordWithFlags
 from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._handles import find_event, find_stream, stream_for_work
 from fakecuda.cudart._kernel_arguments import shape
 from fakecuda.cudart._launch_attributes import read_value
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _CLUSTER_SHAPES = (LaunchAttribute.CLUSTER_DIMENSION, LaunchAttribute.PREFERRED_CLUSTER_DIMENSION)
 _EVENTS = (LaunchAttribute.PROGRAMMATIC_EVENT, LaunchAttribute.LAUNCH_COMPLETION_EVENT)

@@ -9,16 +9,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import BufferAddress, Pointer, needs
 from fakecuda._compile.images import fatbin
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.libraries import Library
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
 from fakecuda._runtime.state import handles
 from fakecuda.cudart import _contexts, _images
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.addresses import BufferAddress
-from fakecuda.cudart._abi.functions import api, needs
-from fakecuda.cudart._abi.kinds import Pointer
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 
 def _check_options(options: Pointer, values: Pointer, count: int, known: Any) -> None:

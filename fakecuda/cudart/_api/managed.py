@@ -6,15 +6,14 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Pointer, Scattered, Struct
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory import batches, managed
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import Scattered, api
-from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import stream_for_work, uncaptured_stream
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _WORD = 4
 

@@ -7,17 +7,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import BufferAddress, Struct, needs
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.graphs.allocations import find_graph_allocation, graph_memory
 from fakecuda._runtime.memory import pools
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts, _images
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.addresses import BufferAddress
-from fakecuda.cudart._abi.functions import api, needs
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import check_flags
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 ON_DEVICE = (rt.Kind.DEVICE, rt.Kind.MANAGED)
 _ON_HOST = (rt.Kind.PINNED, rt.Kind.REGISTERED)

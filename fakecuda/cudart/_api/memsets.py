@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Struct
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs.operations import StrayFillOperation
 from fakecuda._runtime.memory.allocations import StraySpan
 from fakecuda._runtime.streams import capture
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._handles import stream_for_work
+from fakecuda.cudart._library import api
 
 
 def _fill_now(span: rt.Span, value: int) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from fakecuda._abi import Pointer
 from fakecuda._hardware import PeerLink
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.kinds import Pointer
 from fakecuda.cudart._errors import check_flags, check_member
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 
 @api

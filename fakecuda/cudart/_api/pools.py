@@ -6,6 +6,7 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Pointer, Struct, Variant
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.graphs import allocations
@@ -14,13 +15,11 @@ from fakecuda._runtime.memory import pools
 from fakecuda._runtime.memory.pools import Pool, Reuse
 from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import Variant, api
-from fakecuda.cudart._abi.kinds import Pointer
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.memory import ON_DEVICE, allocation_to_free, null_on_failure
 from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._handles import stream_for_work
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _RELEASE_THRESHOLD, _RESERVED, _MOST_RESERVED, _USED, _MOST_USED = range(4, 9)  # cudaMemPoolAttr
 _READ, _READ_WRITE = 1, 3  # cudaMemAccessFlags

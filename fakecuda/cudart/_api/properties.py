@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts, _formats
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.types import Struct
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 _2D, _3D = ("Width", "Height"), ("Width", "Height", "Depth")
 # A field that is not here has the attribute of its own name, in any case of letters.
@@ -64,7 +64,7 @@ def cudaDeviceGetAttribute(attr: int, device: int) -> int:
 @api
 def cudaGetDeviceProperties(device: int) -> Any:
     chosen = _contexts.device(device)
-    numbers = {name.lower(): number for name, number in types.HEADER.enums["cudaDeviceAttr"].items()}
+    numbers = {name.lower(): number for name, number in types.header.enums["cudaDeviceAttr"].items()}
 
     def attribute(name: str) -> int:
         return chosen.attribute(numbers[f"cudaDevAttr{name}".lower()])

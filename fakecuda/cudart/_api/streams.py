@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._abi import Struct
 from fakecuda._runtime.code import launch_attributes
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _host_calls
-from fakecuda.cudart._abi.functions import api
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._errors import Status, check_flags
 from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
 from fakecuda.cudart._launch_attributes import describe_value, read_value
+from fakecuda.cudart._library import api
 
 
 @api

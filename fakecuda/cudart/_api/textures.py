@@ -6,19 +6,19 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
+from fakecuda._abi import OptionalOutput, Struct, needs
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.streams import capture
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 from fakecuda.cudart import _contexts, _formats
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import OptionalOutput, api, needs
-from fakecuda.cudart._abi.types import Struct
 from fakecuda.cudart._api.arrays import find_mipmapped_array
 from fakecuda.cudart._errors import check_member
+from fakecuda.cudart._library import api
 from fakecuda.cudart._regions import find_array
 from fakecuda.cudart._resource_views import read_view
+from fakecuda.cudart._types import types
 
 _ARRAY, _MIPMAPPED_ARRAY, _LINEAR, _PITCH_2D = range(4)  # cudaResourceType
 _SAMPLER_FIELD_OF = {

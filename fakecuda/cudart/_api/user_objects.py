@@ -8,9 +8,9 @@ from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.graphs.user_objects import UserObject
 from fakecuda._runtime.state import handles
 from fakecuda.cudart import _host_calls
-from fakecuda.cudart._abi import types
-from fakecuda.cudart._abi.functions import api
 from fakecuda.cudart._errors import check_flags
+from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 
 @api

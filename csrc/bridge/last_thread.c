@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "libcudart.h"
+#include "last_thread.h"
 
 #define WORKER_NAME "fakecuda worker"  // fakecuda/_executor/scheduling/thread_pool.pyx gives the same
 enum { THREAD_NAME_SIZE = 16, PAUSE_MICROSECONDS = 10000 };

@@ -1,8 +1,8 @@
-"""The registry through which one Python function serves both C and Python callers.
+"""How one Python function serves both C and Python callers.
 
 An implementation takes the C prototype's inputs, by the header's names, and returns its outputs: those are the C
 parameters that it does not take. A function with no outputs may return a status. It fails by raising `CudaError`.
-Annotations say what C cannot:
+Annotations say what C cannot. They are read as text, so its module needs `from __future__ import annotations`:
 
     Struct, bytes   a pointer that must not be null; add `| None` if it may be
     Pointer         an array, to be read with its count
@@ -17,14 +17,18 @@ which of several must. A `Scattered` result goes to the addresses in an array of
 
 from __future__ import annotations
 
+import keyword
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda.cudart import _contexts
-from fakecuda.cudart._abi import kinds, types
-from fakecuda.cudart._abi.header import Declaration, parse_declaration
-from fakecuda.cudart._errors import FAILURES, SUCCESS, Status, note_failure
+from fakecuda._abi import kinds
+from fakecuda._abi.header import Declaration
+from fakecuda._abi.types import Types, is_void
+from fakecuda._runtime import Code, CudaError, invalid_value
+from fakecuda._settings import SettingError
+
+if TYPE_CHECKING:
+    from fakecuda._abi.library import Library
 
 InOut = int
 Variant = int
@@ -32,21 +36,8 @@ OptionalOutput = Any
 Capacity = int | None
 Wanted = Collection[str]
 
-_PYTHON_NAMES = {"from": "from_", "len": "length", "type": "typename"}
-_WITHOUT_A_DEVICE = {
-    "cudaCreateChannelDesc",
-    "cudaDriverGetVersion",
-    "cudaGetErrorName",
-    "cudaGetErrorString",
-    "cudaRuntimeGetVersion",
-}
-_Implementation = TypeVar("_Implementation", bound=Callable[..., Any])
-implementations: dict[str, Callable[..., Any]] = {}
-
-
-def api(implementation: _Implementation) -> _Implementation:
-    implementations[implementation.__name__] = implementation
-    return implementation
+_PYTHON_NAMES = {"len": "length", "type": "typename"}  # as in cuda.bindings
+Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 
 
 class Need(NamedTuple):
@@ -54,10 +45,10 @@ class Need(NamedTuple):
     status: Code
 
 
-def needs(*outputs: str, status: Code = Code.INVALID_VALUE) -> Callable[[_Implementation], _Implementation]:
+def needs(*outputs: str, status: Code = Code.INVALID_VALUE) -> Callable[[Implementation], Implementation]:
     """A C caller that passes null for all of these outputs gets the status."""
 
-    def mark(implementation: _Implementation) -> _Implementation:
+    def mark(implementation: Implementation) -> Implementation:
         vars(implementation).setdefault("needs", []).append(Need(outputs, status))
         return implementation
 
@@ -90,45 +81,50 @@ class Parameter(NamedTuple):
 class Function:
     """One that is not implemented has no parameters here, since none is ever read."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, library: Library, name: str) -> None:
+        self.library = library
         self.name = name
-        self._implementation = implementations.get(name)
+        self.implementation = library.implementations.get(name)
         self.parameters: list[Parameter] = []
-        self.result: kinds.Kind | None = None  # for the few that do not return a status
-        annotations = getattr(self._implementation, "__annotations__", {})
-        if self._implementation is not None:
-            prototype = types.HEADER.functions[name]
-            self.parameters = [_parameter(parse_declaration(text), annotations) for text in prototype.parameters]
-            if prototype.result != "cudaError_t":
-                self.result = types.kind_of(parse_declaration(f"{prototype.result} result"))
+        self.result: kinds.Kind | None = None  # for the few that return something other than a status
+        types = library.types
+        result, parameters = types.header.functions.get(name, (None, ()))
+        self.returns_status = result is None or types.is_status(result)
+        if result and not self.returns_status and not is_void(result):
+            self.result = types.kind_of(result)
+        annotations = getattr(self.implementation, "__annotations__", {})
+        if self.implementation is not None:
+            self.parameters = [_parameter(Declaration(*declared), annotations, types) for declared in parameters]
         self.inputs = [parameter for parameter in self.parameters if parameter.annotation]
         self.outputs = [parameter for parameter in self.parameters if not parameter.annotation or parameter.is_in_out]
         self.takes_wanted = annotations.get("wanted") == "Wanted"
-        self.needs: list[Need] = getattr(self._implementation, "needs", [])
+        self.needs: list[Need] = getattr(self.implementation, "needs", [])
         if not self.needs:
             is_only = len(self.outputs) == 1 and annotations.get("return") != "OptionalOutput"
             needed = [output for output in self.outputs if is_only or output.is_in_out]
             self.needs = [Need((output.name,), Code.INVALID_VALUE) for output in needed]
-        self._needs_a_device = name not in _WITHOUT_A_DEVICE
+        self._initialize = None if name in library.without_initializing else library.initialize
 
     def call(self, arguments: Callable[[], list[Any]]) -> tuple[Any, tuple[Any, ...]]:
         """The status and the outputs, or the result. Getting the arguments may fail too."""
         try:
-            if self._needs_a_device:
-                _contexts.initialize()
-            if self._implementation is None:
+            if self._initialize:
+                self._initialize()
+            if self.implementation is None:
                 raise CudaError(Code.NOT_SUPPORTED, "fakecuda does not implement this function")
-            returned = self._implementation(*arguments())
-        except FAILURES as error:
-            failure = note_failure(self.name, error)
-            return Status(failure.code), failure.outputs
+            returned = self.implementation(*arguments())
+        except SettingError as error:
+            return self.library.fail(self.name, CudaError(Code.NOT_INITIALIZED, str(error))), ()
+        except CudaError as error:
+            return self.library.fail(self.name, error), error.outputs
         if self.outputs or self.result:
-            return SUCCESS, returned if len(self.outputs) > 1 else (returned,)
-        return returned or SUCCESS, ()
+            return self.library.success, returned if len(self.outputs) > 1 else (returned,)
+        return returned or self.library.success, ()
 
 
-def _parameter(declaration: Declaration, annotations: dict[str, str]) -> Parameter:
-    name = _PYTHON_NAMES.get(declaration.name, declaration.name)
+def _parameter(declaration: Declaration, annotations: dict[str, str], types: Types) -> Parameter:
+    name = declaration.name
+    name = f"{name}_" if keyword.iskeyword(name) else _PYTHON_NAMES.get(name, name)
     is_untyped = name not in annotations and declaration.base in ("void", "char") and declaration.pointers == 1
     kind = kinds.Address() if is_untyped else types.kind_of(declaration)
     return Parameter(name, kind, annotations.get(name, ""), is_untyped)

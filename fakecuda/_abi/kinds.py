@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar
 
-from fakecuda.cudart._abi.addresses import BufferAddress, address_of, ctypes_address, kernel_parameters_address
+from fakecuda._abi.addresses import BufferAddress, address_of, ctypes_address, kernel_parameters_address
 
 
 class Kind:
@@ -49,17 +49,18 @@ class Integer(Kind):
 def enumeration(members: type[IntEnum]) -> Integer:
     by_value: dict[int, int] = {member.value: member for member in members}
     # C code can pass any number, and the function that gets it must be the one to refuse it.
-    return Integer(ctypes.c_int, lambda stored: by_value.get(stored, stored))
-
-
-_HANDLE_VALUE = Integer(ctypes.c_uint64)
+    return Integer(
+        ctypes.c_uint if max(by_value) >= 1 << 31 else ctypes.c_int, lambda stored: by_value.get(stored, stored)
+    )
 
 
 class Handle(int):
-    """An opaque handle, such as a cudaStream_t."""
+    """An opaque handle, such as a stream."""
+
+    stored_as: ClassVar[Integer]
 
     def __new__(cls, init_value: int = 0, _ptr: int = 0) -> Handle:
-        number = ctypes.c_uint64.from_address(_ptr).value if _ptr else _HANDLE_VALUE.to_c(init_value, [])
+        number = cls.stored_as.ctype.from_address(_ptr).value if _ptr else cls.stored_as.to_c(init_value, [])
         return super().__new__(cls, number)
 
     def __repr__(self) -> str:
@@ -67,12 +68,12 @@ class Handle(int):
 
     def getPtr(self) -> int:
         """The address of a C variable that holds the handle."""
-        return ctypes.addressof(self.__dict__.setdefault("_variable", ctypes.c_uint64(self)))
+        return ctypes.addressof(self.__dict__.setdefault("_variable", self.stored_as.ctype(self)))
 
 
 class Opaque(Integer):
     def __init__(self, handle_class: type[Handle]) -> None:
-        super().__init__(ctypes.c_uint64, handle_class)
+        super().__init__(handle_class.stored_as.ctype, handle_class)
 
     def to_c(self, value: Any, keep: list[object]) -> int:
         value = getattr(value, "_runtime", value)  # PyCUDA's streams, events and arrays wrap the runtime's
@@ -103,7 +104,7 @@ class Callback(Kind):
     def to_c(self, value: Any, keep: list[object]) -> int:
         if not callable(value):
             return address_of(value, keep)
-        is_foreign = isinstance(value, ctypes._CFuncPtr)  # type: ignore[attr-defined]
+        is_foreign = isinstance(type(value), type(self._signature))  # ctypes' function types share a metaclass
         key = (self._signature, id(value) if is_foreign else value)
         thunk = self._thunks.setdefault(key, value if is_foreign else self._signature(value))
         return ctypes.cast(thunk, ctypes.c_void_p).value or 0
@@ -202,10 +203,7 @@ class Aggregate(Kind):
     """A struct or union."""
 
     def to_c(self, value: Any, keep: list[object]) -> Any:
-        if self.ctype.__name__ == "dim3" and not isinstance(value, self.ctype):
-            sizes = (*value, 1, 1) if isinstance(value, Sequence) else (value, 1, 1)
-            value = self.ctype(x=sizes[0], y=sizes[1], z=sizes[2])
         if not isinstance(value, self.ctype):
-            raise TypeError(f"expected {self.ctype.__name__}, got {type(value).__name__}")
+            value = self.ctype._from_value(value)
         keep.append(value)
         return value

@@ -1,11 +1,11 @@
-// Carries API calls from any host thread to fakecuda.cudart._native_calls.
+// Carries the calls of every library's stub, from any host thread, to fakecuda._abi.bridge.
 #include "python.h"
 
 #include <fenv.h>
 #include <pthread.h>
-#include <stdarg.h>
 
-#include "libcudart.h"
+#include "bridge.h"
+#include "last_thread.h"
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static enum interpreter interpreter;
@@ -20,35 +20,39 @@ static void report_exception(void) {
     python.PyErr_SetInterrupt();
 }
 
-// Calls a function of `module`, with the GIL held. Returns its integer result, or -1 if it raised.
-static long call_function(PyObject *module, const char *name, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    PyObject *arguments = python.Py_VaBuildValue(format, values);
-    va_end(values);
-    PyObject *function = arguments ? python.PyObject_GetAttrString(module, name) : NULL;
-    PyObject *result = function ? python.PyObject_CallObject(function, arguments) : NULL;
-    long value = result ? python.PyLong_AsLong(result) : -1;
-    if (value == -1) report_exception();
+static bool succeeded(PyObject *result) {
+    if (!result) report_exception();
     python.Py_DecRef(result);
-    python.Py_DecRef(function);
-    python.Py_DecRef(arguments);
-    return value;
+    return result;
 }
 
-// Threads may race here, since importing releases the GIL; `connect` can be repeated.
-static bool import_module(void) {
-    start_workers_here(true);  // NumPy's BLAS has some
-    PyObject *imported = python.PyImport_ImportModule("fakecuda.cudart._native_calls");
-    start_workers_here(false);
-    if (!imported) {
-        python.PyErr_Print();
+// Threads may race here and in `bind_entry`, since importing releases the GIL; both can be repeated.
+static bool connect_module(void) {
+    PyObject *imported = python.PyImport_ImportModule("fakecuda._abi.bridge");
+    if (!succeeded(imported ? python.PyObject_CallMethod(imported, "connect", "i", interpreter == EMBEDDED) : NULL))
         return false;
-    }
-    unsigned long long finder = (uintptr_t)find_symbol;
-    if (call_function(imported, "connect", "(Ki)", finder, interpreter == EMBEDDED) < 0) return false;
     module = imported;
     return true;
+}
+
+// By name, so that a stub also fits the Python side of another build.
+static bool bind_entry(const struct library *library, struct entry *entry) {
+    start_workers_here(true);  // importing NumPy starts those of its BLAS
+    if (module || connect_module()) {
+        PyObject *function = python.PyObject_CallMethod(module, "bind", "ssiK", library->package, entry->name,
+                                                        entry->per_thread, (unsigned long long)library->attachment);
+        if (function) entry->function = function;
+        else report_exception();
+    }
+    start_workers_here(false);
+    return entry->function;
+}
+
+static bool run_entry(const struct entry *entry, void *frame) {
+    PyObject *address = python.PyLong_FromVoidPtr(frame);
+    bool ran = succeeded(address ? python.PyObject_CallFunctionObjArgs(entry->function, address, NULL) : NULL);
+    python.Py_DecRef(address);
+    return ran;
 }
 
 static bool python_is_usable(void) {
@@ -94,7 +98,7 @@ static void leave_python(struct caller caller) {
 static void finish(void) {
     if (!module || is_forked_child) return;
     struct caller caller = enter_python();
-    call_function(module, "finish", "()");
+    succeeded(python.PyObject_CallMethod(module, "finish", NULL));
     leave_python(caller);
 }
 
@@ -131,17 +135,15 @@ static void start(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-cudaError_t call_python(const char *name, void *frame, bool per_thread) {
+static enum outcome call(const struct library *library, int index, void *frame) {
     pthread_once(&started, start);
-    if (!python_is_usable())
-        return interpreter == NO_INTERPRETER ? cudaErrorInitializationError : cudaErrorCudartUnloading;
+    if (!python_is_usable()) return interpreter == NO_INTERPRETER ? NOT_STARTED : UNLOADED;
     struct caller caller = enter_python();
-    cudaError_t failure = cudaErrorInitializationError;
-    if (module || import_module()) {
-        unsigned long long address = (uintptr_t)frame;
-        long refusal = call_function(module, "call", "(sKi)", name, address, per_thread);
-        failure = refusal < 0 ? cudaErrorUnknown : (cudaError_t)refusal;
-    }
+    struct entry *entry = &library->entries[index];
+    enum outcome outcome = NOT_STARTED;
+    if (entry->function || bind_entry(library, entry)) outcome = run_entry(entry, frame) ? RAN : RAISED;
     leave_python(caller);
-    return failure;
+    return outcome;
 }
+
+EXPORT const struct bridge fakecuda_bridge = {use_python, call};

@@ -3,15 +3,11 @@
 
 #include <dlfcn.h>
 
-#include "libcudart.h"
-
 struct python_api python;
 
-// Lines of text: libpython, the interpreter, then the folders that hold fakecuda and its dependencies.
 static const char *linked_installation;
 
-// Every program that `fakecuda nvcc` links calls this before main(), so its name and format must never change.
-EXPORT void fakecudaUsePython(const char *installation) {
+void use_python(const char *installation) {
     if (!linked_installation) linked_installation = installation;
 }
 
@@ -78,7 +74,7 @@ enum interpreter start_python(void) {
     if (find_functions(RTLD_DEFAULT) && python.Py_IsInitialized()) return JOINED;
     const char *installation = linked_installation ? linked_installation : getenv("_FAKECUDA_PYTHON");
     if (!installation)
-        return give_up("libcudart does not know which Python to use",
+        return give_up("the program does not say which Python to use",
                        "link the program with `fakecuda nvcc`, or start it with `fakecuda run`");
     char *lines = strdup(installation);
     enum interpreter interpreter = lines ? embed(lines) : give_up("cannot start Python", "out of memory");

@@ -7,16 +7,15 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from fakecuda.cudart._abi import kinds, types
-from fakecuda.cudart._abi.functions import Function, Parameter, Scattered, implementations
+from fakecuda._abi import kinds
+from fakecuda._abi.functions import Function, Parameter, Scattered
 
 
-def python_function(name: str) -> Callable[..., tuple[Any, ...]]:
-    function = Function(name)
+def python_function(function: Function) -> Callable[..., tuple[Any, ...]]:
     signature = inspect.Signature([_declare(parameter) for parameter in function.inputs])
 
     def call(*positional: Any, **keywords: Any) -> tuple[Any, ...]:
-        if name not in implementations:
+        if function.implementation is None:
             return _refuse(function, len(positional) + len(keywords))
         if keywords or len(positional) != len(function.inputs):
             bound = signature.bind(*positional, **keywords)
@@ -24,8 +23,8 @@ def python_function(name: str) -> Callable[..., tuple[Any, ...]]:
             positional = bound.args
         return _call(function, positional)
 
-    call.__name__ = call.__qualname__ = name
-    call.__module__ = "fakecuda.cudart"
+    call.__name__ = call.__qualname__ = function.name
+    call.__module__ = function.library.types.package
     outputs = ["result"] if function.result else [output.name for output in function.outputs]
     call.__doc__ = f"Returns ({', '.join(['status', *outputs])})."
     call.__dict__["__signature__"] = signature
@@ -39,7 +38,8 @@ def _declare(parameter: Parameter) -> inspect.Parameter:
 
 def _refuse(function: Function, inputs: int) -> tuple[Any, ...]:
     """The C parameters that were not given are the outputs, and the caller will unpack as many."""
-    outputs = len(types.HEADER.functions[function.name].parameters) - inputs
+    _, parameters = function.library.types.header.functions[function.name]
+    outputs = len(parameters) - inputs + bool(function.result)
     return (function.call(list)[0], *[None] * outputs)
 
 
@@ -54,11 +54,11 @@ def _call(function: Function, given: tuple[Any, ...]) -> tuple[Any, ...]:
     wanted = [{output.name for output in function.outputs}] if function.takes_wanted else []
     status, results = function.call(lambda: [*map(Parameter.dereference, function.inputs, values), *wanted])
     if function.result:
-        return (status, *results)
+        return status, results[0] if results else None
     if status:
         return (status, *[None] * len(function.outputs))
-    if function.name == "cudaDeviceGetPCIBusId":  # NVIDIA's bindings return the whole of their buffer
-        return status, results[0].ljust(values[0])
+    if results and isinstance(results[0], bytes) and function.inputs and function.inputs[0].name == "length":
+        return status, results[0].ljust(values[0])  # NVIDIA's bindings return the whole of their buffer
     return (status, *map(_show, function.outputs, results))
 
 

@@ -1,0 +1,30 @@
+"""What a library's C headers declare. The build reads them (csrc/bridge/headers.py) into its `_declarations` module."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+# The generated module has plain tuples, which cost almost nothing to import.
+Declared = tuple[str, str, int, tuple[int, ...]]
+Signature = tuple[Declared, tuple[Declared, ...]]  # the result and the parameters
+Record = tuple[bool, int | None, tuple[tuple[Declared, int], ...]]  # is it a union; its size; its fields and offsets
+
+
+class Declaration(NamedTuple):
+    name: str  # empty for an anonymous struct or union
+    base: str  # a built-in type, a name in the Header's tables, or `struct tag` if its members are not declared
+    pointers: int
+    lengths: tuple[int, ...]  # of an array, outermost first
+
+
+class Header(Protocol):
+    """A type with no name in C has one with a dot here."""
+
+    status: str
+    functions: dict[str, Signature]  # by the names that programs spell, without `_v2`
+    enums: dict[str, dict[str, int]]
+    records: dict[str, Record]
+    aliases: dict[str, Declared]
+    callbacks: dict[str, Signature]
+    constants: dict[str, int]
+    renames: dict[str, str]  # macros that stand for types
