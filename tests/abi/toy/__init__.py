@@ -1,0 +1,3 @@
+from toy._api import library
+
+__getattr__ = library.attribute
