@@ -4,10 +4,11 @@ import numpy as np
 import pycuda.driver as cuda
 import pytest
 from pycuda.compiler import SourceModule
+from support.bare import Device, handwritten
 from support.recordings import load_families
 from support.register_kernels import columns, make_texture, run
 
-from fakecuda import _runtime
+from fakecuda import _ptx, _runtime
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 
@@ -122,8 +123,8 @@ def test_anisotropic_filtering_is_refused_by_name():
     [
         ("tex.2dms.v4.f32.s32 {o0, o1, o2, o3}, [h, {i0, i0, i0, i0}]", "multi-sample"),
         ("tex.2d.v4.f32.f32 {o0, o1, o2, o3}, [h, h, {i0, i0}]", "samplers"),
-        ("tex.2d.v4.f32.f32 {o0, o1, o2, o3}, [h, {i0}]", "vector of 2"),
-        ("tex.2d.v4.f32.f32 {o0, o1, o2, o3}, [h]", "coordinates"),
+        ("tex.2d.v4.f32.f32 {o0, o1, o2, o3}, [h, {i0}]", "ptxas"),
+        ("tex.2d.v4.f32.f32 {o0, o1, o2, o3}, [h]", "ptxas"),
         ("txq.channel_order.b32 o0, [h]", "txq.channel_order"),
     ],
 )
@@ -131,3 +132,10 @@ def test_what_cannot_run_is_refused_at_load(body, message):
     with pytest.raises(cuda.Error) as caught:
         run(body, columns(0), 4)
     assert message in f"{caught.value} {getattr(caught.value, '__notes__', '')}"
+
+
+@pytest.mark.parametrize(("place", "message"), [("[%out, {%f0}]", "vector of 2"), ("[%out]", "coordinates")])
+def test_the_decoder_does_not_rely_on_ptxas_to_count_coordinates(place, message):
+    ptx = handwritten(f"tex.2d.v4.f32.f32 {{%f0, %f1, %f2, %f3}}, {place};")
+    with pytest.raises(_ptx.PtxError, match=message):
+        Device(ptx).launch()
