@@ -15,7 +15,7 @@ from fakecuda._abi.c_calls import CFunction
 from fakecuda._abi.library import libraries
 from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
-from fakecuda._runtime.state import scheduler
+from fakecuda._runtime.state import scheduler, state
 
 
 def connect(is_embedded: bool) -> None:
@@ -42,7 +42,10 @@ def finish() -> None:
         output.flush()
     if text := unseen.getvalue().rstrip("\n"):
         output.report(f"the program exited without synchronising, so a GPU can lose this printf output:\n{text}")
-    _runtime.process.shut_down()
+    # The interpreter is never finalised, so what our modules have given to atexit must be done here.
+    state.shut_down()
+    if workers := sys.modules.get("fakecuda._compile.compilers.workers"):
+        workers.stop_all()
 
 
 class _CStream(io.TextIOBase):
