@@ -49,7 +49,7 @@ cdef void _choose_leaders(BlockScheduler scheduler, bint polls):
     cdef uint64_t[7] wanted = [row + 1 if row > 1 else 1, 1, 0, scheduler.block_count - 1, 2, row, plane]
     cdef uint64_t *ordered = scheduler.sorted_leaders
     cdef uint32_t index, place, other
-    # Blocks that wait for earlier ones count on those having started, or on room for them.
+    # A block that polls may wait for an earlier one, so a polling kernel only swaps its first blocks.
     for index in range(1 if polls else 0, 3 if polls else 7):
         number, place = wanted[index], 0
         while place < scheduler.leader_count and ordered[place] < number:
@@ -208,7 +208,7 @@ cdef class Launch:
     cdef _status(self):
         cdef BlockScheduler scheduler = self._scheduler
         cdef ResidentBlock resident
-        cdef bint is_stuck = scheduler.is_polling and not self._grid.has_fault and self._stands_still()
+        cdef bint is_stuck = scheduler.is_polling and not self._grid.has_fault and self._is_stuck()
         if scheduler.stress is not None:
             self._learn_from_stress()
         if self._grid.has_fault:
@@ -228,7 +228,7 @@ cdef class Launch:
         self._residents = []
         return FINISHED
 
-    cdef bint _stands_still(self):
+    cdef bint _is_stuck(self):
         """Whether one more turn of each block leaves every one of them as it was."""
         cdef BlockScheduler scheduler = self._scheduler
         cdef uint64_t before = self._fingerprint(), done = scheduler.blocks_done

@@ -19,7 +19,7 @@ cdef struct Recipe:
     # The first argument of a "check.compute", unpacked.
     int rule
     bint computes
-    int data  # a bit for each source that a MOVE moves; the others steer it
+    int data  # a bit for each source that a MOVE moves; the others are controls, such as a shift count
     int constants  # likewise
     uint64_t result_mask
     uint64_t masks[SOURCES]
@@ -52,7 +52,7 @@ cdef uint64_t _moved(const Record *record, const Recipe *recipe, const uint64_t 
 
 cdef Taint _apply(const Record *record, const Recipe *recipe, Taint *taints, uint64_t *values) noexcept nogil:
     cdef uint64_t[SOURCES] bits
-    cdef uint64_t union_ = 0, steering = 0, found
+    cdef uint64_t union_ = 0, has_undefined_control = 0, found
     cdef uint32_t origin = 0
     cdef bint computes = recipe.computes
     cdef int index
@@ -62,10 +62,10 @@ cdef Taint _apply(const Record *record, const Recipe *recipe, Taint *taints, uin
         union_ |= bits[index]
         if bits[index]:
             origin = taints[index].origin | (origin & COMPUTED)
-            steering |= not recipe.data >> index & 1
+            has_undefined_control |= not recipe.data >> index & 1
     if not union_:
         return Taint(0, 0)
-    if recipe.rule == MOVE and not steering:
+    if recipe.rule == MOVE and not has_undefined_control:
         if recipe.masks[2] == 1 and bits[0] and bits[1]:  # a selection between two undefined values
             origin = taints[1 - values[2]].origin
         found = _moved(record, recipe, bits, values)

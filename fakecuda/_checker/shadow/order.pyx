@@ -3,7 +3,7 @@
 A block has a clock, which advances whenever any of its threads synchronise, and each access is stamped with it.
 Barriers and warp syncs raise the clock below which the accesses of a block, a warp or a lane precede the present.
 
-A flag, a lock or a named barrier is a chain of releases. Each release says which accesses of its block it covers, and a
+Each flag, lock or named barrier has a chain of releases. Each release says which accesses of its block it covers, and a
 thread's view says how far it has acquired each chain. A view holds few chains. When it overflows, its oldest entry
 is dropped, and all releases up to that one count as acquired. Like each limit here, that can hide a race but never
 reports a false one.
@@ -30,7 +30,7 @@ cdef struct View:
     uint32_t serials[VIEW_CHAINS]
 
 
-cdef struct Cover:
+cdef struct Coverage:
     # The clocks below which a fence has made visible the accesses of its thread, its warp and its block.
     uint32_t thread
     uint32_t warp
@@ -42,7 +42,7 @@ cdef struct Release:
     uint32_t chain
     uint32_t thread
     uint32_t clock
-    Cover covers[2]  # for its own block, and for others
+    Coverage covers[2]  # for its own block, and for others
 
 
 cdef struct Chain:
@@ -71,7 +71,7 @@ cdef struct Order:
 
 cdef struct Thread:
     View view
-    Cover covers[2]
+    Coverage covers[2]
     uint32_t published_on  # the chain, if nothing has changed since
 
 
@@ -215,7 +215,7 @@ cdef void sync_block(BlockWatch *block) noexcept nogil:
             warp.informed &= warp.informed - 1
 
 
-cdef void _pair_up(WarpWatch *warp, uint32_t lanes, uint32_t clock) noexcept nogil:
+cdef void _sync_pairs(WarpWatch *warp, uint32_t lanes, uint32_t clock) noexcept nogil:
     cdef uint32_t[WARP] known
     cdef int lane, other
     if not warp.has_pairs:
@@ -232,7 +232,7 @@ cdef void _pair_up(WarpWatch *warp, uint32_t lanes, uint32_t clock) noexcept nog
         lanes &= lanes - 1
 
 
-cdef void _pool_knowledge(BlockWatch *block, WarpWatch *warp, uint32_t lanes) noexcept nogil:
+cdef void _join_lanes(BlockWatch *block, WarpWatch *warp, uint32_t lanes) noexcept nogil:
     cdef Thread common
     cdef Thread *thread
     cdef int lane, scope
@@ -259,17 +259,17 @@ cdef void _pool_knowledge(BlockWatch *block, WarpWatch *warp, uint32_t lanes) no
 cdef void sync_lanes(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint32_t live) noexcept nogil:
     warp.last_sync = _advance(block)
     if live & ~lanes:
-        _pair_up(warp, lanes, warp.last_sync)
+        _sync_pairs(warp, lanes, warp.last_sync)
     else:
         warp.synced, warp.has_pairs = warp.last_sync, False
     if (warp.informed | warp.fenced) & lanes:
-        _pool_knowledge(block, warp, lanes)
+        _join_lanes(block, warp, lanes)
 
 
 cdef void fence(BlockWatch *block, WarpWatch *warp, uint32_t lanes, bint is_wide) noexcept nogil:
     cdef Knowledge *knowledge = <Knowledge *>block.knowledge
     block.has_stamped = True  # so that each fence has a clock of its own
-    cdef Cover cover = Cover(_advance(block), warp.last_sync, block.synced)
+    cdef Coverage cover = Coverage(_advance(block), warp.last_sync, block.synced)
     cdef Thread *thread
     knowledge.fence_clocks[0] = knowledge.fence_clocks[is_wide] = cover.thread
     warp.fenced |= lanes
@@ -283,7 +283,7 @@ cdef void fence(BlockWatch *block, WarpWatch *warp, uint32_t lanes, bint is_wide
         lanes &= lanes - 1
 
 
-cdef void _release(BlockWatch *block, WarpWatch *warp, int lane, uint32_t chain, const Cover *covers) noexcept nogil:
+cdef void _release(BlockWatch *block, WarpWatch *warp, int lane, uint32_t chain, const Coverage *covers) noexcept nogil:
     cdef Order *order = <Order *>block.watch.order
     cdef Releases *releases = order.releases + block.number
     if not chain or order.serial == MAX_RELEASES or not grow(&releases.items, releases.count, sizeof(Release)):
@@ -323,11 +323,11 @@ cdef void publish(BlockWatch *block, WarpWatch *warp, int lane, uint64_t key) no
 cdef void arrive(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint64_t key) noexcept nogil:
     """Lanes reach a barrier that only some of the block's warps take part in."""
     cdef Order *order = <Order *>block.watch.order
-    cdef Cover[2] covers
+    cdef Coverage[2] covers
     if order.is_full:
         return
     sync_lanes(block, warp, lanes, lanes)
-    covers[0] = Cover(warp.synced, warp.synced, block.synced)
+    covers[0] = Coverage(warp.synced, warp.synced, block.synced)
     covers[1] = _thread(block, warp, lowest_bit(lanes)).covers[1]
     _release(block, warp, lowest_bit(lanes), _find_chain(order, key) or _add_chain(order, key), covers)
 
@@ -356,7 +356,7 @@ cdef bint _was_released(
     cdef const Releases *releases = (<Order *>block.watch.order).releases + number
     cdef size_t low = 0, high = releases.count, middle, index
     cdef const Release *one
-    cdef const Cover *cover
+    cdef const Coverage *cover
     while low < high:
         middle = (low + high) // 2
         if releases.items[middle].clock <= clock:

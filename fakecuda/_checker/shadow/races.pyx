@@ -74,7 +74,7 @@ cdef inline bint _begin(Scan *scan, const Access *access, const Part *part, int 
 
 
 cdef inline bint _is_settled(const Scan *scan, uint64_t stamp, uint64_t mine) noexcept nogil:
-    """The quick test: it is from an earlier launch, from before a barrier, or this thread's."""
+    """The quick test for a stamp that cannot race: an earlier launch's, one from before a barrier, or this thread's."""
     cdef bint is_mine = not (stamp ^ mine) & scan.thread_mask
     return (stamp < scan.generation) | (stamp - scan.block_start < scan.settled_span) | is_mine
 
@@ -150,7 +150,7 @@ cdef void _compare_plane(
 
 
 cdef inline bint _all_settled(const Scan *scan, const Access *access, const Part *part, int plane) noexcept nogil:
-    """A loop with no branch, for the usual case. It may say no where the answer is yes."""
+    """A branch-free loop for the usual case. It may give a false negative, which only costs the slow path."""
     cdef const uint64_t *stamps = scan.planes[plane]
     cdef uint64_t highest = 0
     cdef bint settled = True
@@ -196,11 +196,11 @@ cdef inline bint _is_obsolete(
 cdef void _remember(
     const Scan *given, const Access *access, const Part *part, int plane, uint32_t lanes
 ) noexcept nogil:
-    """Of the concurrent accesses it keeps the two that are farthest apart, since few threads can follow both."""
+    """Of concurrent accesses it keeps the two whose threads differ most, since few threads are ordered after both."""
     cdef Scan scan = given[0]  # the compiler keeps a local one in registers
     cdef uint64_t *firsts = scan.planes[plane]
     cdef uint64_t *seconds = scan.planes[plane + 1]
-    cdef bint has_seconds = scan.shift or part.space != GLOBAL, uses_seconds = False  # those of bytes cost too much
+    cdef bint has_seconds = scan.shift or part.space != GLOBAL, uses_seconds = False  # too big for global bytes
     cdef bint supersedes = plane == ATOMICS and access.site.acquires and not access.block.watch.has_block_atomics
     cdef uint64_t cell, start, mine, first, second
     cdef int index, lane

@@ -26,19 +26,19 @@ ctypedef void (*Collective)(
 ) noexcept nogil
 
 
-cdef inline void _offer(uint32_t *offered, const uint32_t *values, uint32_t lanes) noexcept nogil:
+cdef inline void _mask_inputs(uint32_t *masked, const uint32_t *values, uint32_t lanes) noexcept nogil:
     """What a shuffle can read. A lane that takes no part gives zero, as on an H100."""
     cdef int lane
-    memcpy(offered, values, WARP * sizeof(uint32_t))
+    memcpy(masked, values, WARP * sizeof(uint32_t))
     if ~lanes:
         for lane in range(WARP):
-            offered[lane] &= -(lanes >> lane & 1)
+            masked[lane] &= -(lanes >> lane & 1)
 
 
 cdef void _shuffle_lanes(const Record *record, uint32_t lanes, const uint32_t **sources, uint32_t *out) noexcept nogil:
     cdef uint32_t[WARP] values
     cdef int lane, origin
-    _offer(values, sources[1], lanes)
+    _mask_inputs(values, sources[1], lanes)
     for lane in range(WARP):
         origin = shuffle_source(record.arguments[0], lane, sources[2][lane], sources[3][lane])
         out[lane] = values[origin if origin >= 0 else lane]
@@ -86,7 +86,7 @@ cdef void _reduce_lanes(const Record *record, uint32_t lanes, const uint32_t **s
     memcpy(out, found, sizeof(found))
 
 
-cdef inline uint32_t _wanted(const Register *members, int warp, uint32_t lanes) noexcept nogil:
+cdef inline uint32_t _member_union(const Register *members, int warp, uint32_t lanes) noexcept nogil:
     """The union of the masks that `lanes` name."""
     cdef const uint32_t *masks = <const uint32_t *>warp_lanes(members, warp)
     cdef uint32_t wanted = 0
@@ -98,7 +98,7 @@ cdef inline uint32_t _wanted(const Register *members, int warp, uint32_t lanes) 
     return wanted
 
 
-cdef bint _gather_members(Group group, const Record *record) noexcept nogil:
+cdef bint _wait_for_members(Group group, const Record *record) noexcept nogil:
     """Park the warps in which a member is missing. False if that leaves none active."""
     cdef const Register *members = source(group, record, 0)
     cdef uint32_t absent
@@ -109,7 +109,7 @@ cdef bint _gather_members(Group group, const Record *record) noexcept nogil:
     mask_clear(&waiting)
     for warp in range(group.warp_count):
         absent = group.live.lanes[warp] & ~group.active.lanes[warp]
-        if absent and absent & _wanted(members, warp, group.active.lanes[warp]):
+        if absent and absent & _member_union(members, warp, group.active.lanes[warp]):
             waiting.lanes[warp] = group.active.lanes[warp]
     mask_summarise(&waiting)
     if waiting.warps:
@@ -124,7 +124,7 @@ cdef inline const Record *_collective(Group group, const Record *record, Collect
     cdef uint32_t *out
     cdef uint32_t index
     cdef int warp
-    if not _gather_members(group, record):
+    if not _wait_for_members(group, record):
         return parked()
     for index in range(record.source_count):
         registers[index] = source(group, record, index)
@@ -139,7 +139,7 @@ cdef inline const Record *_collective(Group group, const Record *record, Collect
 
 
 cdef const Record *_sync_warp(Group group, const Record *record) noexcept nogil:
-    return record + 1 if _gather_members(group, record) else parked()
+    return record + 1 if _wait_for_members(group, record) else parked()
 
 
 cdef const Record *_shuffle(Group group, const Record *record) noexcept nogil:
@@ -152,7 +152,7 @@ cdef const Record *_shuffle(Group group, const Record *record) noexcept nogil:
     cdef int warp, lane, origin
     if not distance.form & packed.form & UNIFORM:
         return _collective(group, record, _shuffle_lanes)
-    if not _gather_members(group, record):
+    if not _wait_for_members(group, record):
         return parked()
     for lane in range(WARP):
         origin = shuffle_source(record.arguments[0], lane, <uint32_t>distance.base, <uint32_t>packed.base)
@@ -160,7 +160,7 @@ cdef const Record *_shuffle(Group group, const Record *record) noexcept nogil:
     values, out = source(group, record, 1), <uint32_t *>begin_result(group, result(group, record, 0))
     for warp in range(group.warp_count):
         if group.active.lanes[warp]:
-            _offer(before, <const uint32_t *>warp_lanes(values, warp), group.active.lanes[warp])
+            _mask_inputs(before, <const uint32_t *>warp_lanes(values, warp), group.active.lanes[warp])
             for lane in range(0, WARP, 4):
                 out[lane], out[lane + 1] = before[origins[lane]], before[origins[lane + 1]]
                 out[lane + 2], out[lane + 3] = before[origins[lane + 2]], before[origins[lane + 3]]

@@ -5,6 +5,6 @@ cdef extern from "copying.h" nogil:
 
 
 def move(size_t target, size_t source, size_t size):
-    """The caller answers for the addresses. The two may overlap."""
+    """The addresses are not checked. The ranges may overlap."""
     with nogil:
         move_bytes(<char *>target, <const char *>source, size)

@@ -149,7 +149,7 @@ cdef class ResidentBlock:
         self.block.number = number
         memset(self.block.arrived_warps, 0, sizeof(self.block.arrived_warps))
         if self.grid.shared_bytes > RESERVED:
-            memset(&self.block.shared[RESERVED], 0xCD, self.grid.shared_bytes - RESERVED)  # junk that shows
+            memset(&self.block.shared[RESERVED], 0xCD, self.grid.shared_bytes - RESERVED)  # poison
         for position in range(self.group_count):
             _start_group(<Group>self.groups[position], self.program)
         if self.block.stressed != NULL:

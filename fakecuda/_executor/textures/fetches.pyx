@@ -40,7 +40,7 @@ cdef enum:  # the sources
 
 
 cdef enum:
-    HAS_SIGNS = 3  # a question like those for the sizes along the three axes
+    HAS_SIGNS = 3  # a txq query, numbered after those for the sizes along the three axes
 
 
 cdef inline int _axes(const Storage *storage) noexcept nogil:
@@ -161,7 +161,7 @@ cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
     return record + 1
 
 
-cdef uint32_t _answer(const Storage *storage, int axis, bint is_surface, uint32_t number) noexcept nogil:
+cdef uint32_t _query_value(const Storage *storage, int axis, bint is_surface, uint32_t number) noexcept nogil:
     cdef Level level
     if axis == HAS_SIGNS:
         return storage.format.kind == SIGNED
@@ -175,7 +175,7 @@ cdef uint32_t _answer(const Storage *storage, int axis, bint is_surface, uint32_
 
 
 cdef const Record *_query(Group group, const Record *record) noexcept nogil:
-    cdef Register *answer = own_row(group, result(group, record, 0))
+    cdef Register *out = own_row(group, result(group, record, 0))
     cdef const Register *handles = source(group, record, 0)
     cdef const Register *levels = source(group, record, 1)
     cdef int lane = mask_first(&group.active)
@@ -184,9 +184,9 @@ cdef const Record *_query(Group group, const Record *record) noexcept nogil:
     while lane >= 0:
         if find_texture(lane_value(handles, lane), &texture):
             level = <uint32_t>lane_value(levels, lane)
-            set_lane(answer, lane, _answer(&texture.storage, record.arguments[0], record.arguments[1], level))
+            set_lane(out, lane, _query_value(&texture.storage, record.arguments[0], record.arguments[1], level))
         else:
-            set_lane(answer, lane, 0)
+            set_lane(out, lane, 0)
         lane = mask_next(&group.active, lane)
     return record + 1
 

@@ -29,12 +29,12 @@ cdef enum:
     LARGEST_ACCESS = 16
 
 
-cdef inline bint _suits(int axes, int dimensions) noexcept nogil:
-    """A GPU takes a surface of another geometry for one that does not exist: loads give zeros, and stores are lost."""
+cdef inline bint _has_axes(int axes, int dimensions) noexcept nogil:
+    """A GPU treats a surface of another geometry as missing: loads give zeros, and stores are lost."""
     return axes == dimensions or (axes == 2 and dimensions == 3)
 
 
-cdef inline bint _bring_inside(int64_t *place, const int64_t *last) noexcept nogil:
+cdef inline bint _clamp(int64_t *place, const int64_t *last) noexcept nogil:
     """Whether the place was inside already."""
     cdef bint was_inside = True
     cdef int axis
@@ -44,7 +44,7 @@ cdef inline bint _bring_inside(int64_t *place, const int64_t *last) noexcept nog
     return was_inside
 
 
-cdef const Record *_refuse(
+cdef const Record *_fail(
     Group group, const Record *record, int lane, int kind, int size, const int64_t *place, const Level *level
 ) noexcept nogil:
     cdef char[120] detail
@@ -71,7 +71,7 @@ cdef const Record *_locate(Group group, const Record *record) noexcept nogil:
     while lane >= 0:
         if handle != lane_value(handles, lane):
             handle = lane_value(handles, lane)
-            if not (find_texture(handle, &surface) and _suits(record.arguments[AXES], surface.storage.dimensions)):
+            if not (find_texture(handle, &surface) and _has_axes(record.arguments[AXES], surface.storage.dimensions)):
                 memset(&surface, 0, sizeof(surface))
             find_level(&surface.storage, 0, &level)
             size = record.arguments[SIZE] or surface.storage.format.channels * surface.storage.format.channel_bytes or 1
@@ -83,11 +83,11 @@ cdef const Record *_locate(Group group, const Record *record) noexcept nogil:
             given[2] &= 0xFFFF if surface.storage.dimensions < 3 else 0
         memcpy(place, given, sizeof(place))
         if given[0] & (size - 1):
-            return _refuse(group, record, lane, MISALIGNED_ADDRESS, size, given, &level)
-        if _bring_inside(place, last) or (record.arguments[POLICY] == CLAMP and last[0] >= 0):
+            return _fail(group, record, lane, MISALIGNED_ADDRESS, size, given, &level)
+        if _clamp(place, last) or (record.arguments[POLICY] == CLAMP and last[0] >= 0):
             set_lane(addresses, lane, row_address(&level, place[1], place[2]) + place[0])
         elif (record.arguments[POLICY] == TRAP and level.address) or is_out_of_table(handle):
-            return _refuse(group, record, lane, ILLEGAL_ADDRESS, size, given, &level)
+            return _fail(group, record, lane, ILLEGAL_ADDRESS, size, given, &level)
         else:
             set_lane(addresses, lane, 0)
         lane = mask_next(&group.active, lane)
