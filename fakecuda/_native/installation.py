@@ -1,4 +1,4 @@
-"""Where our libcudart is, and what it needs to start this very Python inside another program."""
+"""Where our libraries are, and what they need to start this very Python inside another program."""
 
 from __future__ import annotations
 
@@ -19,6 +19,12 @@ def library_path(variant: str = "by_name") -> str:
         if os.path.exists(path := os.path.join(package, "_native", variant, LIBRARY_NAME)):
             return os.path.abspath(path)
     raise NativeError(f"this installation of fakecuda has no {LIBRARY_NAME}; reinstall it")
+
+
+def linked_libraries() -> list[str]:
+    """The path of each library that a program can be linked against."""
+    folder = os.path.dirname(library_path("by_path"))
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
 
 
 def find_libpython() -> str | None:

@@ -1,4 +1,4 @@
-"""Lays NVIDIA's wheels and our libcudart out as the CUDA toolkit that nvcc, Makefiles and CMake expect."""
+"""Lays NVIDIA's wheels and our libraries out as the CUDA toolkit that nvcc, Makefiles and CMake expect."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ def _toolkits_folder() -> Path:
 
 def _fingerprint() -> str:
     headers = [sorted(os.listdir(folder)) for folder in _wheel_subfolders("include")]
-    inputs = (installation.describe_python(), installation.library_path(), headers, Path(__file__).read_bytes())
+    inputs = (installation.describe_python(), installation.linked_libraries(), headers, Path(__file__).read_bytes())
     return hashlib.blake2b(ascii(inputs).encode(), digest_size=8).hexdigest()
 
 
@@ -135,11 +135,12 @@ def _write_libraries(draft: Path, final: Path, host_compiler: str) -> None:
         raise NativeError(
             f"{host_compiler} cannot compile C++; is g++ installed, and has the disk room?\n{built.stderr.strip()}"
         )
-    # Linker scripts: however a build asks for the runtime, it gets ours and learns which Python to start.
-    script = f'INPUT("{final / "use_python.o"}" "{installation.library_path("by_path")}")\n'
-    for name in ("libcudart.so", "libcudart_static.a"):
-        (draft / name).write_bytes(os.fsencode(script))
-    (draft / installation.LIBRARY_NAME).symlink_to(installation.library_path())
+    for library in map(Path, installation.linked_libraries()):
+        # Linker scripts: however a build asks for the library, it gets ours and learns which Python to start.
+        stem = library.name.partition(".")[0]
+        for name in (f"{stem}.so", f"{stem}_static.a"):
+            (draft / name).write_bytes(os.fsencode(f'INPUT("{final / "use_python.o"}" "{library}")\n'))
+        (draft / library.name).symlink_to(library.parents[1] / "by_name" / library.name)
     (draft / "libcudadevrt.a").symlink_to(str(wheel_file("lib/libcudadevrt.a")))
     # Builds often ask for these and use only their headers. A call into one is an undefined symbol, by name.
     for name in ("curand", "culibos", "nvToolsExt"):

@@ -17,7 +17,8 @@ from fakecuda._compile.locations.library_files import is_library_file
 _MOST_FRAMES = 96
 _MOST_PROGRAM_FRAMES = 24  # Thrust's calls are deep
 _RTLD_DL_LINKMAP = 2
-_ENTRY = re.compile(r"libcudart\.so\.13$|/fakecuda/.*/host_access\.")  # by a call, or by a segmentation fault
+_BRIDGE = "/libfakecuda_bridge."
+_ENTRY = re.compile(rf"{_BRIDGE}|/fakecuda/.*/host_access\.")  # by a call, or by a segmentation fault
 
 _libc = ctypes.CDLL(None)
 
@@ -44,8 +45,11 @@ def users_line(stack: bytes) -> tuple[str, int] | None:
     entry = max((depth for depth, (path, _) in enumerate(places) if _ENTRY.search(path)), default=None)
     if entry is None:
         return None
+    outer = places[entry + 1 :]
+    if _BRIDGE in places[entry][0]:  # its caller is the stub of one of our libraries
+        outer = [place for place in outer if place[0] != outer[0][0]]
     frames: list[_Frame] = []
-    for path, group in itertools.groupby(places[entry + 1 :][:_MOST_PROGRAM_FRAMES], key=lambda place: place[0]):
+    for path, group in itertools.groupby(outer[:_MOST_PROGRAM_FRAMES], key=lambda place: place[0]):
         frames += _resolve(path, [offset for _, offset in group])
     users = (frame for frame in _outside_stubs(frames) if frame.line and _is_users(frame.file))
     return next(((frame.file, frame.line) for frame in users), None)
