@@ -62,6 +62,14 @@ def run_program(site, *options, arguments=()):
     return run_alone(site / "program", *arguments, INSTALLATION=f"{installation.describe_python()}\n{site}")
 
 
+def test_the_manuals_example_is_this_library():
+    manual = (BRIDGE_SOURCES.parents[1] / "docs" / "architecture.md").read_text()
+    lines = manual.partition("**A library**")[2].split("```")[1].replace("fakecuda.toy", "toy").splitlines()[1:]
+    sources = "".join(path.read_text() for path in TOY.glob("*.py"))
+    assert len(lines) == 10
+    assert [line for line in lines if line.partition("#")[0].rstrip() not in sources] == []
+
+
 def test_from_c(site):
     ran = run_program(site)
     assert (ran.stdout, ran.returncode) == (OUTPUT.format(per_thread=0), 0)
@@ -102,3 +110,8 @@ def test_a_stub_with_no_bridge_says_so_and_fails(site, tmp_path):
     ran = run_alone(sys.executable, "-c", code)
     assert ran.stdout == "9\n"
     assert "cannot load libfakecuda_bridge.so.1" in ran.stderr
+
+
+def test_a_function_that_the_header_lacks_is_refused(site, run_script):
+    ran = run_script(f"import sys; sys.path.append({str(site)!r}); import toy; toy.library.api(len)")
+    assert "NameError: the headers of toy do not declare len" in ran.stderr

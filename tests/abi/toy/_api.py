@@ -4,7 +4,7 @@ from fakecuda._abi import Library, Pointer, Struct, Types, caller
 from fakecuda._runtime import Code, invalid_value
 
 STATUSES = {Code.INVALID_VALUE: 7, Code.NOT_SUPPORTED: 8}
-library = Library(Types("toy"), status_of=lambda error: STATUSES.get(error.code, 9))
+library = Library(Types(__package__), status_of=lambda error: STATUSES.get(error.code, 9))
 
 
 @library.api

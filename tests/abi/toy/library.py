@@ -1,4 +1,2 @@
-package = "toy"
-sonames = ["libtoy.so.1"]
-headers = ["toy.h"]
+package, sonames, headers = "toy", ["libtoy.so.1"], ["toy.h"]
 status, failure = "toyStatus_t", "TOY_BROKEN"
