@@ -72,9 +72,9 @@ def test_a_bad_command_line_is_explained(arguments, message, run_fakecuda):
 
 def test_a_warm_start_does_not_load_the_compiler(run_fakecuda):
     script = """if True:
-        import pycuda.autoinit, pycuda.compiler
+        import sys, pycuda.autoinit, pycuda.compiler
         pycuda.compiler.SourceModule("__global__ void idle() {}").get_function("idle")(block=(1, 1, 1))
-        print("libnvrtc" in open("/proc/self/maps").read())"""
+        print("fakecuda._compile.compilers.nvrtc" in sys.modules)"""
     outputs = [run_fakecuda("run", "--cache-dir", "cache", "-c", script).stdout for _ in range(2)]
     assert outputs == ["True\n", "False\n"]
 
