@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from hashlib import blake2b
+from importlib.util import source_hash
 
 _MAX_SOURCE_BYTES = 16 << 20
 
@@ -22,7 +22,8 @@ def encode(text: str) -> bytes:
 
 
 def digest(data: bytes) -> str:
-    return blake2b(data, digest_size=16).hexdigest()
+    """128 bits, which differ between versions of Python. hashlib would load OpenSSL, for 2% of a program's start."""
+    return (source_hash(data) + source_hash(data + b"\0")).hex()
 
 
 def printable(text: str) -> str:
