@@ -30,7 +30,8 @@ function(add_stubs folder)
   get_filename_component(name "${folder}" NAME)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   execute_process(
-    COMMAND "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" "${CMAKE_C_COMPILER}" "${folder}" "${output}"
+    COMMAND "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/generate.py"
+            "\"${CMAKE_C_COMPILER}\" ${CMAKE_C_COMPILER_ARG1}" "${folder}" "${output}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
     OUTPUT_VARIABLE description
     COMMAND_ERROR_IS_FATAL ANY)

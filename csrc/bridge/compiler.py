@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -30,8 +32,16 @@ class HeaderError(Exception):
 
 
 class Compiler:
-    def __init__(self, program: str, folders: Sequence[Path], headers: Sequence[str]) -> None:
-        self._command = [program, "-std=gnu11", "-w", *(f"-I{folder}" for folder in folders), "-x", "c", "-"]
+    def __init__(self, command: str, folders: Sequence[Path], headers: Sequence[str]) -> None:
+        self._command = [
+            *shlex.split(command),
+            "-std=gnu11",
+            "-w",
+            *(f"-I{folder}" for folder in folders),
+            "-x",
+            "c",
+            "-",
+        ]
         self._folders = folders
         self._includes = "".join(f"#include <{header}>\n" for header in headers)
 
@@ -41,7 +51,7 @@ class Compiler:
         file, is_ours = "", False
         for line in self._run("", "-E", "-dD", *_WITHOUT_EXTENSIONS).splitlines():
             if marker := _LINE_MARKER.match(line):
-                file = marker[1]
+                file = os.fsdecode(os.fsencode(marker[1]).decode("unicode_escape").encode("latin-1"))  # C's escapes
                 is_ours = any(Path(file).is_relative_to(folder) for folder in self._folders)
             elif definition := _DEFINITION.match(line):
                 macros[definition[1]] = file
@@ -63,7 +73,7 @@ class Compiler:
 
     def _run(self, source: str, *options: str) -> str:
         command = [*self._command, *options]
-        done = subprocess.run(command, input=self._includes + source, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(command, input=(self._includes + source).encode(), capture_output=True)
         if done.returncode:
-            raise HeaderError(done.stderr)
-        return done.stdout
+            raise HeaderError(os.fsdecode(done.stderr))
+        return os.fsdecode(done.stdout)

@@ -1,4 +1,4 @@
-"""Writes a library's stub and declarations: generate.py COMPILER LIBRARY_FOLDER OUTPUT_FOLDER
+"""Writes a library's stub and declarations: generate.py COMPILER_COMMAND LIBRARY_FOLDER OUTPUT_FOLDER
 
 The library's folder has its library.py. Each function of its headers gets an entry point, implemented or not, so every
 program links. Prints, as JSON, what is needed to compile and install the output.
@@ -117,12 +117,12 @@ def _write(path: Path, text: str) -> None:
         path.write_text(text)
 
 
-def main(compiler_program: str, library_folder: str, output_folder: str) -> None:
+def main(compiler_command: str, library_folder: str, output_folder: str) -> None:
     library, output = Path(library_folder).resolve(), Path(output_folder)
     names = runpy.run_path(str(library / "library.py"))
     table = Table(**{name: value for name, value in names.items() if not name.startswith("_")})
     folders = [library, *nvidias_headers()]
-    compiler = Compiler(compiler_program, folders, table.headers)
+    compiler = Compiler(compiler_command, folders, table.headers)
     try:
         declarations, prototypes = read_headers(compiler, table.headers)
     except HeaderError as error:

@@ -78,6 +78,14 @@ def test_values_are_the_compilers(tmp_path):
     assert [offset for _, offset in read["records"]["grid.1.1"][2]] == [0, 4]
 
 
+def test_the_headers_folder_may_have_any_name(tmp_path):
+    folder = tmp_path / 'josé "b\\c"'
+    folder.mkdir()
+    (folder / "x.h").write_text("int f(void);")
+    assert generate(folder, "x.h").stderr == ""
+    assert list(runpy.run_path(str(folder / "_declarations.py"))["functions"]) == ["f"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
