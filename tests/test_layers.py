@@ -23,8 +23,6 @@ PYCUDA = {
     *("elementwise", "gl", "gpuarray", "reduction", "scan", "sparse", "tools", "_cluda", "_driver", "_mymako"),
     *("_autocontext", "_shortcuts"),
 }
-# Nothing is ever added here.
-STILL_WITH_CYCLES = {"_ptx", "_runtime"}
 
 
 def top_name(module):
@@ -58,8 +56,7 @@ def test_no_facade_imports_another(imports):
 
 
 def test_no_imports_go_in_a_circle():
-    found = cycles(import_graph(PACKAGE, with_type_checking=False))
-    assert [sorted(cycle) for cycle in found if not set(map(top_name, cycle)) <= STILL_WITH_CYCLES] == []
+    assert list(map(sorted, cycles(import_graph(PACKAGE, with_type_checking=False)))) == []
 
 
 @pytest.mark.parametrize(
