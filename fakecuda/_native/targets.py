@@ -22,7 +22,7 @@ def architecture_options(arch: list[str], gencode: list[str], native: int, for_o
     versions = [f"{number}{suffix}" for number, suffix in chosen]
     if for_one_target:
         return [f"-arch=sm_{version}" for version in versions[-1:]]
-    # Machine code is never run, but the assembler refuses what a GPU's would, and the device linker needs it.
+    # Machine code is never run, but ptxas refuses what a GPU's would, and the device linker needs it.
     return [f"-gencode=arch=compute_{version},code=[sm_{version},compute_{version}]" for version in versions]
 
 

@@ -19,7 +19,7 @@ _Counts = Mapping[str, Mapping[int, int]]  # by file and line, how often it ran
 _WORKER_KEY = "fakecuda_coverage"
 
 
-class Coverage:
+class KernelCoverage:
     def __init__(self, lcov_path: str) -> None:
         self._lcov_path = Path(lcov_path)
         self._counts: defaultdict[str, Counter[int]] = defaultdict(Counter)

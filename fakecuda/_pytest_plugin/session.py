@@ -85,9 +85,9 @@ def _emulate(config: pytest.Config, request: options.PluginOptions) -> None:
 
         answer_for_children(settings.profile)
     if request.coverage_file:
-        from fakecuda._pytest_plugin.coverage import Coverage
+        from fakecuda._pytest_plugin.coverage import KernelCoverage
 
-        config.pluginmanager.register(Coverage(request.coverage_file), "fakecuda-coverage")
+        config.pluginmanager.register(KernelCoverage(request.coverage_file), "fakecuda-coverage")
 
 
 def _is_worker() -> bool:

@@ -1,4 +1,4 @@
-"""The arithmetic forms in the PTX ISA manual's grammar, and many beyond it. The assembler says which exist."""
+"""The arithmetic forms in the PTX ISA manual's grammar, and many beyond it. ptxas says which exist."""
 
 from itertools import product
 from random import Random
@@ -139,13 +139,13 @@ def convert():
     for opcode, register in product(spellings("cvt", "s8 u8 s16 u16 s32 u32", "s8 u16 s32"), ("b32", "b64")):
         yield Form.of(opcode, f"{register} <- {register}")
     for result, source, register in product(scalars[:6], ("f16", "f32", "f64"), ("b32", "b64")):
-        # The assembler merges these with the same conversion into 16 bits, and loses the upper half.
+        # ptxas merges these with the same conversion into 16 bits, and loses the upper half.
         if (source, register) != ("f32", "b32") or result not in ("s8", "s16"):
             yield Form.of(f"cvt.rni.{result}.{source}", f"{register} <- {source}")
 
 
 def convert_bytes():
-    """The assembler takes some conversions only with a register of exactly eight bits."""
+    """ptxas takes some conversions only with a register of exactly eight bits."""
     for byte, other, rounding in product(("s8", "u8"), ("f16", "bf16"), f"{ROUNDING} rni rzi rmi rpi".split()):
         for start in spellings("cvt", rounding, "- sat"):
             yield Form.of(f".reg .b8 %e; {start}.{byte}.{other} %e, %a; cvt.u16.u8 %r, %e", f"u16 <- {other}")
@@ -160,7 +160,7 @@ def fused():
 
 
 def literals():
-    """The assembler and the decoder both rewrite an instruction whose operand is known."""
+    """ptxas and the decoder both rewrite an instruction whose operand is known."""
     for opcode, b in product(spellings("div rem mul.hi shr shl", "s16 b32 s32 u32 s64 u64"), (0, 1, -1, 7, 32, 64)):
         yield Form.of(f"{opcode} %r, %a, {b}", f"{opcode[-3:]} <- {opcode[-3:]}")
     for type, (start, length) in product(("s32", "u32", "s64", "u64"), ((0, 0), (4, 8), (28, 8), (60, 9), (70, 3))):

@@ -1,4 +1,4 @@
-"""What an H200 gave for each form that the assembler accepts. To record, in tests/: `python -m instructions.recording`.
+"""What an H200 gave for each form that ptxas accepts. To record, in tests/: `python -m instructions.recording`.
 
 For each family the file has rows of two CRC-32s: of a form, and of its results.
 """
@@ -10,9 +10,9 @@ import numpy as np
 from support import real_gpu
 
 from . import all_constant, folded_forms, forms
-from .assembler import existing
 from .kernels import BLOCK, evaluate
 from .operands import COUNT
+from .ptxas import existing
 
 PATH = Path(__file__).with_name("recorded.npz")
 FAMILIES = forms.FAMILIES + folded_forms.FAMILIES

@@ -80,7 +80,7 @@ def test_division(apply, opcode, largest):
 
 def test_powers_of_two_are_exact(apply):
     exponents = np.floor(uniform(-149, 128))
-    normal = np.maximum(exponents, -126)  # below that, the assembler squares the power of half the exponent
+    normal = np.maximum(exponents, -126)  # below that, ptxas squares the power of half the exponent
     assert (apply("ex2.approx.f32", normal) == 2.0 ** normal.astype(float)).all()
     positive = np.maximum(exponents, 0)  # the unit negates a logarithm by inverting it, so log2(1/2) is above -1
     assert (apply("lg2.approx.f32", (2.0 ** positive.astype(float)).astype(np.float32)) == positive).all()

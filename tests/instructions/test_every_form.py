@@ -1,4 +1,4 @@
-"""Every form that the assembler accepts gives a GPU's bits, whatever the CPU level and the host's mode."""
+"""Every form that ptxas accepts gives a GPU's bits, whatever the CPU level and the host's mode."""
 
 import contextlib
 import ctypes

@@ -35,7 +35,7 @@ def disagreements(seeds, options=()):
     programs = [Program(seed) for seed in seeds]
     source = PRELUDE + "".join(program.source for program in programs)
     host = _compile_for_host(source)
-    # The machine code is never run, so the assembler need not optimise it.
+    # The machine code is never run, so ptxas need not optimise it.
     device = SourceModule(source, no_extern_c=True, options=["-w", "-fmad=false", "-Xptxas=-O0", *options])
     for program in programs:
         expected, got = np.zeros((2, math.prod(program.grid + program.block), WORDS_PER_THREAD), np.uint64)

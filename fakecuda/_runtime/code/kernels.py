@@ -73,7 +73,7 @@ class Kernel(Handled):
         if assembled is not None:
             self.registers, self.local_bytes = assembled.registers, assembled.stack_bytes
         else:
-            # An estimate must not refuse a launch that the assembler would have made fit.
+            # An estimate must not refuse a launch that ptxas would have made fit.
             self.registers = min(self.program.register_count, self.function.max_registers or _MOST_REGISTERS, 64)
             self.local_bytes = self.program.local_bytes
         self.shared_bytes: int = self.program.shared_bytes
@@ -101,7 +101,7 @@ class Kernel(Handled):
 
     @property
     def _threads_by_registers(self) -> int:
-        # The count is from a modern assembler, and says nothing about the code for an old card's small register file.
+        # The count is from a modern ptxas, and says nothing about the code for an old card's small register file.
         return 32 * warps_by_registers(max(self.profile["MAX_REGISTERS_PER_BLOCK"], 65536), self.registers)
 
     @property

@@ -225,7 +225,7 @@ def case_saturate():
 
 
 def case_contraction_of_inline_ptx():
-    """The assembler may fuse mul and add only when neither names a rounding mode."""
+    """ptxas may fuse mul and add only when neither names a rounding mode."""
     results = {}
     for dtype, name in ((np.float32, "f32"), (np.float64, "f64")):
         a, b = _uniform(dtype, 1, 2, 32, 16), _uniform(dtype, -2, 2, 32, 17)
@@ -452,7 +452,7 @@ def case_nan_bits_f32():
 
 
 def case_nan_bits_f64():
-    """Doubles keep NaN payloads. At most one operand is a NaN, since the assembler may swap operands."""
+    """Doubles keep NaN payloads. At most one operand is a NaN, since ptxas may swap operands."""
     patterns = _nan_patterns(np.float64)
     a, b = _cross(patterns, patterns)
     keep = ~(np.isin(a, patterns[:4]) & np.isin(b, patterns[:4]))

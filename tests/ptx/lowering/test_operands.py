@@ -1,4 +1,4 @@
-"""Spellings that the assembler accepts and the compiler never writes."""
+"""Spellings that ptxas accepts and the compiler never writes."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Asks NVIDIA's assembler which forms exist."""
+"""Asks ptxas which forms exist."""
 
 import re
 import subprocess
