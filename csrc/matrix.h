@@ -3,7 +3,7 @@
 
 #include "registers.h"
 
-/* In the order of ELEMENT_BITS in fakecuda/_ptx/lowering/matrices/matrix_products.py. */
+/* In the order of MatrixElement in fakecuda/_ptx/ir/matrices.py. */
 typedef enum { E_F16, E_BF16, E_TF32, E_E4M3, E_E5M2, E_F32, E_S8, E_U8, E_S4, E_U4, E_B1, E_S32, E_F64 } MatrixElement;
 
 enum { SUM_WRAPPING, SUM_SATURATING, SUM_OF_XOR };

@@ -55,6 +55,13 @@ def test_no_facade_imports_another(imports):
     assert [pair for pair in imports if len({facade(top_name(module)) for module in pair} - {None}) > 1] == []
 
 
+def test_only_the_interpreter_depends_on_its_own_passes(imports):
+    portable = tuple(f"fakecuda._ptx.{name}" for name in ("parsing", "ir", "lowering", "analysis", "passes", "table"))
+    used = {other for module, other in imports if module.startswith(portable)}
+    assert "fakecuda._ptx.ir" in used
+    assert not [other for other in used if other.startswith(("fakecuda._ptx.interpreter", "fakecuda._ptx.decode"))]
+
+
 def test_no_imports_go_in_a_circle():
     assert list(map(sorted, cycles(import_graph(PACKAGE, with_type_checking=False)))) == []
 

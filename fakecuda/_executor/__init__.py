@@ -44,4 +44,5 @@ def load(
     probes: Probes | None = None,
 ) -> Program:
     """Decode the kernel `name`. `addresses` says where each global and constant variable of the module is."""
-    return Program(decode(module, name, addresses, optimise=optimise, instrument=instrument, probes=probes), optimise)
+    listing = decode(module, name, optimise=optimise, instrument=instrument, probes=probes)
+    return Program(listing, addresses, optimise)

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from fakecuda._executor.native cimport SimdLevel
 from fakecuda._executor.state.group cimport Record
 
-# These mirror the presets of _ptx/ir.py; a test holds them together.
+# These mirror the presets of _ptx/ir/registers.py; a test holds them together.
 cpdef enum PresetCode:
     NONE = -1
     CONSTANT
@@ -34,17 +34,17 @@ cdef class Program:
     cdef const Record *entry
     cdef Slot *slots
     cdef uint32_t slot_count
-    cdef readonly uint32_t record_count, shared_bytes, local_bytes, parameter_bytes, register_count
+    cdef readonly uint32_t record_count, shared_bytes, local_bytes, parameter_bytes, register_count, barriers
     cdef readonly bint uses_heap, polls, has_loops, has_dynamic_stack
     cdef readonly double stack_factor
-    cdef readonly list statements
+    cdef list sites  # of each record in the PTX
     cdef bytes roles  # of each record in races
     cdef Program watched  # the copy that stressed blocks run
     cdef object history
     cdef uint8_t[::1] _record_storage, _slot_storage
     cdef uint32_t[::1] _operands
 
-    cdef _load_slots(self, allocation)
+    cdef _load_slots(self, slots)
     cdef _load_records(self, listing, bint optimise)
     cdef Program copy(self)
     cdef site_of(self, const Record *record)

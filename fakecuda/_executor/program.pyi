@@ -1,5 +1,6 @@
-from fakecuda._ptx.interpreter.encoding import Listing
-from fakecuda._ptx.syntax import Statement
+from collections.abc import Mapping
+
+from fakecuda._ptx.interpreter.listing import Listing
 
 class Program:
     record_count: int
@@ -11,5 +12,5 @@ class Program:
     polls: bool
     has_loops: bool
     has_dynamic_stack: bool
-    statements: list[Statement | None]  # of each record
-    def __init__(self, listing: Listing, optimise: bool) -> None: ...
+    barriers: int
+    def __init__(self, listing: Listing, addresses: Mapping[str, int], optimise: bool) -> None: ...

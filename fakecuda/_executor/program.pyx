@@ -8,6 +8,7 @@ from array import array
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.cpu cimport current_level
 from fakecuda._executor.instructions.access cimport specialise_access
+from fakecuda._executor.instructions.addressing cimport SPACE
 from fakecuda._executor.instructions.affine cimport add_affine_rule
 from fakecuda._executor.instructions.arithmetic cimport set_lane_handler
 from fakecuda._executor.native cimport LaneFunction
@@ -19,85 +20,82 @@ from fakecuda._executor.instructions import allocation as _allocation, atomics, 
 from fakecuda._executor.instructions import collectives, control, matrices, printing, stack  # no-cython-lint
 from fakecuda._executor.textures import fetches, surfaces  # no-cython-lint
 from fakecuda._executor.state.stress_history import StressHistory
-from fakecuda._ptx.interpreter.hazards import race_roles, reads_after_a_ticket
+
+_ACCESSES = ("load", "spaced_load", "store", "atomic")  # the handlers that remember the range they last used
 
 
 @cython.final
 cdef class Program:
-    def __init__(self, listing, bint optimise):
-        kernel = listing.kernel
+    def __init__(self, listing, addresses, bint optimise):
         self.simd = current_level()
-        self.shared_bytes, self.local_bytes = kernel.shared_bytes, kernel.local_bytes
-        self.stack_factor, self.has_dynamic_stack = kernel.stack_factor, kernel.stack_factor > 0
-        self.parameter_bytes = kernel.main.function.parameter_bytes
-        self.statements = [record.op.statement for record in listing.records]
-        kinds = {record.op.kind for record in listing.records}
-        self.polls = "poll" in kinds
-        self.uses_heap = any([kind.startswith("allocation.") for kind in kinds])
-        self.has_loops = self.has_dynamic_stack or any([routine.loops for routine in kernel.routines])
-        ops = [record.op for record in listing.records]
-        self.roles = race_roles(ops, self.polls)
-        self.history = StressHistory(reads_after_a_ticket(ops, self.roles))
-        self._load_slots(listing.allocation)
+        self.shared_bytes, self.local_bytes = listing.shared_bytes, listing.local_bytes
+        self.stack_factor, self.has_dynamic_stack = listing.stack_factor, listing.stack_factor > 0
+        self.parameter_bytes, self.barriers = listing.parameter_bytes, listing.barriers
+        self.polls, self.uses_heap = listing.polls, listing.uses_heap
+        self.has_loops = self.has_dynamic_stack or listing.has_loops
+        self.sites = [record.site for record in listing.records]
+        self.roles = listing.race_roles
+        self.history = StressHistory(listing.reads_after_a_ticket)
+        self._load_slots(listing.relocated_slots(addresses))
         self._load_records(listing, optimise)
 
-    cdef _load_slots(self, allocation):
+    cdef _load_slots(self, slots):
         cdef uint32_t index, words = 0
-        self.slot_count = len(allocation.slots)
+        self.slot_count = len(slots)
         self._slot_storage = allocate(self.slot_count * sizeof(Slot))
         self.slots = <Slot *>&self._slot_storage[0]
-        for index, register in enumerate(allocation.slots):
-            preset = NONE if register.preset is None else register.preset
-            self.slots[index] = Slot(register.value, allocation.slot_bits[index], preset, register.bits // 8)
-            if register.preset is None:
-                words += register.bits // 32
+        for index, slot in enumerate(slots):
+            preset = NONE if slot.preset is None else slot.preset
+            self.slots[index] = Slot(slot.value, slot.live_bit, preset, slot.bits // 8)
+            if slot.preset is None:
+                words += slot.bits // 32
         self.register_count = min(words + 4, 255U)
 
     cdef _load_records(self, listing, bint optimise):
-        cdef dict slot_of = listing.allocation.slot_of
         cdef const LaneFunction *function
         cdef Record *record
         cdef uint32_t index, position, accesses = 0
         cdef list operands = [], starts = []
-        for index, (op, targets, _) in enumerate(listing.records):
+        for index, listed in enumerate(listing.records):
             starts.append(len(operands))
-            operands += [slot_of[register] for register in op.results + op.sources]
-            operands += [(target - index) & 0xFFFFFFFF for target in targets]
+            operands += listed.results + listed.sources
+            operands += [(target - index) & 0xFFFFFFFF for target in listed.targets]
         self._operands = array("I", operands + [0])
         self.record_count = len(listing.records)
         self._record_storage = allocate(self.record_count * sizeof(Record))
         self.records = <Record *>&self._record_storage[0]
         self.entry = self.records + <uint32_t>listing.entry
-        for index, (op, targets, live_bits) in enumerate(listing.records):
+        for index, listed in enumerate(listing.records):
             record = &self.records[index]
             record.operands = &self._operands[<uint32_t>starts[index]]
-            record.result_count, record.source_count = len(op.results), len(op.sources)
-            record.result, record.live_bits, record.target_count = record.operands[0], live_bits, len(targets)
+            record.result_count, record.source_count = len(listed.results), len(listed.sources)
+            record.result, record.live_bits = record.operands[0], listed.live_bits
+            record.target_count = len(listed.targets)
             for position in range(min(record.source_count, 4U)):
                 record.sources[position] = record.operands[record.result_count + position]
-            for position, argument in enumerate(op.arguments[:6]):
+            for position, argument in enumerate(listed.arguments[:6]):
                 record.arguments[position] = argument
-            if targets:
-                record.target = self.records + <uint32_t>targets[0]
-            if op.entry is not None:
-                function = self.simd.lane_function(op.entry.number)
+            if record.target_count:
+                record.target = self.records + <uint32_t>listed.targets[0]
+            if listed.entry is not None:
+                function = self.simd.lane_function(listed.entry.number)
                 record.scalar, record.loop = function.scalar, function.loop
-            if op.kind != "lanes":
-                record.handler = find_handler(op.kind)
+            if listed.handler != "lanes":
+                record.handler = find_handler(listed.handler)
                 specialise_access(record)
-                if op.kind in ("load", "spaced_load", "store", "atomic") and op.arguments[0] <= GLOBAL:
+                if listed.handler in _ACCESSES and record.arguments[SPACE] <= GLOBAL:
                     record.site, accesses = accesses % SITES, accesses + 1
                 continue
             set_lane_handler(record, function)
             if optimise:
-                add_affine_rule(record, op.entry.name)
+                add_affine_rule(record, listed.entry.name)
 
     cdef Program copy(self):
         """Enough of it for a resident to run, with handlers that may be replaced."""
         cdef Program other = Program.__new__(Program)
         cdef Record *record
         cdef uint32_t index
-        other.simd, other.polls, other.statements = self.simd, self.polls, self.statements
+        other.simd, other.polls, other.sites = self.simd, self.polls, self.sites
         other.slots, other.slot_count, other._slot_storage = self.slots, self.slot_count, self._slot_storage
         other.record_count, other._operands = self.record_count, self._operands
         other._record_storage = allocate(self.record_count * sizeof(Record))
@@ -113,5 +111,4 @@ cdef class Program:
     cdef site_of(self, const Record *record):
         if not self.records <= record < self.records + self.record_count:
             return self.watched.site_of(record)
-        statement = self.statements[record - self.records]
-        return statement.site if statement else None
+        return self.sites[record - self.records]

@@ -3,22 +3,71 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.interpreter.encoding import Listing, encode
-from fakecuda._ptx.interpreter.optimise import optimise_kernel
-from fakecuda._ptx.ir import Kernel
+from fakecuda._ptx.interpreter.encoding import encode
+from fakecuda._ptx.interpreter.folding import fold_indices
+from fakecuda._ptx.interpreter.listing import Listing
+from fakecuda._ptx.interpreter.load_aliasing import alias_loads
+from fakecuda._ptx.interpreter.merging import merge_loads
+from fakecuda._ptx.interpreter.nans import relax_nans
+from fakecuda._ptx.interpreter.pairing import pair_operations
+from fakecuda._ptx.interpreter.strength_reduction import trust_shift_counts, widen_halves
+from fakecuda._ptx.interpreter.waits import isolate_waits
+from fakecuda._ptx.ir import Kernel, Routine
 from fakecuda._ptx.lowering import lower_kernel
 from fakecuda._ptx.module import Module
 from fakecuda._ptx.passes.constants import fold_literals
 from fakecuda._ptx.passes.contraction import contract
+from fakecuda._ptx.passes.copies import remove_copies
 from fakecuda._ptx.passes.frames import build_frames
 from fakecuda._ptx.passes.layout import lay_out
+from fakecuda._ptx.passes.narrowing import narrow_addresses
 from fakecuda._ptx.passes.polling import mark_polling_loops
 from fakecuda._ptx.passes.stack_limit import count_stack
+
+Pass = Callable[[Kernel], None]
+
+
+def _on_routines(transform: Callable[[Routine], None]) -> Pass:
+    return _on_routines_of_kernel(lambda _, routine: transform(routine))
+
+
+def _on_routines_of_kernel(transform: Callable[[Kernel, Routine], None]) -> Pass:
+    def run(kernel: Kernel) -> None:
+        for routine in kernel.routines:
+            transform(kernel, routine)
+
+    return run
+
+
+_SEMANTICS: dict[str, Pass] = {
+    "layout": _on_routines(lay_out),
+    "fold-literals": _on_routines(fold_literals),
+    "contract": _on_routines(contract),
+    "mark-polling": mark_polling_loops,
+}
+# These only make a kernel faster. Its results keep their bits without them.
+_OPTIMISATIONS: dict[str, Pass] = {
+    "narrow": _on_routines_of_kernel(narrow_addresses),
+    "widen-halves": _on_routines(widen_halves),
+    "remove-copies": _on_routines(remove_copies),
+    "fold-indices": _on_routines_of_kernel(fold_indices),
+    "relax-nans": _on_routines(relax_nans),
+    "pair": _on_routines_of_kernel(pair_operations),
+    "trust-shifts": _on_routines_of_kernel(trust_shift_counts),
+    "merge-loads": _on_routines(merge_loads),
+    "alias-loads": _on_routines(alias_loads),
+}
+_PREPARATIONS: dict[str, Pass] = {
+    "stack-limit": count_stack,
+    "frames": build_frames,
+    "isolate-waits": _on_routines(isolate_waits),
+}
+STEPS = ("lower", *_SEMANTICS, *_OPTIMISATIONS, *_PREPARATIONS, "encode")  # of a kernel that nothing observes
 
 
 class Probes(Protocol):
@@ -46,29 +95,28 @@ def _collector_paused() -> Iterator[None]:
 def decode(
     module: Module,
     name: str,
-    addresses: Mapping[str, int],
     *,
     optimise: bool = True,
-    instrument: Callable[[Kernel], None] | None = None,
+    instrument: Pass | None = None,
     probes: Probes | None = None,
 ) -> Listing:
     """`instrument` may add operations to the blocks, once they are in their final order."""
     if name not in module.kernels:
         raise PtxError(f"there is no kernel named {name!r}")
-    kernel = lower_kernel(module, module.kernels[name], addresses)
-    if probes:
-        probes.before_layout(kernel)
-    for routine in kernel.routines:
-        lay_out(routine)
-        fold_literals(routine)
-        contract(routine)
-    mark_polling_loops(kernel)
-    if probes:
-        probes.after_layout(kernel)
-    if instrument:
-        instrument(kernel)
-    if optimise:
-        optimise_kernel(kernel)
-    count_stack(kernel, module.frames)
-    build_frames(kernel)
+    kernel = lower_kernel(module, module.kernels[name])
+    for _, run in _passes(optimise, instrument, probes):
+        run(kernel)
     return encode(kernel)
+
+
+def _passes(optimise: bool, instrument: Pass | None, probes: Probes | None) -> Iterator[tuple[str, Pass]]:
+    if probes:
+        yield "mark-instructions", probes.before_layout
+    yield from _SEMANTICS.items()
+    if probes:
+        yield "insert-probes", probes.after_layout
+    if instrument:
+        yield "insert-checks", instrument
+    if optimise:
+        yield from _OPTIMISATIONS.items()
+    yield from _PREPARATIONS.items()

@@ -71,20 +71,26 @@ class Module:
                     found.append(callee)
         return found
 
-    def address_of(self, symbol: Function | Variable, addresses: Mapping[str, int]) -> int:
-        if isinstance(symbol, Function) and symbol in self._function_numbers:
-            return _FIRST_FUNCTION_ADDRESS + 16 * self._function_numbers[symbol]
-        if self._keys.get(symbol) not in addresses:
-            raise PtxError(f"undefined reference to {symbol.name!r}")
-        return addresses[self._keys[symbol]]
+    def function_address(self, function: Function) -> int:
+        """It is the same wherever the module is loaded."""
+        if function not in self._function_numbers:
+            raise PtxError(f"undefined reference to {function.name!r}")
+        return _FIRST_FUNCTION_ADDRESS + 16 * self._function_numbers[function]
+
+    def symbol_of(self, variable: Variable) -> str:
+        """The key under which the loader has the address of a global or constant variable."""
+        if variable not in self._keys or variable.space not in ("global", "const"):
+            raise PtxError(f"undefined reference to {variable.name!r}")
+        return self._keys[variable]
 
     def initial_bytes(self, variable: Variable, addresses: Mapping[str, int]) -> bytes:
         def address_of(name: str) -> int:
             symbol = (variable.scope and variable.scope.find(name)) or self.resolve(variable.unit, name)
             if not isinstance(symbol, Function | Variable):
                 raise PtxError(f"the initializer of {variable.name} names {name!r}, which is not declared")
-            is_missing_function = isinstance(symbol, Function) and not is_defined(symbol)
-            return 0 if is_missing_function else self.address_of(symbol, addresses)  # such as __cxa_pure_virtual
+            if isinstance(symbol, Variable):
+                return addresses[self.symbol_of(symbol)]
+            return self.function_address(symbol) if is_defined(symbol) else 0  # such as __cxa_pure_virtual
 
         return initial_bytes(variable, address_of)
 

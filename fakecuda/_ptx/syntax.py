@@ -141,6 +141,10 @@ class Statement(NamedTuple):
     scope: Scope
     site: Site
 
+    @property
+    def mnemonic(self) -> str:
+        return self.opcode.partition(".")[0]
+
 
 class Function:
     """A kernel or a device function. Its body stays text until a kernel that needs it is decoded."""

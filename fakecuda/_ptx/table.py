@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from fakecuda._ptx.entries import ENTRIES
-from fakecuda._ptx.ir import Effect, Entry, Op, Register
+from fakecuda._ptx.ir import Compute, Entry, Register
 from fakecuda._ptx.spelling import canonical
 from fakecuda._ptx.syntax import Statement
 
@@ -19,12 +19,17 @@ def find_entry(opcode: str) -> Entry | None:
     return Entry(name, int(number), result, tuple(sources))
 
 
-def lane_op(opcode: str, result: Register, sources: list[Register], statement: Statement | None) -> Op:
-    """An operation for a pass to insert."""
+def entry_named(opcode: str) -> Entry:
+    """One that is known to exist."""
     entry = find_entry(opcode)
     assert entry, opcode
-    return Op("lanes", [result], sources, statement, effect=Effect.NONE, entry=entry)
+    return entry
 
 
-def move(result: Register, source: Register, statement: Statement | None) -> Op:
+def lane_op(opcode: str, result: Register, sources: list[Register], statement: Statement | None) -> Compute:
+    """An operation for a pass to insert."""
+    return Compute(entry_named(opcode), results=[result], sources=sources, statement=statement)
+
+
+def move(result: Register, source: Register, statement: Statement | None) -> Compute:
     return lane_op("mov.pred" if result.bits == 1 else f"mov.b{result.bits}", result, [source], statement)

@@ -77,12 +77,13 @@ class LaunchCheck(rt.Observer):
 
 def _name_write_targets(launch: CheckedLaunch) -> None:
     watch, arguments = launch.watch, launch.work.arguments
+    variables = launch.work.kernel.module.addresses
     for target, shift in launch.program.plan.write_targets.items():
         passed = [int.from_bytes(arguments[offset : offset + 8], "little") for offset in target.parameters]
         # A pointer may stand just past the end of its allocation.
         found = [
             watch.expect_writes(address, shift) or watch.expect_writes(max(address - 1, 0), shift)
-            for address in (*passed, *target.addresses)
+            for address in (*passed, *(variables[symbol] for symbol in target.symbols), *target.addresses)
         ]
         if target.may_be_anywhere or not any(found):
             watch.expect_writes_anywhere(shift)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, MemoryLocation, Report
 from fakecuda._checker.shadow.state import Problem
-from fakecuda._ptx.ir import Space
+from fakecuda._ptx.ir import Shuffle, Space
 
 _USES: dict[int, tuple[str, str]] = {
     Problem.UNDEFINED_DECISION: ("branches on", "branches on it"),
@@ -24,7 +24,7 @@ def use(launch: CheckedLaunch, report: Report) -> Explained:
     lines, origin = launch.lines(report, note), launch.watch.origin(report.other_site)
     branches = [one.site for one in launch.reports(Problem.TAINTED_BRANCH) if one.other_site == report.other_site]
     steered = launch.program.lines(launch.site(branches[0]), "it is used here") if branches else []
-    if source.op and source.op.kind == "shuffle" and origin:
+    if isinstance(source.op, Shuffle) and origin:
         mask, lane, partner = origin[1] >> 16, origin[1] >> 8 & 255, origin[1] & 255
         why = "has exited or does not exist" if mask >> partner & 1 else f"is not in the mask {mask:#010x}"
         causes = launch.program.lines(source, f"lane {lane} reads from lane {partner}, which {why}")

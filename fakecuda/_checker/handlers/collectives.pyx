@@ -142,5 +142,5 @@ cdef const Record *_leave(Group group, const Record *record) noexcept nogil:
     return record + 1
 
 
-register_handler("check.reach_meeting", _reach)
-register_handler("check.leave_meeting", _leave)
+register_handler("check.reach_collective", _reach)
+register_handler("check.leave_collective", _leave)

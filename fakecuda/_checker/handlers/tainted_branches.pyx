@@ -45,5 +45,5 @@ cdef const Record *_end(Group group, const Record *record) noexcept nogil:
     return record + 1
 
 
-register_handler("check.begin_detour", _begin)
-register_handler("check.end_detour", _end)
+register_handler("check.begin_tainted_branch", _begin)
+register_handler("check.end_tainted_branch", _end)

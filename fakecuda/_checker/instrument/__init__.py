@@ -4,30 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.accesses import watch_accesses
 from fakecuda._checker.instrument.arrays import give_windows
 from fakecuda._checker.instrument.barriers import watch_barriers
+from fakecuda._checker.instrument.collectives import watch_collectives
 from fakecuda._checker.instrument.definedness import assign_slots, track_definedness
-from fakecuda._checker.instrument.detours import find_detours
 from fakecuda._checker.instrument.endless_loops import stop_endless_loops
 from fakecuda._checker.instrument.lines import find_stand_ins
-from fakecuda._checker.instrument.meetings import watch_meetings
 from fakecuda._checker.instrument.plan import Plan
 from fakecuda._checker.instrument.pointers import find_write_targets
 from fakecuda._checker.instrument.speculation import find_speculations
-from fakecuda._ptx.ir import Kernel, Op
+from fakecuda._checker.instrument.tainted_branches import find_tainted_branches
+from fakecuda._ptx.ir import Kernel
 
 
 def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> None:
     plan.routines = kernel.routines
     plan.stand_ins = find_stand_ins(kernel, text_of)
     plan.write_targets = find_write_targets(kernel)
-    detours, speculations = find_detours(kernel), find_speculations(kernel)
-    assign_slots(plan, kernel, detours)
+    branches, speculations = find_tainted_branches(kernel), find_speculations(kernel)
+    assign_slots(plan, kernel, branches)
     stop_endless_loops(kernel)
     give_windows(plan, kernel)
     watch_barriers(plan, kernel)
-    watch_meetings(plan, kernel)
-    track_definedness(plan, kernel, detours)
+    watch_collectives(plan, kernel)
+    track_definedness(plan, kernel, branches)
     watch_accesses(plan, kernel, speculations)  # last, since nothing may come between an access and its wrapper
-    kernel.main.blocks[0].ops.insert(0, Op("check.start", (), (), None))
+    kernel.main.blocks[0].ops.insert(0, checks.StartKernel())

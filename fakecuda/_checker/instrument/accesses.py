@@ -4,14 +4,43 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from fakecuda._checker.instrument.plan import ACCESSES, Plan, Site, Wait, blocks_of, check_op, words_of
-from fakecuda._checker.instrument.pointers import access_width, write_shift
+from fakecuda._checker.instrument import checks
+from fakecuda._checker.instrument.plan import Plan, Site, StoredConstant, Wait, blocks_of
+from fakecuda._checker.instrument.pointers import write_shift
 from fakecuda._checker.instrument.speculation import Use
 from fakecuda._checker.shadow.state import MAX_ELEMENTS, STRONG_MARK, Mode, Update
-from fakecuda._ptx.ir import Effect, Kernel, Op, Preset, Register, Space
+from fakecuda._ptx.ir import (
+    Access,
+    AccessKind,
+    Atomic,
+    AtomicOperation,
+    Compute,
+    HeapCall,
+    Kernel,
+    Load,
+    Malloc,
+    Op,
+    Order,
+    Preset,
+    Register,
+    Relocation,
+    Scope,
+    Space,
+    Store,
+    is_move,
+)
 
-_STRONG_WORDS = {"relaxed", "acquire", "release", "mmio", "mbarrier"}
-_UPDATES = {"atom.exch": Update.EXCHANGES, "atom.cas": Update.COMPARES, "and": Update.MASKS}
+_UPDATES = {
+    AtomicOperation.EXCH: Update.EXCHANGES,
+    AtomicOperation.CAS: Update.COMPARES,
+    AtomicOperation.AND: Update.MASKS,
+}
+_EXTREMA = (AtomicOperation.MIN, AtomicOperation.MAX)
+_WRAPPERS: dict[type[Access], type[checks.CheckAccess]] = {
+    Load: checks.CheckLoad,
+    Store: checks.CheckStore,
+    Atomic: checks.CheckAtomic,
+}
 _Writers = defaultdict[Register, list[Op]]
 
 
@@ -42,47 +71,51 @@ class _Wrapper:
         return self.late_reads.pop(op, []) + self._wrap(op)
 
     def _wrap(self, op: Op) -> list[Op]:
-        if op.kind in ("allocation.malloc", "allocation.free"):
-            return [check_op(op.kind.partition(".")[2], op, self._plan.add_site(op)), op]
+        if isinstance(op, HeapCall):
+            check = checks.CheckMalloc if isinstance(op, Malloc) else checks.CheckFree
+            return [check(self._plan.add_site(op), statement=op.statement), op]
         if store := self._copy_starts.get(op):
-            index = self._plan.add_site(store)
-            self._describe(self._plan.sites[index], store)
-            return [op, check_op("begin_copy", op, index, 0, access_width(store), sources=op.results)]
-        if op.kind not in ACCESSES:
+            index = self._add_site(store)
+            return [op, checks.BeginCopy(index, 0, store.width, sources=op.results.copy(), statement=op.statement)]
+        if not isinstance(op, Access):
             return [op]
-        index = self._plan.add_site(op)
-        self._describe(self._plan.sites[index], op)
-        space, offset, *rest = op.arguments
-        alignment = op.arguments[4] if op.kind == "atomic" else access_width(op)
-        wrapper = check_op(op.kind.partition("_")[0], op, index, offset, alignment, sources=op.sources[:1])
+        index = self._add_site(op)
+        alignment = op.alignment if isinstance(op, Atomic) else op.width
+        wrapper = _WRAPPERS[type(op)](index, op.offset, alignment, sources=[op.address], statement=op.statement)
         if op in self._speculations:
             self._plan.sites[index].read_elements = 0
             for use in self._speculations[op]:
-                sources = [op.sources[0], use.guard or self._kernel.constant(1, 1)]
-                self.late_reads[use.op].append(check_op("read", op, *wrapper.arguments, use.sense, sources=sources))
-        if space != Space.GLOBAL:
-            op.sources[0], op.arguments = Register(op.sources[0].bits), (space, 0, *rest)
-            wrapper.results = op.sources[:1]
+                sources = [op.address, use.guard or self._kernel.constant(1, 1)]
+                read = checks.LateRead(index, op.offset, alignment, use.sense, sources=sources, statement=op.statement)
+                self.late_reads[use.op].append(read)
+        if op.space is not Space.GLOBAL:
+            op.address, op.offset = Register(op.address.bits), 0
+            wrapper.results = [op.address]
         return [wrapper, op]
 
-    def _describe(self, site: Site, op: Op) -> None:
-        plan, values = self._plan, op.sources[1:]
-        site.space, site.size = op.arguments[0], min(op.arguments[2], 8)
-        site.count = access_width(op) // site.size
+    def _add_site(self, op: Access) -> int:
+        index = self._plan.add_site(op)
+        self._describe(self._plan.sites[index], op)
+        return index
+
+    def _describe(self, site: Site, op: Access) -> None:
+        plan, values = self._plan, op.values
+        site.space, site.size = op.space, min(op.size, 8)
+        site.count = op.width // site.size
         site.mode = self._mode(op)
-        site.is_signed = op.kind == "load" and any(op.arguments[3:4])
+        site.is_signed = isinstance(op, Load) and op.is_signed
         site.acquires = (
             site.mode is not Mode.PLAIN_READ and op not in self._seeds and bool(self._read.intersection(op.results))
         )
-        if op.kind.startswith("atomic"):
+        if isinstance(op, Atomic):
             site.update, values = _update(op), values[::-1]
             # Under -G each atomic is a function, and the loads that go with it cannot be told from others.
-            site.allows_peeks = op in self._in_callees and bool({"cas", "min", "max"}.intersection(words_of(op)))
+            site.allows_peeks = op in self._in_callees and op.operation in (AtomicOperation.CAS, *_EXTREMA)
         site.is_in_wait = op in self._waiting_ops
         site.may_keep = site.mode is Mode.PLAIN_WRITE and _may_keep(op, self._writers)
         # The compiler widens the loads of some fields of a struct to all of them.
         site.read_elements = sum(1 << index for index, result in enumerate(op.results) if result in self._read)
-        site.address_slot = plan.slot(op.sources[0])
+        site.address_slot = plan.slot(op.address)
         site.result_slots, site.value_slots = self._slots(op.results), self._slots(values)
         if site.mode >= Mode.PLAIN_WRITE and site.space in (Space.SHARED, Space.GENERIC):
             plan.shared_shift = min(plan.shared_shift, write_shift(op))
@@ -93,87 +126,96 @@ class _Wrapper:
     def _slots(self, registers: list[Register]) -> list[int]:
         return [self._plan.slot(register) for register in registers] + [0] * (MAX_ELEMENTS - len(registers))
 
-    def _mode(self, op: Op) -> Mode:
-        words = words_of(op)
-        is_strong, is_volatile = bool(_STRONG_WORDS.intersection(words)) and "init" not in words, "volatile" in words
-        if op.kind == "store":
-            is_strong &= words[0] != "cp"
-            return Mode.STRONG_WRITE if is_strong else Mode.VOLATILE_WRITE if is_volatile else Mode.PLAIN_WRITE
-        if op.kind != "load":
-            return Mode.BLOCK_ATOMIC if "cta" in words else Mode.ATOMIC
-        if is_strong or op in self._seeds:
+    def _mode(self, op: Access) -> Mode:
+        is_volatile = op.order is Order.VOLATILE
+        if isinstance(op, Store):
+            return Mode.STRONG_WRITE if op.is_strong else Mode.VOLATILE_WRITE if is_volatile else Mode.PLAIN_WRITE
+        if isinstance(op, Atomic):
+            return Mode.BLOCK_ATOMIC if op.scope is Scope.CTA else Mode.ATOMIC
+        if op.is_strong or op in self._seeds:
             return Mode.STRONG_READ
-        if op.effect is Effect.OBSERVES and op in self._waiting_ops:
+        if op.observes and op in self._waiting_ops:
             return Mode.POLLING_READ
         return Mode.VOLATILE_READ if is_volatile else Mode.PLAIN_READ
 
-    def _mark(self, site: Site, op: Op) -> None:
+    def _mark(self, site: Site, op: Access) -> None:
         """A footprint has a byte for each byte, so a kernel's later lines share the last mark."""
         line = self._marks.setdefault(site.place, min(len(self._marks) + 1, STRONG_MARK - 1))
         is_strong = site.mode in (Mode.POLLING_READ, Mode.STRONG_READ) or site.mode >= Mode.STRONG_WRITE
         site.mark = line + STRONG_MARK * is_strong
         if line < STRONG_MARK - 1:
             self._plan.marked_sites[site.mark] = site
-        if op.kind == "store" and not is_strong:
+        if isinstance(op, Store) and not is_strong:
             constant = _stored_constant(op, self._writers)
             if self._plan.marked_constants.setdefault(site.mark, constant) != constant:
                 self._plan.marked_constants[site.mark] = None
 
 
-def _update(op: Op) -> Update:
-    if op.entry is None:  # 16 bytes, whose halves are not followed
+def _update(op: Atomic) -> Update:
+    if op.is_128_bit:  # its halves are not followed
         return Update.EXCHANGES
-    return _UPDATES.get(op.entry.name.rpartition(".")[0], Update.COMPUTES)
+    return _UPDATES.get(op.operation, Update.COMPUTES)
+
+
+def _place(op: Access) -> tuple[Register, int]:
+    return op.address, op.offset
 
 
 def _seeds_of_swaps(kernel: Kernel, writers: _Writers) -> set[Op]:
     """The loads that guess a word's value for a compare-and-swap, which then corrects the guess."""
-    swaps = [op for op in kernel.ops() if op.kind.startswith("atomic") and "cas" in words_of(op)]
-    words = {(op.sources[0], op.arguments[1]) for op in swaps}
-    found = {op for op in kernel.ops() if op.kind == "load" and (op.sources[0], op.arguments[1]) in words}
-    pending, seen = [op.sources[1] for op in swaps], set()
+    swaps = [op for op in kernel.ops() if isinstance(op, Atomic) and op.operation is AtomicOperation.CAS]
+    words = set(map(_place, swaps))
+    found = {op for op in kernel.ops() if isinstance(op, Load) and _place(op) in words}
+    pending, seen = [op.values[0] for op in swaps], set()
     while pending:
         for op in writers[pending.pop()]:
-            if op.kind == "lanes" and op not in seen:
+            if isinstance(op, Compute) and op not in seen:
                 seen.add(op)
                 pending += op.sources
-            elif op.kind == "load":
+            elif isinstance(op, Load):
                 found.add(op)
-    return {op for op in found if op.effect is not Effect.OBSERVES}
+    return {op for op in found if not op.observes}
 
 
 def _peeks(kernel: Kernel) -> set[Op]:
     """The loads that come before an atomicMin or atomicMax of their word, to skip it. A stale value only costs time."""
     loads: defaultdict[object, list[Op]] = defaultdict(list)
-    found = set()
+    found: set[Op] = set()
     for op in kernel.ops():
-        if op.kind == "load" and op.effect is not Effect.OBSERVES:
-            loads[op.sources[0], op.arguments[1]].append(op)
-        elif op.kind == "atomic" and {"min", "max"}.intersection(words_of(op)):
-            found.update(loads[op.sources[0], op.arguments[1]])
+        if isinstance(op, Load) and not op.observes:
+            loads[_place(op)].append(op)
+        elif isinstance(op, Atomic) and op.operation in _EXTREMA:
+            found.update(loads[_place(op)])
     return found
 
 
-def _may_keep(store: Op, writers: _Writers) -> bool:
+def _may_keep(store: Access, writers: _Writers) -> bool:
     """As in `d[i] = min(d[i], other)`, which is a conditional store written without a branch."""
-    choices = writers[store.sources[1]] if len(store.sources) == 2 else []
+    choices = writers[store.values[0]] if len(store.values) == 1 else []
     return any(
-        load.kind == "load" and (load.sources[0], load.arguments[1]) == (store.sources[0], store.arguments[1])
+        isinstance(load, Load) and _place(load) == _place(store)
         for choice in choices
-        if choice.kind == "lanes" and choice.entry and choice.entry.name.startswith(("min.", "max.", "selp."))
+        if choice.computes.startswith(("min.", "max.", "selp."))
         for source in choice.sources
         for load in writers[source]
     )
 
 
-def _stored_constant(store: Op, writers: _Writers) -> tuple[int, int] | None:
-    value, *others = store.sources[1:]
-    if len(writers[value]) == 1 and (entry := writers[value][0].entry) and entry.name.startswith("mov."):
-        value = writers[value][0].sources[0]
-    return (store.arguments[2], value.value) if value.preset is Preset.CONSTANT and not others else None
+def _stored_constant(store: Store, writers: _Writers) -> StoredConstant | None:
+    value, *others = store.values
+    if len(writers[value]) == 1 and is_move(writers[value][0]):
+        (value,) = writers[value][0].sources
+    if others or value.preset is not Preset.CONSTANT:
+        return None
+    return store.size, value.name if isinstance(value, Relocation) else value.value
 
 
-def _starts_of_copies(kernel: Kernel, writers: _Writers) -> dict[Op, Op]:
+def _starts_of_copies(kernel: Kernel, writers: _Writers) -> dict[Op, Store]:
     """A cp.async stores at its wait, but may do so from where it notes its address. For each such place, the store."""
-    stores = [op for op in kernel.ops() if op.kind == "store" and {"cp", "ca", "cg"} & set(words_of(op)) > {"cp"}]
-    return {start: op for op in stores for start in writers[op.sources[0]] if words_of(start) == words_of(op)}
+    stores = [op for op in kernel.ops() if isinstance(op, Store) and op.kind is AccessKind.ASYNC_COPY]
+    return {
+        start: op
+        for op in stores
+        for start in writers[op.address]
+        if start.statement and op.statement and start.statement.site == op.statement.site
+    }

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.plan import Plan, Window
 from fakecuda._ptx.analysis.graphs import strong_components
-from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, Kernel, Op, Preset, Routine
+from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, Kernel, Op, Routine, is_number
 
 _MOST_WINDOWS = 1 << 31 - ARRAY_BITS
 _LOCAL_BASE, _GENERIC_BASE = "%SPL", "%SP"  # the compiler's names for the address of a function's local arrays
@@ -59,7 +60,7 @@ def _watch_frame(plan: Plan, kernel: Kernel, routine: Routine, is_recursive: boo
     start = min(variables.values())
     end = max(offset + variable.size for variable, offset in variables.items())
     frame = kernel.callee_frame if number else kernel.constant(32, KERNEL_FRAME)
-    routine.blocks[0].ops.insert(0, Op("check.enter", (), [frame], None, (number, start, end)))
+    routine.blocks[0].ops.insert(0, checks.EnterFrame(number, start, end, sources=[frame]))
     # A window has one frame for each thread, so a recursive function has none.
     if len(variables) == 1 and not is_recursive:
         _split_depot(plan, kernel, routine, Window("", start + (0 if number else KERNEL_FRAME), end - start, number))
@@ -80,9 +81,4 @@ def _split_depot(plan: Plan, kernel: Kernel, routine: Routine, depot: Window) ->
 
 
 def _is_array_address(op: Op) -> bool:
-    return (
-        op.entry is not None
-        and op.entry.name == "add.u64"
-        and op.sources[0].name in (_LOCAL_BASE, _GENERIC_BASE)
-        and op.sources[1].preset is Preset.CONSTANT
-    )
+    return op.computes == "add.u64" and op.sources[0].name in (_LOCAL_BASE, _GENERIC_BASE) and is_number(op.sources[1])

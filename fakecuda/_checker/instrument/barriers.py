@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from fakecuda._checker.instrument.plan import Plan, blocks_of, check_op, rewrite, words_of
-from fakecuda._ptx.ir import Kernel, Op, Preset
+from fakecuda._checker.instrument import checks
+from fakecuda._checker.instrument.plan import Plan, blocks_of, rewrite
+from fakecuda._ptx.ir import Barrier, BarrierOp, Fence, Kernel, Op, Order, Register, Scope, is_number
 
 
 def watch_barriers(plan: Plan, kernel: Kernel) -> None:
@@ -15,33 +16,30 @@ def watch_barriers(plan: Plan, kernel: Kernel) -> None:
 
 def _follow_calls(plan: Plan, kernel: Kernel) -> None:
     """A barrier in a function that is not inlined is a different one for each call, as it would be if it were."""
-    waiting = {routine for routine in kernel.routines if any(op.kind == "barrier" for op in routine.ops())}
+    waiting = {routine for routine in kernel.routines if any(isinstance(op, Barrier) for op in routine.ops())}
     while callers := {routine for routine in kernel.routines if waiting.intersection(routine.callees())} - waiting:
         waiting |= callers
     for block in blocks_of(kernel):
         if block.callee in waiting:
             site = plan.add_site(block.end)
-            block.ops.append(check_op("call", block.end, site, 1))
-            block.successors[0].ops.insert(0, check_op("call", block.end, site, -1))
+            block.ops.append(checks.FollowCall(site, 1, statement=block.end.statement))
+            block.successors[0].ops.insert(0, checks.FollowCall(site, -1, statement=block.end.statement))
 
 
 def _surround(plan: Plan, op: Op) -> list[Op]:
-    words = words_of(op)
-    if op.kind == "fence" and _releases(words):
+    statement = op.statement
+    if isinstance(op, Fence) and op.order is not Order.ACQUIRE:  # which publishes nothing
         plan.has_releases = True
-        return [op, check_op("fence", op, not {"cta", "mbarrier"}.intersection(words))]
-    if op.kind not in ("barrier", "arrive"):
+        return [op, checks.Release(op.scope > Scope.CTA, statement=statement)]
+    if not isinstance(op, BarrierOp):
         return [op]
-    number, count = op.sources[:2]
-    if op.kind == "barrier" and count.preset is Preset.CONSTANT and not count.value:
-        # `barrier.sync` may be reached from different places; __syncthreads() may not.
-        is_syncthreads = words[0] == "bar" and number.preset is Preset.CONSTANT and not number.value
-        return [check_op("reach_barrier", op, plan.add_site(op), is_syncthreads), op, check_op("leave_barrier", op)]
+    if isinstance(op, Barrier) and _is_zero(op.threads):
+        reach = checks.ReachBarrier(plan.add_site(op), op.is_bar and _is_zero(op.number), statement=statement)
+        return [reach, op, checks.LeaveBarrier(statement=statement)]
     plan.has_releases = True
-    leaving = [check_op("leave_named", op, sources=[number])] if op.kind == "barrier" else []
-    return [check_op("reach_named", op, sources=[number]), op, *leaving]
+    leaving = [checks.LeaveNamedBarrier(sources=[op.number], statement=statement)] if op.waits else []
+    return [checks.ReachNamedBarrier(sources=[op.number], statement=statement), op, *leaving]
 
 
-def _releases(words: list[str]) -> bool:
-    """The fence that is part of an acquiring access publishes nothing."""
-    return not {"acquire", "test_wait", "try_wait"}.intersection(words)
+def _is_zero(register: Register) -> bool:
+    return is_number(register) and not register.value

@@ -6,13 +6,29 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.arrays import recursive_routines
-from fakecuda._checker.instrument.detours import Detour
-from fakecuda._checker.instrument.meetings import MEETINGS
-from fakecuda._checker.instrument.plan import ACCESSES, Plan, check_op, rewrite
+from fakecuda._checker.instrument.plan import Plan, rewrite
+from fakecuda._checker.instrument.tainted_branches import TaintedBranch
 from fakecuda._checker.shadow.state import Problem, Rule
 from fakecuda._ptx.analysis.liveness import Liveness
-from fakecuda._ptx.ir import BasicBlock, Entry, Kernel, Op, Preset, Register, Routine, Space
+from fakecuda._ptx.ir import (
+    Access,
+    Barrier,
+    BasicBlock,
+    Compute,
+    HeapCall,
+    Kernel,
+    Op,
+    Preset,
+    Printf,
+    Register,
+    Routine,
+    Shuffle,
+    Space,
+    Store,
+    WarpCollective,
+)
 from fakecuda._ptx.syntax import TYPE_BITS
 
 # The instructions that only move bits, with how many of their first sources are what they move.
@@ -26,22 +42,21 @@ _INTEGER_RULES = {
     **dict.fromkeys(("mul.lo", "mul.wide", "mad.lo", "mad.wide"), Rule.PRODUCT),
     **dict.fromkeys(("setp.eq", "setp.ne"), Rule.EQUALITY),
 }
-_SOURCES = 4
 
 
-def assign_slots(plan: Plan, kernel: Kernel, detours: dict[Op, Detour]) -> None:
+def assign_slots(plan: Plan, kernel: Kernel, branches: dict[Op, TaintedBranch]) -> None:
     """The slots of one routine are consecutive."""
     for routine in kernel.routines:
         dependents: defaultdict[Register, list[Register]] = defaultdict(list)
         pending = list(_unassigned(routine))
         for op in routine.ops():
-            if op.kind in (*ACCESSES, "shuffle"):
+            if isinstance(op, Access | Shuffle):
                 pending += op.results
-            elif op.kind == "lanes" or op.kind in MEETINGS:
+            elif isinstance(op, Compute | WarpCollective):
                 for source in op.sources:
                     dependents[source] += op.results
-            elif op in detours:
-                dependents[op.sources[0]] += detours[op].results
+            elif op in branches:
+                dependents[op.sources[0]] += branches[op].results
         while pending:
             register = pending.pop()
             if register not in plan.slots:
@@ -55,7 +70,7 @@ def _unassigned(routine: Routine) -> list[Register]:
     return [register for register in liveness.expand(liveness.at_start[routine.blocks[0]]) if register.name]
 
 
-def track_definedness(plan: Plan, kernel: Kernel, detours: dict[Op, Detour]) -> None:
+def track_definedness(plan: Plan, kernel: Kernel, branches: dict[Op, TaintedBranch]) -> None:
     recursive = recursive_routines(kernel)
     for routine in kernel.routines:
         _start_undefined(plan, routine)
@@ -63,13 +78,13 @@ def track_definedness(plan: Plan, kernel: Kernel, detours: dict[Op, Detour]) -> 
             _define_after_calls(plan, routine)
         for block in routine.blocks:
             _require_printed(plan, block)
-            if block.end not in detours:
+            if block.end not in branches:
                 block.ops += _required(plan, block.end, block.end.sources)
-            elif end := detours[block.end].end:
-                before, after = _around_detour(plan, block.end, detours[block.end])
+            elif end := branches[block.end].end:
+                before, after = _around_branch(plan, block.end, branches[block.end])
                 block.ops += before
                 end.ops[:0] = after
-    rewrite(kernel, partial(_with_shadow, plan, detours))
+    rewrite(kernel, partial(_with_shadow, plan, branches))
 
 
 def _start_undefined(plan: Plan, routine: Routine) -> None:
@@ -78,7 +93,7 @@ def _start_undefined(plan: Plan, routine: Routine) -> None:
     for op in routine.ops():
         for register in unassigned.intersection(op.sources):
             unassigned.remove(register)
-            added.append(check_op("undefine", op, plan.add_site(op), plan.slot(register)))
+            added.append(checks.Undefine(plan.add_site(op), plan.slot(register), statement=op.statement))
     routine.blocks[0].ops[:0] = added
 
 
@@ -87,54 +102,57 @@ def _define_after_calls(plan: Plan, routine: Routine) -> None:
     slots = [plan.slots[register] for op in routine.ops() for register in op.results if register in plan.slots]
     for block in routine.blocks:
         if block.callee and slots:
-            block.successors[0].ops.insert(0, check_op("define", block.end, min(slots), max(slots) + 1))
+            block.successors[0].ops.insert(0, checks.Define(min(slots), max(slots) + 1, statement=block.end.statement))
 
 
 def _required(plan: Plan, op: Op, registers: list[Register], problem: Problem = Problem.UNDEFINED_DECISION) -> list[Op]:
-    return [check_op("require", op, plan.add_site(op), plan.slot(one), problem) for one in registers if plan.slot(one)]
+    return [
+        checks.RequireDefined(plan.add_site(op), plan.slot(one), problem, statement=op.statement)
+        for one in registers
+        if plan.slot(one)
+    ]
 
 
 def _require_printed(plan: Plan, block: BasicBlock) -> None:
     """The values for printf are stored in a local buffer, by instructions of the call's own line."""
-    lines = {op.statement.site.frames for op in block.ops if op.kind == "printing.printf" and op.statement}
-    for op in [op for op in block.ops if op.kind == "store" and op.arguments[0] == Space.LOCAL] if any(lines) else ():
+    lines = {op.statement.site.frames for op in block.ops if isinstance(op, Printf) and op.statement}
+    for op in [op for op in block.ops if isinstance(op, Store) and op.space is Space.LOCAL] if any(lines) else ():
         if op.statement and op.statement.site.frames in lines:
             index = block.ops.index(op)
-            block.ops[index:index] = _required(plan, op, op.sources[1:], Problem.UNDEFINED_OUTPUT)
+            block.ops[index:index] = _required(plan, op, op.values, Problem.UNDEFINED_OUTPUT)
 
 
-def _around_detour(plan: Plan, start: Op, detour: Detour) -> tuple[list[Op], list[Op]]:
+def _around_branch(plan: Plan, start: Op, branch: TaintedBranch) -> tuple[list[Op], list[Op]]:
     if not (steering := plan.slot(start.sources[0])):
         return [], []
-    site, slots = plan.add_site(start), [*map(plan.slot, detour.results), 0]
-    return [check_op("begin_detour", start, site, steering)], [
-        check_op("end_detour", start, site, one) for one in slots
-    ]
+    site, slots = plan.add_site(start), [*map(plan.slot, branch.results), 0]
+    begin = checks.BeginTaintedBranch(site, steering, statement=start.statement)
+    return [begin], [checks.EndTaintedBranch(site, one, statement=start.statement) for one in slots]
 
 
-def _with_shadow(plan: Plan, detours: dict[Op, Detour], op: Op) -> Iterator[Op]:
-    if op in detours:
-        before, after = _around_detour(plan, op, detours[op])
+def _with_shadow(plan: Plan, branches: dict[Op, TaintedBranch], op: Op) -> Iterator[Op]:
+    if op in branches:
+        before, after = _around_branch(plan, op, branches[op])
         yield from (*before, op, *after)
         return
-    if op.kind in ("barrier", "allocation.malloc", "allocation.free"):
+    if isinstance(op, Barrier | HeapCall):
         yield from _required(plan, op, op.sources)
-    if op.kind == "check.reach_meeting":
+    if isinstance(op, checks.ReachCollective):
         yield from _required(plan, op, op.sources[:1])
     shadowed = [plan.slots[result] for result in op.results if result in plan.slots]
-    if op.kind == "lanes" and shadowed:
-        assert op.entry is not None
-        slots = [plan.slot(source) for source in op.sources] + [0] * (_SOURCES - len(op.sources))
-        shadow = check_op("compute", op, _recipe(op, op.entry), *shadowed, *slots, sources=op.sources)
-        shadow.entry = op.entry
-        yield shadow
+    if isinstance(op, Compute) and shadowed:
+        slots = map(plan.slot, op.sources)
+        yield checks.ComputeShadow(
+            _recipe(op), shadowed[0], *slots, entry=op.entry, sources=op.sources.copy(), statement=op.statement
+        )
     yield op
-    if op.kind not in ("lanes", *ACCESSES, *MEETINGS):
-        yield from (check_op("define", op, slot, slot + 1) for slot in shadowed)
+    if not isinstance(op, Compute | Access | WarpCollective):
+        yield from (checks.Define(slot, slot + 1, statement=op.statement) for slot in shadowed)
 
 
-def _recipe(op: Op, entry: Entry) -> int:
+def _recipe(op: Compute) -> int:
     """The fields of the handler's `Recipe`, packed."""
+    entry = op.entry
     words = entry.name.split(".")
     name, modifiers = words[0], [word for word in words[1:] if word not in TYPE_BITS]
     is_integer = all(

@@ -14,16 +14,16 @@ from itertools import takewhile
 
 from fakecuda._compile.dialect.scanning import code_only
 from fakecuda._compile.locations.library_files import is_library_file
-from fakecuda._ptx.ir import Kernel, Op, Register, Routine
+from fakecuda._ptx.ir import Compute, Kernel, Load, Op, Register, Routine, Store
 from fakecuda._ptx.syntax import SourceLine, Statement
 
 _MOST_LINES = 3
 _MOST_STEPS = 5
 _LONGEST_IF = 10  # lines
 _BRANCH = re.compile(r"\b(?:if|else|switch|case)\b")
-_LOOKS_LIKE = {
-    "store": re.compile(r"(?:\][\w.]*|(?:^|[;{)]|else)\s*\*\w+|->\w+)\s*[-+*/|&^]?=(?!=)"),
-    "load": re.compile(r"[^=!<>]=(?!=)[^;]*\w\["),
+_LOOKS_LIKE: dict[type[Op], re.Pattern[str]] = {
+    Store: re.compile(r"(?:\][\w.]*|(?:^|[;{)]|else)\s*\*\w+|->\w+)\s*[-+*/|&^]?=(?!=)"),
+    Load: re.compile(r"[^=!<>]=(?!=)[^;]*\w\["),
 }
 
 
@@ -54,7 +54,7 @@ class _Search:
         self._code_of = code_of
         self._ops = list(routine.ops())
         self._order = {op: index for index, op in enumerate(self._ops)}
-        self._accounted_for = {(op.kind, *_frames(op)[:1]) for op in self._ops}
+        self._accounted_for = {(type(op), *_frames(op)[:1]) for op in self._ops}
         self._writers: defaultdict[Register, list[Op]] = defaultdict(list)
         for op in self._ops:
             for result in op.results:
@@ -64,9 +64,9 @@ class _Search:
         if not _frames(op):
             return []
         if _frames(op)[0].line:
-            merged = self._merged_lines(op, self._choices(op)) if op.kind == "load" else []
+            merged = self._merged_lines(op, self._choices(op)) if isinstance(op, Load) else []
             return [*_lined([op]), *merged] if merged else []
-        makers = self._makers(op.sources[1:]) or self._makers(op.sources) if op.kind != "lanes" else []
+        makers = self._makers(op.sources[1:]) or self._makers(op.sources) if not isinstance(op, Compute) else []
         index = self._order[op]
         before = _lined(self._ops[max(index - _MOST_STEPS, 0) : index])[::-1]
         after = self._ops[index : index + _MOST_STEPS]
@@ -81,30 +81,30 @@ class _Search:
             registers = [source for op in ops if not _lined([op]) for source in op.sources]
         return found
 
-    def _choices(self, load: Op) -> list[Statement]:
+    def _choices(self, load: Load) -> list[Statement]:
         """The selection that its address comes from, or the ends of the branches that bring it."""
-        registers = load.sources[:1]
+        registers = [load.address]
         for _ in range(_MOST_STEPS):
             writers = [self._writers[register] for register in registers]
             for ops in writers:
                 if len(ops) > 1:
                     return _lined(ops) if self._order[ops[-1]] < self._order[load] else []  # or a loop steps it
-                if ops and ops[0].entry and ops[0].entry.name.startswith("selp."):
+                if ops and ops[0].computes.startswith("selp."):
                     return _lined(ops) or self._makers(ops[0].sources[2:])
-            registers = [source for ops in writers for op in ops if op.kind == "lanes" for source in op.sources]
+            registers = [source for ops in writers for op in ops if isinstance(op, Compute) for source in op.sources]
         return []
 
     def _merged_lines(self, op: Op, choices: list[Statement]) -> list[Statement]:
         """The lines from a choice on that look like such an access, and have no instruction for it."""
         found = []
-        for choice in choices if op.kind in _LOOKS_LIKE else ():
+        for choice in choices if type(op) in _LOOKS_LIKE else ():
             (file, start), *callers = choice.site.frames
             code = self._code_of(file)
             if not _BRANCH.search(" ".join(code[max(start - 2, 0) : start + 1])):
                 continue
-            start += (op.kind, SourceLine(file, start)) in self._accounted_for  # the condition has one
+            start += (type(op), SourceLine(file, start)) in self._accounted_for  # the condition has one
             lines = [SourceLine(file, line) for line in range(start, min(start + _LONGEST_IF, len(code)))]
-            for line in takewhile(lambda line: (op.kind, line) not in self._accounted_for, lines):
-                if _LOOKS_LIKE[op.kind].search(code[line.line]):
+            for line in takewhile(lambda line: (type(op), line) not in self._accounted_for, lines):
+                if _LOOKS_LIKE[type(op)].search(code[line.line]):
                     found.append(choice._replace(site=choice.site._replace(frames=(line, *callers))))
         return found

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from fakecuda._checker.instrument import checks
 from fakecuda._checker.shadow.state import MAX_ELEMENTS, NO_WRITES, Mode, Update
-from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Op, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement
 
-ACCESSES = ("load", "store", "atomic", "atomic_128")
+StoredConstant = tuple[int, int | str]  # the size, and the value or the symbol whose address it is
 
 
 class Site:
@@ -38,7 +39,8 @@ class WriteTarget(NamedTuple):
     """What the address of a global store is computed from."""
 
     parameters: frozenset[int]  # their offsets
-    addresses: frozenset[int]
+    symbols: frozenset[str]  # of the module's variables
+    addresses: frozenset[int]  # literal ones
     may_be_anywhere: bool
 
 
@@ -48,7 +50,7 @@ class Wait:
     def __init__(self, blocks: list[BasicBlock]) -> None:
         self.ops = [op for block in blocks for op in block.all_ops()]
         self.positions = {op.statement.site for op in self.ops if op.statement}
-        self.reads = [op for op in self.ops if op.effect is Effect.OBSERVES]
+        self.reads = [op for op in self.ops if op.observes]
         self.exits = [block.end for block in blocks if not set(block.successors) <= set(blocks)]
 
 
@@ -62,7 +64,7 @@ class Plan:
         self.shared_shift = NO_WRITES
         self.write_targets: dict[WriteTarget, int] = {}  # with the log2 of the narrowest store
         self.marked_sites: dict[int, Site] = {}
-        self.marked_constants: dict[int, tuple[int, int] | None] = {}  # the size and value that all its stores have
+        self.marked_constants: dict[int, StoredConstant | None] = {}  # what all its stores write
         self.stand_ins: dict[Op, list[Statement]] = {}
         self.routines: list[Routine] = []
         self.waits: list[Wait] = []
@@ -100,7 +102,7 @@ class Plan:
         return found
 
     def op_at(self, position: PtxSite) -> Op | None:
-        ops = (op for routine in self.routines for op in routine.ops() if not op.kind.startswith("check."))
+        ops = (op for routine in self.routines for op in routine.ops() if not isinstance(op, checks.Check))
         return next((op for op in ops if op.statement and op.statement.site == position), None)
 
     def leads_to(self, first: Site, second: Site) -> bool:
@@ -114,11 +116,6 @@ class Plan:
         return any(second.op in block.ops for block in reached)
 
 
-def words_of(op: Op) -> list[str]:
-    """The opcode of the instruction that the operation is part of, split at its dots."""
-    return op.statement.opcode.split(".") if op.statement else [""]
-
-
 def blocks_of(kernel: Kernel) -> list[BasicBlock]:
     return [block for routine in kernel.routines for block in routine.blocks]
 
@@ -126,7 +123,3 @@ def blocks_of(kernel: Kernel) -> list[BasicBlock]:
 def rewrite(kernel: Kernel, replace: Callable[[Op], Iterable[Op]]) -> None:
     for block in blocks_of(kernel):
         block.ops = [new for op in block.ops for new in replace(op)]
-
-
-def check_op(name: str, near: Op, *arguments: int, sources: Iterable[Register] = ()) -> Op:
-    return Op(f"check.{name}", (), list(sources), near.statement, arguments)

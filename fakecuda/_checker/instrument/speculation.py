@@ -9,8 +9,22 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from fakecuda._checker.instrument.plan import words_of
-from fakecuda._ptx.ir import Effect, Kernel, Op, Preset, Register, Routine
+from fakecuda._ptx.ir import (
+    Branch,
+    Compute,
+    Exit,
+    Jump,
+    Kernel,
+    Load,
+    Op,
+    Order,
+    Preset,
+    Probe,
+    Register,
+    Routine,
+    Store,
+    Switch,
+)
 
 _MOST_STEPS = 32
 
@@ -24,8 +38,8 @@ class Use(NamedTuple):
 def find_speculations(kernel: Kernel) -> dict[Op, list[Use]]:
     found: dict[Op, list[Use]] = {}
     for routine in kernel.routines:
-        loads = [op for op in routine.ops() if op.kind == "load" and _is_plain(op)]
-        if loads := [op for op in loads if op.sources[0].preset is Preset.CONSTANT and len(op.results) == 1]:
+        loads = [op for op in routine.ops() if isinstance(op, Load) and _is_plain(op)]
+        if loads := [op for op in loads if op.address.preset is Preset.CONSTANT and len(op.results) == 1]:
             flow = _Flow(routine)
             found.update((load, uses) for load in loads if (uses := flow.conditional_uses(load)))
     return found
@@ -33,13 +47,13 @@ def find_speculations(kernel: Kernel) -> dict[Op, list[Use]]:
 
 def _is_plain(op: Op) -> bool:
     """Whether it orders nothing, so that a load may as well come after it."""
-    if op.kind in ("load", "store"):
-        return op.effect is not Effect.OBSERVES and not {"volatile", "release", "relaxed"}.intersection(words_of(op))
-    return op.kind in ("lanes", "jump", "branch", "switch", "exit") or op.kind.startswith("counting.")
+    if isinstance(op, Load | Store):
+        return op.order is Order.WEAK and not op.observes
+    return isinstance(op, Compute | Probe | Jump | Branch | Switch | Exit)
 
 
 def _guarded_use(op: Op, value: Register) -> Use | None:
-    name = op.entry.name if op.entry and op.kind == "lanes" and op.sources.count(value) == 1 else ""
+    name = op.computes if op.sources.count(value) == 1 else ""
     if name.startswith("selp.") and value is not op.sources[2]:
         return Use(op, op.sources[2], value is op.sources[0])
     if name in ("and.pred", "or.pred"):
@@ -76,7 +90,7 @@ class _Flow:
                     uses.append(use)
                 elif self._block[op] is not self._block[load]:
                     uses.append(Use(op))
-                elif op.kind == "lanes":
+                elif isinstance(op, Compute):
                     pending += op.results
                 else:
                     return []

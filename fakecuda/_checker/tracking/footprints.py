@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fakecuda import _runtime as rt
+from fakecuda._checker.instrument.plan import StoredConstant
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.state import STRONG_MARK
 from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
@@ -23,7 +24,7 @@ class MemoryAccess(NamedTuple):
     writes: bool
     runs: Runs
     lines_of: Callable[[int, str], list[Location]] = lambda mark, note: []
-    constants: Mapping[int, tuple[int, int] | None] = {}  # the size and the value, if all stores of a mark have them
+    constants: Mapping[int, StoredConstant | None] = {}  # if all stores of a mark write the same
 
     @property
     def verb(self) -> str:
@@ -34,7 +35,7 @@ class MemoryAccess(NamedTuple):
         chosen: Runs = self.runs[(self.runs[:, 2] >= STRONG_MARK) == strong]
         return chosen
 
-    def flags(self) -> dict[int, tuple[int, int]]:
+    def flags(self) -> dict[int, StoredConstant]:
         """By address, the constants that a line stores in a single place, as in `*found = 1`."""
         return {
             int(runs[0, 0]): constant

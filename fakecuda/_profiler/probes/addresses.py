@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fakecuda._profiler.probes.values import WIDEST, Values, integer_operation
 from fakecuda._ptx.analysis.uses import count_writes
-from fakecuda._ptx.ir import BasicBlock, Op, Preset, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Load, Op, Preset, Register, Relocation, Routine, Store
 
 _MOST_TERMS = 16
 
@@ -40,7 +40,8 @@ class Sum(NamedTuple):
 
 def base_addresses(routine: Routine, values: Values) -> Mapping[Op, Sum]:
     """For each load and store. An overflow is ignored, since shared memory is far too small for one."""
-    writes, addresses = count_writes(routine), {}
+    writes = count_writes(routine)
+    addresses: dict[Op, Sum] = {}
     sums: dict[tuple[Register, BasicBlock | None], Sum] = {}
     for block in routine.blocks:
         for op in block.ops:
@@ -50,7 +51,7 @@ def base_addresses(routine: Routine, values: Values) -> Mapping[Op, Sum]:
                 if keys[source] not in sums:
                     sums[keys[source]] = _initial(source, values)
             sources = [sums[keys[source]] for source in op.sources]
-            if op.kind in ("load", "store"):
+            if isinstance(op, Load | Store):
                 addresses[op] = sources[0]
             known = _result(op, sources)
             for result in op.results:
@@ -59,7 +60,8 @@ def base_addresses(routine: Routine, values: Values) -> Mapping[Op, Sum]:
 
 
 def _initial(register: Register, values: Values) -> Sum:
-    if register.preset is Preset.CONSTANT and register not in values.shared_addresses:
+    is_address = isinstance(register, Relocation) or register in values.shared_addresses
+    if register.preset is Preset.CONSTANT and not is_address:
         sign = 1 << register.bits - 1
         return Sum(constant=(register.value ^ sign) - sign)
     return Sum(frozenset([(_Unknown(values.alignment(register)), 1)]))

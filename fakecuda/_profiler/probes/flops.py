@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fakecuda._ptx.ir import BasicBlock, Op, Preset, Register, Routine
-from fakecuda._ptx.passes.copies import is_move
+from fakecuda._ptx.ir import BasicBlock, Branch, Compute, Exit, Op, Preset, Probe, Register, Routine, is_move
 from fakecuda._ptx.syntax import Statement
 
 _ARITHMETIC = {**dict.fromkeys(("add", "sub", "mul"), 1), **dict.fromkeys(("fma", "mad", "fms", "fnma", "fnms"), 2)}
@@ -51,11 +50,11 @@ def matrix_flops(statement: Statement) -> int:
 
 
 def _is_one_instruction(op: Op) -> bool:
-    return op.kind == "lanes" and op.entry is not None and op.entry.name.partition(".")[0] in _ARITHMETIC
+    return op.computes.partition(".")[0] in _ARITHMETIC
 
 
 def _only_exits(block: BasicBlock) -> bool:
-    return block.end.kind == "exit" and all(op.kind.startswith("counting.") for op in block.ops)
+    return isinstance(block.end, Exit) and all(isinstance(op, Probe) for op in block.ops)
 
 
 class FlopFinder:
@@ -70,12 +69,11 @@ class FlopFinder:
     def in_block(self, block: BasicBlock) -> Iterator[Flops]:
         guards = self._after_exit(block) | self._selections(block)
         for op in block.ops:
-            if op.kind == "lanes" and op.entry and op.entry.result in _PRECISION and (each := self._each(op)):
+            if isinstance(op, Compute) and op.entry.result in _PRECISION and (each := self._each(op)):
                 yield Flops(op, _PRECISION[op.entry.result], each, guards.get(op))
 
-    def _each(self, op: Op) -> int:
-        assert op.entry
-        if op.statement is None or op.statement.opcode.partition(".")[0] not in _INSTRUCTIONS:
+    def _each(self, op: Compute) -> int:
+        if op.statement is None or op.statement.mnemonic not in _INSTRUCTIONS:
             return 0
         name, *modifiers, ptx_type = op.entry.name.split(".")
         if name in _SIGNS:  # a modifier of the instructions that read it, or else an addition to zero
@@ -96,7 +94,7 @@ class FlopFinder:
         return all(self._takes_modifiers(reader) for reader in self._readers[op.results[0]])
 
     def _takes_modifiers(self, op: Op) -> bool:
-        if op.kind != "lanes" or op.entry is None:
+        if not isinstance(op, Compute):
             return False
         if is_move(op):  # contraction copies a product's factors to registers of the decoder's own
             return not op.results[0].name and self._is_folded(op)
@@ -104,7 +102,7 @@ class FlopFinder:
 
     def _after_exit(self, block: BasicBlock) -> dict[Op, Guard]:
         """Where some threads exit, the last step of a value that only the others need is put off until they have."""
-        if block.end.kind != "branch" or not any(map(_only_exits, block.successors)):
+        if not isinstance(block.end, Branch) or not any(map(_only_exits, block.successors)):
             return {}
         guard, own = Guard(block.end, block.end.sources[0], _only_exits(block.successors[1])), set(block.ops)
         return {
@@ -116,8 +114,7 @@ class FlopFinder:
         positions: dict[Register, int] = {}
         selections = {}
         for position, op in enumerate(block.ops):
-            is_choice = op.entry is not None and op.entry.name == "selp.f32"
-            if is_choice and all(source.preset is not Preset.CONSTANT for source in op.sources):
+            if op.computes == "selp.f32" and all(source.preset is not Preset.CONSTANT for source in op.sources):
                 later = max(op.sources[:2], key=lambda source: positions.get(source, -1))
                 writer = block.ops[positions[later]] if later in positions else None
                 if writer and _is_one_instruction(writer) and len(self._readers[later]) == 1:

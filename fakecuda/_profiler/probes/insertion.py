@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from fakecuda._profiler.probes.accesses import Access, accesses
+from fakecuda._profiler.probes.accesses import Request, memory_requests
 from fakecuda._profiler.probes.addresses import base_addresses
 from fakecuda._profiler.probes.counting import Field
+from fakecuda._profiler.probes.counts import Count, CountAccess, CountChoice, CountCondition, CountLanes
 from fakecuda._profiler.probes.flops import FlopFinder, Flops, matrix_flops
 from fakecuda._profiler.probes.requests import Direction
 from fakecuda._profiler.probes.values import Values
-from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Register, Routine, Space
+from fakecuda._ptx.ir import BarrierOp, BasicBlock, Branch, Kernel, Op, Probe, Routine, Space, Switch
 from fakecuda._ptx.syntax import Site, Statement
 
-_LANES = "counting.lanes"
-_SPLITS = {"branch": "counting.condition", "switch": "counting.choice"}
+_SPLITS: dict[type[Op], type[Count]] = {Branch: CountCondition, Switch: CountChoice}
 _CONCRETE_SPACES = (Space.GLOBAL, Space.SHARED, Space.LOCAL)
 _VERBS = {Direction.LOAD: "load", Direction.STORE: "store"}
 _UNITS = {
@@ -41,6 +41,10 @@ class AccessRow(NamedTuple):
     row: int
 
 
+class _Mark(Probe):
+    """Keeps a block that only jumps from being dropped, until the probes take its place."""
+
+
 class Probes:
     """For one kernel. Every decoding of it gets the same rows."""
 
@@ -55,24 +59,25 @@ class Probes:
                 own = {id(op.statement): op.statement for op in block.all_ops() if op.statement}
                 if new := [statement for identity, statement in own.items() if identity not in seen]:
                     seen.update(own)
-                    block.ops.insert(0, mark := Op(_LANES, (), (), new[0]))
+                    block.ops.insert(0, mark := _Mark(statement=new[0]))
                     self._statements[mark] = new
 
     def after_layout(self, kernel: Kernel) -> None:
         values = Values(kernel)
+        self._barriers = {op.statement.site for op in kernel.ops() if isinstance(op, BarrierOp) and op.statement}
         for routine in kernel.routines:
             self._add_to_routine(routine, values)
-        del self._statements
+        del self._statements, self._barriers
 
     def _add_to_routine(self, routine: Routine, values: Values) -> None:
         finder = FlopFinder(routine)
         bases = base_addresses(routine, values) if values.shared_addresses else {}
         for block in routine.blocks:
             statements = [statement for op in block.ops for statement in self._statements.get(op, ())]
-            block.ops = [op for op in block.ops if op.kind != _LANES]
+            block.ops = [op for op in block.ops if not isinstance(op, _Mark)]
             self._ahead_of: defaultdict[Op, list[Op]] = defaultdict(list)
-            for access in accesses(block, values, bases):
-                self._count_access(access)
+            for request in memory_requests(block, values, bases):
+                self._count_request(request)
             flops = list(finder.in_block(block))
             if statements or flops:
                 row = self._count_lanes(block, statements)
@@ -80,15 +85,18 @@ class Probes:
                     self._count_flops(each, row)
             block.ops = [step for op in block.all_ops() for step in (*self._ahead_of[op], op)][:-1]
 
-    def _insert(self, kind: str, before: Op, sources: list[Register], *arguments: int, rows: int = 1) -> int:
-        row, self.row_count = self.row_count, self.row_count + rows
-        self._ahead_of[before].append(Op(kind, (), sources, before.statement, (row, *arguments)))
-        return row
+    def _insert(self, count: Count, before: Op, rows: int = 1) -> int:
+        """`count` has the next free row, which is returned."""
+        self.row_count += rows
+        count.statement = before.statement
+        self._ahead_of[before].append(count)
+        return count.row
 
     def _count_lanes(self, block: BasicBlock, statements: list[Statement]) -> int:
-        row = self._insert(_LANES, block.all_ops()[0], [])
+        row = self._insert(CountLanes(self.row_count), block.all_ops()[0])
         for statement in statements:
-            per_warp = {"instructions": 1, "barriers": _is_barrier(statement), "tensor_flops": matrix_flops(statement)}
+            is_barrier = statement.site in self._barriers
+            per_warp = {"instructions": 1, "barriers": is_barrier, "tensor_flops": matrix_flops(statement)}
             self.terms += [Term(statement.site, name, row, Field.WARPS, n) for name, n in per_warp.items() if n]
             self.terms.append(Term(statement.site, "thread_instructions", row, Field.THREADS))
         self._count_branch(block.end, row)
@@ -96,8 +104,8 @@ class Probes:
 
     def _count_branch(self, end: Op, block_row: int) -> None:
         """A guard on any other instruction is a branch only in the executor."""
-        if end.kind in _SPLITS and end.statement and end.statement.opcode.startswith(("bra", "brx", "ret", "exit")):
-            row = self._insert(_SPLITS[end.kind], end, end.sources)
+        if type(end) in _SPLITS and end.statement and end.statement.mnemonic in ("bra", "brx", "ret", "exit"):
+            row = self._insert(_SPLITS[type(end)](self.row_count, sources=end.sources.copy()), end)
             self.terms.append(Term(end.statement.site, "branches", block_row, Field.WARPS))
             self.terms.append(Term(end.statement.site, "divergent_branches", row, Field.EXCESS))
 
@@ -105,31 +113,29 @@ class Probes:
         assert flops.op.statement
         shares = [(block_row, 1)]
         if guard := flops.guard:
-            holding = self._insert("counting.condition", guard.op, [guard.predicate])
+            holding = self._insert(CountCondition(self.row_count, sources=[guard.predicate]), guard.op)
             shares = [(holding, 1)] if guard.value else [(block_row, 1), (holding, -1)]
         for counter in ("flops",) if flops.precision == "single" else ("flops", f"{flops.precision}_flops"):
             self.terms += [
                 Term(flops.op.statement.site, counter, row, Field.THREADS, sign * flops.each) for row, sign in shares
             ]
 
-    def _count_access(self, access: Access) -> None:
-        op, verb = access.op, _VERBS.get(access.direction, "atomic")
+    def _count_request(self, request: Request) -> None:
+        op, verb = request.op, _VERBS.get(request.direction, "atomic")
         assert op.statement
-        spaces = _CONCRETE_SPACES if access.space is Space.GENERIC else (access.space,)
-        arguments = (access.space, access.offset, access.width, access.direction)
-        first = self._insert("counting.access", op, op.sources[:1], *arguments, rows=len(spaces))
+        spaces = _CONCRETE_SPACES if op.space is Space.GENERIC else (op.space,)
+        count = CountAccess(
+            self.row_count, op.space, request.offset, request.width, request.direction, sources=[op.address]
+        )
+        first = self._insert(count, op, rows=len(spaces))
         site = op.statement.site
         for row, space in enumerate(spaces, first):
             if (space, verb) == (Space.LOCAL, "atomic"):  # it faults
                 continue
-            self.accesses.append(AccessRow(site, space, verb, access.width, row))
+            self.accesses.append(AccessRow(site, space, verb, request.width, row))
             prefix = f"{space.name.lower()}_{verb}"
             for unit, field in _UNITS[space].items():
                 is_by_word = (space, unit) == (Space.LOCAL, "requests")
-                self.terms.append(Term(site, f"{prefix}_{unit}", row, field, max(access.width // 4 * is_by_word, 1)))
+                self.terms.append(Term(site, f"{prefix}_{unit}", row, field, max(request.width // 4 * is_by_word, 1)))
             if verb == "atomic":
                 self.terms.append(Term(site, "atomics", row, Field.THREADS))
-
-
-def _is_barrier(statement: Statement) -> bool:
-    return statement.opcode.startswith(("bar.", "barrier.")) and ".warp." not in statement.opcode

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
-from fakecuda._ptx.ir import Kernel, Op, Preset, Register, Space
+from fakecuda._ptx.ir import Compute, Kernel, Load, Op, Preset, Register, Relocation, Space
 
 WIDEST = 16  # bytes of an access
 _INTEGERS = {"pred", *(f"{kind}{bits}" for kind in "sub" for bits in (32, 64))}
@@ -13,7 +13,7 @@ _INTEGERS = {"pred", *(f"{kind}{bits}" for kind in "sub" for bits in (32, 64))}
 
 def integer_operation(op: Op) -> str | None:
     """Such as "add", if the operation is on whole registers of integers and gives the low bits of its result."""
-    if op.kind != "lanes" or op.entry is None or ".hi" in op.entry.name:
+    if not isinstance(op, Compute) or ".hi" in op.entry.name:
         return None
     return op.entry.name.partition(".")[0] if _INTEGERS.issuperset((op.entry.result, *op.entry.sources)) else None
 
@@ -22,7 +22,7 @@ class Values:
     """Each analysis is made when it is first needed."""
 
     def __init__(self, kernel: Kernel) -> None:
-        self._ops = list(kernel.ops())
+        self._ops = kernel.ops()
         self.shared_addresses = set(kernel.shared_addresses.values())
 
     def alignment(self, register: Register) -> int:
@@ -61,7 +61,7 @@ class Values:
         return known
 
     def _alignment_in(self, known: dict[Register, int], register: Register) -> int:
-        if register in self.shared_addresses:  # ptxas places these itself
+        if register in self.shared_addresses or isinstance(register, Relocation):  # ptxas and the loader place these
             return WIDEST
         value = register.value | WIDEST if register.preset is Preset.CONSTANT else known.get(register, 1)
         return value & -value
@@ -85,5 +85,5 @@ def _is_uniform_in(known: dict[Register, int], register: Register) -> bool:
 
 
 def _has_uniform_result(known: dict[Register, int], op: Op) -> bool:
-    depends_on_sources = op.kind == "lanes" or (op.kind == "load" and op.arguments[0] in (Space.GLOBAL, Space.SHARED))
+    depends_on_sources = isinstance(op, Compute) or (isinstance(op, Load) and op.space in (Space.GLOBAL, Space.SHARED))
     return depends_on_sources and all(_is_uniform_in(known, source) for source in op.sources)

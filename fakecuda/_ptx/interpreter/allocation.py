@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from fakecuda._ptx.analysis.liveness import Liveness
-from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Compute, Kernel, Register, Routine
 
 _IN_FUNCTION = 1 << 63  # one bit serves all device functions: lanes parked in one need their callers' slots too
 _EVERY_SLOT = (1 << 64) - 1
@@ -39,7 +39,7 @@ class Allocation:
         liveness = Liveness(routine)
         first, last = _live_ranges(routine, liveness)
         lasting = set(liveness.registers)
-        lasting.update(result for op in routine.ops() if op.effect is Effect.WAITS for result in op.results)
+        lasting.update(result for op in routine.ops() if op.waits for result in op.results)
         free: defaultdict[int, list[int]] = defaultdict(list)
         events = [(first[register], 0, register) for register in first if register not in self.slot_of]
         events += [(last[register], 1, register) for _, _, register in events]
@@ -84,9 +84,10 @@ def _live_ranges(routine: Routine, liveness: Liveness) -> tuple[dict[Register, i
         seen |= liveness.at_start[block]
         for op in block.all_ops():
             time += 2
+            last_read = time if isinstance(op, Compute) else time + 1
             for register in op.sources:
                 first.setdefault(register, time)
-                last[register] = time + (op.kind != "lanes")
+                last[register] = last_read
             for register in op.results:
                 first.setdefault(register, time + 1)
                 last[register] = time + 1

@@ -2,78 +2,118 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from fakecuda._ptx.interpreter.allocation import Allocation
-from fakecuda._ptx.interpreter.waits import isolate_waits
-from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Register, Routine
-from fakecuda._ptx.syntax import Statement
-
-
-class Record(NamedTuple):
-    op: Op
-    targets: list[int]
-    live_bits: int  # the slots that lanes which are parked here still need
-
-
-class Listing(NamedTuple):
-    kernel: Kernel
-    records: list[Record]
-    entry: int
-    allocation: Allocation
+from fakecuda._ptx.interpreter.hazards import race_roles, reads_after_a_ticket
+from fakecuda._ptx.interpreter.listing import Listing, Record, Slot
+from fakecuda._ptx.interpreter.record_formats import format_of, slot_value
+from fakecuda._ptx.ir import (
+    CLUSTER_BARRIER,
+    NAMED_BARRIERS,
+    BarrierOp,
+    BasicBlock,
+    Branch,
+    Exit,
+    HeapCall,
+    Jump,
+    Kernel,
+    Op,
+    Register,
+    Relocation,
+    Return,
+    Routine,
+    Switch,
+    Terminator,
+    is_number,
+)
 
 
 def encode(kernel: Kernel) -> Listing:
-    for routine in kernel.routines:
-        isolate_waits(routine)
     allocation = Allocation(kernel)
     encoder = _Encoder(allocation)
     for routine in kernel.routines:
         for block, following in zip(routine.blocks, [*routine.blocks[1:], None], strict=True):
             encoder.add_block(routine, block, following)
-    encoder.add("exit")  # so that every record has one after it
-    entry = encoder.starts[kernel.main.blocks[0]]
-    # A call that could never run was dropped with its block, and so was the block that it would have returned to.
-    records = [
-        Record(op, [encoder.starts.get(target, len(encoder.ops) - 1) for target in targets], bits)
-        for op, targets, bits in encoder.ops
-    ]
-    return Listing(kernel, records, entry, allocation)
+    records = encoder.finish()
+    handlers, kinds = {record.handler for record in records}, set(map(type, encoder.ops))
+    roles = race_roles(encoder.ops, "poll" in handlers)
+    return Listing(
+        records=records,
+        entry=encoder.starts[kernel.main.blocks[0]],
+        slots=[
+            Slot(register.bits, register.preset, slot_value(register), bit)
+            for register, bit in zip(allocation.slots, allocation.slot_bits, strict=True)
+        ],
+        relocations={slot: each.name for slot, each in enumerate(allocation.slots) if isinstance(each, Relocation)},
+        race_roles=roles,
+        reads_after_a_ticket=reads_after_a_ticket(encoder.ops, roles),
+        parameter_bytes=kernel.main.function.parameter_bytes,
+        shared_bytes=kernel.shared_bytes,
+        local_bytes=kernel.local_bytes,
+        stack_factor=kernel.stack_factor,
+        barriers=max((_barriers_up_to(op.number) for op in encoder.ops if isinstance(op, BarrierOp)), default=0),
+        uses_heap=any(issubclass(kind, HeapCall) for kind in kinds),
+        polls="poll" in handlers,
+        has_loops=any(routine.loops for routine in kernel.routines),
+    )
+
+
+def _barriers_up_to(number: Register) -> int:
+    if not is_number(number):
+        return NAMED_BARRIERS
+    return 0 if number.value == CLUSTER_BARRIER else number.value + 1
 
 
 def _only_exits(block: BasicBlock) -> bool:
-    return not block.ops and block.end.kind == "exit"
+    return not block.ops and isinstance(block.end, Exit)
 
 
 class _Encoder:
     def __init__(self, allocation: Allocation) -> None:
-        self.ops: list[tuple[Op, list[BasicBlock], int]] = []
+        self.ops: list[Op] = []  # what each record comes from
         self.starts: dict[BasicBlock, int] = {}
-        self._live_bits = allocation.live_bits
+        self._records: list[Record] = []
+        self._targets: list[tuple[list[int], Sequence[BasicBlock]]] = []  # to fill in once every block has a start
+        self._slot_of, self._live_bits = allocation.slot_of.__getitem__, allocation.live_bits
         self._live = 0
-        self._statement: Statement | None = None
-
-    def add(
-        self, kind: str, targets: list[BasicBlock] | None = None, source: Register | None = None, sense: bool = True
-    ) -> None:
-        op = Op(kind, (), [source] if source else (), self._statement, [sense])
-        self.ops.append((op, targets or [], self._live))
+        self._end: Terminator = Exit()
 
     def add_block(self, routine: Routine, block: BasicBlock, following: BasicBlock | None) -> None:
         self.starts[block] = len(self.ops)
-        self._live = self._live_bits[block]
-        self.ops += [(op, [], self._live) for op in block.ops]
-        kind, sources, self._statement = block.end.kind, block.end.sources, block.end.statement
+        self._live, self._end = self._live_bits[block], block.end
+        self.ops += block.ops
+        for op in block.ops:
+            results, sources = [*map(self._slot_of, op.results)], [*map(self._slot_of, op.sources)]
+            site = op.statement.site if op.statement else None
+            self._records.append(Record(*format_of(op), results, sources, (), self._live, site))
         if block.callee:
-            self.add("jump", [block.callee.blocks[0]])
-        elif kind in ("switch", "return"):
-            self.add("switch", block.successors or routine.return_blocks, sources[0])
-        elif kind == "branch":
+            self._add("jump", [block.callee.blocks[0]])
+        elif isinstance(block.end, Switch | Return):
+            self._add("switch", block.successors or routine.return_blocks, block.end.sources)
+        elif isinstance(block.end, Branch):
             self._branch(block, following)
-        elif kind == "jump":
+        elif isinstance(block.end, Jump):
             self._go_to(block, block.successors[0], following)
         else:
-            self.add("exit")
+            self._add("exit")
+
+    def finish(self) -> list[Record]:
+        self._add("exit")  # so that every record has one after it
+        # A call that could never run was dropped with its block, and so was the block that it would have returned to.
+        for targets, blocks in self._targets:
+            targets += [self.starts.get(block, len(self.ops) - 1) for block in blocks]
+        return self._records
+
+    def _add(
+        self, handler: str, blocks: Sequence[BasicBlock] = (), sources: Sequence[Register] = (), sense: bool = True
+    ) -> None:
+        """A record for the current terminator."""
+        targets: list[int] = []
+        self._targets.append((targets, blocks))
+        self.ops.append(self._end)
+        slots, site = [*map(self._slot_of, sources)], self._end.statement.site if self._end.statement else None
+        self._records.append(Record(handler, (sense,), None, [], slots, targets, self._live, site))
 
     def _branch(self, block: BasicBlock, following: BasicBlock | None) -> None:
         taken, other = block.successors
@@ -86,15 +126,15 @@ class _Encoder:
             sense = True
         if not sense:
             taken, other = other, taken
-        self.add("exit_if" if _only_exits(taken) else "branch", [taken], block.end.sources[0], sense)
+        self._add("exit_if" if _only_exits(taken) else "branch", [taken], block.end.sources, sense)
         self._go_to(block, other, following)
 
     def _go_to(self, block: BasicBlock, target: BasicBlock, following: BasicBlock | None) -> None:
         self._live = self._live_bits[target]
         if _only_exits(target):
-            self._statement = target.end.statement
-            self.add("exit")
+            self._end = target.end
+            self._add("exit")
         elif block.polls and target in self.starts:
-            self.add("poll", [target])
+            self._add("poll", [target])
         elif target is not following:
-            self.add("jump", [target])
+            self._add("jump", [target])

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import Counter
 
 from fakecuda._ptx.analysis.uses import count_reads, count_writes
-from fakecuda._ptx.ir import Kernel, Op, Preset, Register, Routine, Space
+from fakecuda._ptx.ir import Access, Atomic, Compute, Kernel, Op, Register, Routine, Space, is_number
 from fakecuda._ptx.passes.copies import remove_unused
-from fakecuda._ptx.table import find_entry
+from fakecuda._ptx.table import entry_named
 
 _LARGEST_SCALE = 1 << 12
-_SCALE_ARGUMENT = 5
 _SUMS = {"add.s32", "add.u32", "add.s64", "add.u64"}
 _PRODUCT_SUMS = {
     **{f"mul.lo.{t}": f"mad.lo.{t}" for t in ("s32", "u32", "s64", "u64")},
@@ -28,10 +27,6 @@ def fold_indices(kernel: Kernel, routine: Routine) -> None:
                 rewrite(folder, op)
                 folder.note(op)
         remove_unused(routine)
-
-
-def _name(op: Op | None) -> str:
-    return op.entry.name if op and op.entry and op.kind == "lanes" else ""
 
 
 class _Folder:
@@ -63,49 +58,51 @@ class _Folder:
         return op if is_fixed and register in self._stable else None
 
     def _constant(self, register: Register) -> int:
-        return register.value if register.preset is Preset.CONSTANT and not register.name else 0
+        return register.value if is_number(register) else 0
 
     def _scaled_index(self, register: Register) -> tuple[Register, int] | None:
         """A 32-bit register and its factor, which is negative if the register is signed."""
         op, factor = self._definition(register), 1
-        if op and _name(op) == "shl.b64" and 0 < self._constant(op.sources[1]) < 32:
+        if op and op.computes == "shl.b64" and 0 < self._constant(op.sources[1]) < 32:
             factor = 1 << op.sources[1].value
             op = self._definition(op.sources[0])
         if op is None:
             return None
-        if _name(op) in ("mul.wide.s32", "mul.wide.u32"):
+        if op.computes in ("mul.wide.s32", "mul.wide.u32"):
             factor *= self._constant(op.sources[1])
-        elif _name(op) not in ("cvt.s64.s32", "cvt.u64.u32"):
+        elif op.computes not in ("cvt.s64.s32", "cvt.u64.u32"):
             return None
         if not 0 < factor <= _LARGEST_SCALE:
             return None
-        return op.sources[0], -factor if _name(op).endswith("s32") else factor
+        return op.sources[0], -factor if op.computes.endswith("s32") else factor
 
     def into_access(self, op: Op) -> None:
         """base + index * size, in 64 bits in every lane, becomes part of a global access."""
-        if op.kind not in ("load", "store", "atomic") or op.arguments[0] not in (Space.GLOBAL, Space.GENERIC):
+        if not isinstance(op, Access) or op.space not in (Space.GLOBAL, Space.GENERIC):
             return
-        total = self._definition(op.sources[0])
-        if total is None or _name(total) not in _SUMS:
+        if isinstance(op, Atomic) and op.is_128_bit:
+            return
+        total = self._definition(op.address)
+        if total is None or total.computes not in _SUMS:
             return
         for base, offset in (total.sources, total.sources[::-1]):
             # Only a base that is the same in all lanes gains from it.
             if base.preset is not None and (found := self._scaled_index(offset)):
-                op.sources = [base, *op.sources[1:], found[0]]
-                op.arguments = (*op.arguments, *[0] * (_SCALE_ARGUMENT - len(op.arguments)), found[1])
+                index, scale = found
+                op.sources, op.scale = [base, *op.values, index], scale
                 return
 
     def into_sum(self, op: Op) -> None:
         """A product or a shift that only one sum reads makes that sum a multiply-add."""
-        if _name(op) not in _SUMS:
+        if not isinstance(op, Compute) or op.entry.name not in _SUMS:
             return
         for term, other in (op.sources, op.sources[::-1]):
             is_local = self._written_at.get(term, (0,))[0] > self._block_start
             product = self._definition(term) if is_local and self._reads[term] == 1 else None
-            if product and _name(product) in _PRODUCT_SUMS:
-                op.entry, op.sources = find_entry(_PRODUCT_SUMS[_name(product)]), [*product.sources, other]
+            if product and product.computes in _PRODUCT_SUMS:
+                op.entry, op.sources = entry_named(_PRODUCT_SUMS[product.computes]), [*product.sources, other]
                 return
-            if product and _name(product) == "shl.b32" and 0 < self._constant(product.sources[1]) < 32:
+            if product and product.computes == "shl.b32" and 0 < self._constant(product.sources[1]) < 32:
                 factor = self._kernel.constant(32, 1 << product.sources[1].value)
-                op.entry, op.sources = find_entry("mad.lo.s32"), [product.sources[0], factor, other]
+                op.entry, op.sources = entry_named("mad.lo.s32"), [product.sources[0], factor, other]
                 return

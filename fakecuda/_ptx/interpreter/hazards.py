@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from fakecuda._ptx.ir import Effect, Op, Space
+from fakecuda._ptx.ir import (
+    Access,
+    AccessKind,
+    Atomic,
+    Barrier,
+    Compute,
+    Fence,
+    HeapCall,
+    Load,
+    Op,
+    Order,
+    Scope,
+    Space,
+    Store,
+)
 
 # A role is one of these,
 LOAD = 1  # it may miss a store that nothing orders before it
@@ -16,28 +30,27 @@ FENCE = 5  # all earlier stores are visible to all
 ORDERS_BLOCK = 8  # the block's earlier stores are visible within it
 UPDATED = 16  # shifted by the number of each element of a load that the thread goes on to overwrite
 
-_SPACE, _OFFSET, _SIZE, _DISTANCE, _SCALE = 0, 1, 2, 3, 5
-_COHERENT_WORDS = {"relaxed", "acquire", "release", "mmio", "mbarrier"}
-
 
 def race_roles(ops: Sequence[Op], polls: bool) -> bytes:
     roles = bytearray(len(ops))
     next_write: dict[object, int] = {}  # the role of the next write to each place, up to a barrier
     for index in reversed(range(len(ops))):
         op = ops[index]
-        if op.kind == "barrier":
+        if isinstance(op, Compute):
+            continue
+        if isinstance(op, Barrier):
             roles[index] = BARRIER
             next_write.clear()
-        elif op.kind == "fence":
-            roles[index] = ORDERS_BLOCK if "cta" in _words(op) else FENCE
-        elif op.kind.startswith("allocation.") or op.kind == "atomic_128":
+        elif isinstance(op, Fence):
+            roles[index] = ORDERS_BLOCK if op.scope is Scope.CTA else FENCE
+        elif isinstance(op, HeapCall) or (isinstance(op, Atomic) and op.is_128_bit):
             roles[index] = FENCE
-        elif op.kind in ("store", "atomic") and op.arguments[_SPACE] != Space.LOCAL:
-            role = ATOMIC if op.kind == "atomic" or _is_coherent(op, polls) else STORE
+        elif isinstance(op, Store | Atomic) and op.space is not Space.LOCAL:
+            role = ATOMIC if _is_coherent(op, polls) else STORE
             next_write.update(dict.fromkeys(_places(op), role))
-            is_mbarrier = op.entry is not None and op.entry.name.startswith("mbarrier")
-            roles[index] = role | ORDERS_BLOCK * (is_mbarrier or (polls and bool(op.results)))
-        elif op.kind in ("load", "spaced_load") and op.arguments[_SPACE] != Space.LOCAL:
+            is_arrival = isinstance(op, Atomic) and op.kind is AccessKind.MBARRIER
+            roles[index] = role | ORDERS_BLOCK * (is_arrival or (polls and bool(op.results)))
+        elif isinstance(op, Load) and op.space is not Space.LOCAL:
             writes = [next_write.get(place) for place in _places(op)]
             if _is_coherent(op, polls):
                 roles[index] = ORDERS_BLOCK
@@ -53,24 +66,19 @@ def reads_after_a_ticket(ops: Sequence[Op], roles: bytes) -> bool:
     wanted = [STORE, ATOMIC, LOAD]
     for op, role in zip(ops, roles, strict=True):
         is_next = wanted and role % ORDERS_BLOCK == wanted[0]
-        if is_next and op.arguments[_SPACE] != Space.SHARED and (role == STORE or op.results):
+        if is_next and isinstance(op, Access) and op.space is not Space.SHARED and (role == STORE or op.results):
             del wanted[0]
     return not wanted
 
 
-def _words(op: Op) -> list[str]:
-    return op.statement.opcode.split(".") if op.statement else []
-
-
-def _is_coherent(op: Op, polls: bool) -> bool:
+def _is_coherent(access: Access, polls: bool) -> bool:
     """`volatile` signals between threads only in a kernel that waits. Elsewhere it is as racy as a plain access."""
-    words = _words(op)
-    return not _COHERENT_WORDS.isdisjoint(words) or (polls and (op.effect is Effect.OBSERVES or "volatile" in words))
+    if access.is_strong or access.kind is AccessKind.MBARRIER:
+        return True
+    return polls and (access.observes or access.order is Order.VOLATILE)
 
 
-def _places(op: Op) -> list[object]:
-    is_indexed = len(op.arguments) > _SCALE and op.arguments[_SCALE] != 0
-    count = len(op.sources) - 1 - is_indexed if op.kind == "store" else len(op.results) or 1
-    distance = op.arguments[_DISTANCE if op.kind == "spaced_load" else _SIZE]
-    index = op.sources[-1] if is_indexed else None
-    return [(op.sources[0], index, op.arguments[_OFFSET] + element * distance) for element in range(count)]
+def _places(access: Access) -> list[object]:
+    stride = (isinstance(access, Load) and access.stride) or access.size
+    elements = range(access.width // access.size)
+    return [(access.address, access.index, access.offset + element * stride) for element in elements]

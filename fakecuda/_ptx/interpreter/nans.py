@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cache
 
-from fakecuda._ptx.ir import Entry, Op, Register, Routine
-from fakecuda._ptx.passes.copies import is_move
+from fakecuda._ptx.ir import Compute, Entry, Register, Routine, is_move
 from fakecuda._ptx.table import find_entry
 
 _BLIND_TO_NAN_BITS = {"add", "sub", "mul", "fma", "mad", "div", "neg", "abs", "setp", "any_nan"}
@@ -23,18 +22,13 @@ def _relaxed(entry: Entry) -> Entry | None:
     return find_entry("any_nan." + entry.name.replace(".rn.", ".")) if entry.result == "f32" else None
 
 
-def _lane_entry(op: Op) -> Entry | None:
-    return op.entry if op.kind == "lanes" else None
-
-
 def relax_nans(routine: Routine) -> None:
     exposed: set[Register] = set()
     copied: defaultdict[Register, list[Register]] = defaultdict(list)
     for op in routine.ops():
-        entry = _lane_entry(op)
         if is_move(op) and not op.results[0].is_linkage:
             copied[op.results[0]].append(op.sources[0])
-        elif entry is None or not _is_blind(entry):
+        elif not (isinstance(op, Compute) and _is_blind(op.entry)):
             exposed.update(op.sources)
     pending = list(exposed)
     while pending:
@@ -44,9 +38,8 @@ def relax_nans(routine: Routine) -> None:
     for block in routine.blocks:
         overwritten_unseen: set[Register] = set()  # as an accumulator is, in all but its last step
         for op in reversed(block.all_ops()):
-            entry = _lane_entry(op)
-            if entry and (op.results[0] not in exposed or op.results[0] in overwritten_unseen):
-                op.entry = _relaxed(entry) or entry
+            if isinstance(op, Compute) and (op.results[0] not in exposed or op.results[0] in overwritten_unseen):
+                op.entry = _relaxed(op.entry) or op.entry
             overwritten_unseen.update(op.results)
-            if entry is None or not _is_blind(entry):
+            if not (isinstance(op, Compute) and _is_blind(op.entry)):
                 overwritten_unseen.difference_update(op.sources)

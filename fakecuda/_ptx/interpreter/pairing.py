@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fakecuda._ptx.analysis.dependence import Dependence
 from fakecuda._ptx.analysis.uses import count_reads
-from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Preset, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Compute, Kernel, Op, Preset, Register, Routine, is_number
 from fakecuda._ptx.table import find_entry
 
 # A value that only these have made from the thread index may be affine, and is then cheaper unfused.
@@ -49,16 +49,16 @@ def _irregular(routine: Routine) -> set[Register]:
 
 
 def _keeps_affine(op: Op) -> bool:
-    if op.entry is None or op.kind != "lanes":
+    if not isinstance(op, Compute):
         return False
     return op.entry.name.partition(".")[0] in _KEEP_AFFINE and op.entry.result[0] != "f"
 
 
 def _step(op: Op) -> _Step | None:
-    step = _STEPS.get(op.entry.name) if op.entry and op.kind == "lanes" else None
+    step = _STEPS.get(op.computes)
     if step and step.name in ("shl", "shr"):
         count = op.sources[1]
-        return step if count.preset is Preset.CONSTANT and not count.name and count.value < op.sources[0].bits else None
+        return step if is_number(count) and count.value < op.sources[0].bits else None
     return step
 
 
@@ -86,7 +86,7 @@ def _pair_within(kernel: Kernel, block: BasicBlock, fusable: set[Register]) -> N
 def _absorb(kernel: Kernel, op: Op, earlier: Op) -> bool:
     """The second step of a pair is commutative, or a shift by a constant."""
     first, second = _step(earlier), _step(op)
-    if not (first and second and first.type == second.type):
+    if not (isinstance(op, Compute) and first and second and first.type == second.type):
         return False
     entry = find_entry(f"{first.name}_{second.name}{second.relaxed}.{second.type}")
     if entry:

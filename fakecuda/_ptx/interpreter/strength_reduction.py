@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import cache
 
-from fakecuda._ptx.ir import Entry, Kernel, Preset, Routine
-from fakecuda._ptx.table import find_entry
+from fakecuda._ptx.ir import Compute, Entry, Kernel, Routine, is_number
+from fakecuda._ptx.table import entry_named, find_entry
 
 # Nothing reads the upper half of a 16-bit register, and the lower half of these depends only on the sources' own.
 _SAME_IN_A_WORD = {"add", "sub", "neg", "mul.lo", "mad.lo", "and", "or", "xor", "not", "mov", "selp"}
@@ -23,15 +23,15 @@ def _in_words(entry: Entry) -> Entry:
 
 def widen_halves(routine: Routine) -> None:
     for op in routine.ops():
-        if op.kind == "lanes" and op.entry:
+        if isinstance(op, Compute):
             op.entry = _in_words(op.entry)
 
 
 def trust_shift_counts(kernel: Kernel, routine: Routine) -> None:
     """A constant count needs no clamping."""
     for op in routine.ops():
-        if op.kind == "lanes" and op.entry and op.entry.name in _LOGICAL_SHIFTS:
+        if isinstance(op, Compute) and op.entry.name in _LOGICAL_SHIFTS:
             value, count = op.sources
-            if count.preset is Preset.CONSTANT and not count.name and count.value < value.bits:
-                op.entry = find_entry(f"{op.entry.name[:3]}.within.b{value.bits}")
+            if is_number(count) and count.value < value.bits:
+                op.entry = entry_named(f"{op.entry.name[:3]}.within.b{value.bits}")
                 op.sources[1] = kernel.constant(value.bits, count.value)

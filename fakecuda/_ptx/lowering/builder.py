@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
 from fakecuda._ptx.ir import (
@@ -47,18 +47,15 @@ class Builder(Emitter):
     def __init__(
         self,
         module: Module,
-        addresses: Mapping[str, int],
         kernel: Kernel,
         routine: Routine,
         routine_of: Callable[[Function], Routine],
     ) -> None:
         super().__init__(kernel, routine)
         self.module = module
-        self.addresses = addresses
         self.routine_of = routine_of
         self.outgoing_offsets: dict[Variable, int] = {}  # of the parameters of calls, from the top of the stack
         self.label_blocks: dict[Label, BasicBlock] = {}
-        self.carry = Register(32)  # the flag of add.cc and its kin, which no call preserves
         self._kernel_parameters = set(routine.function.parameters if routine.function.is_kernel else ())
         self._registers: dict[tuple[Variable, str], Register] = {}
         self._extensions: list[tuple[str, Register, Register]] = []
@@ -184,7 +181,7 @@ class Builder(Emitter):
             return self.compute(f"add.s{register.bits}", register, amount)
         symbol = self.find(name)
         if isinstance(symbol, Function):
-            return self.constant(self.module.address_of(symbol, self.addresses), 64)
+            return self.constant(self.module.function_address(symbol), 64)
         if not isinstance(symbol, Variable):
             raise PtxError(f"{name} is not declared")
         base, offset = self.locate(symbol)
@@ -220,7 +217,7 @@ class Builder(Emitter):
             )
         if variable.space == "shared" and is_defined(variable):
             return self.kernel.shared_addresses.setdefault(variable, Register(32, variable.name, Preset.CONSTANT)), 0
-        return self.constant(self.module.address_of(variable, self.addresses), 64), 0
+        return self.kernel.relocation(64, self.module.symbol_of(variable)), 0
 
     def space(self) -> Space:
         """The state space among the modifiers."""

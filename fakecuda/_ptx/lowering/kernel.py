@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 
 from fakecuda._ptx import limits
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
@@ -19,7 +18,7 @@ from fakecuda._ptx.syntax import Function, Label, Negated, Pair, Statement, Vari
 from fakecuda._ptx.table import find_entry
 
 
-def lower_kernel(module: Module, function: Function, addresses: Mapping[str, int]) -> Kernel:
+def lower_kernel(module: Module, function: Function) -> Kernel:
     if math.prod(function.cluster_blocks or ()) > 1:
         raise UnsupportedPtxError(f"{function.name} needs clusters larger than one block, which are not supported")
     kernel = Kernel(function)
@@ -34,7 +33,8 @@ def lower_kernel(module: Module, function: Function, addresses: Mapping[str, int
     declared: list[Variable] = []
     room = limits.OPERATIONS
     for routine in kernel.routines:  # grows as calls are found
-        declared += _lower_routine(Builder(module, addresses, kernel, routine, routine_of), room)
+        routine.gpu_frame_bytes = module.frames.get(routine.function.name, 0)
+        declared += _lower_routine(Builder(module, kernel, routine, routine_of), room)
         room -= _count_operations(routine.blocks)
     numbers = module.variable_numbers
     outside = sorted((variable for variable in kernel.shared_addresses if variable in numbers), key=numbers.__getitem__)
@@ -52,7 +52,7 @@ def _lower_routine(builder: Builder, room: int) -> list[Variable]:
     blocks, counted = builder.routine.blocks, 0
     try:
         for item in body.items:
-            if isinstance(item, Statement) and item.opcode.partition(".")[0] == "call":
+            if isinstance(item, Statement) and item.mnemonic == "call":
                 builder.begin(item)
                 calls.place_arguments(builder)
         calls.enter(builder, body)

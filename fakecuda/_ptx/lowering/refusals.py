@@ -15,10 +15,11 @@ REFUSED = {
     "multimem": "multicast memory",
     "tcgen05": "tensor memory",
 }
+_STARTS = tuple(REFUSED)
 
 
 def refuse_if_out_of_scope(builder: Builder) -> None:
     opcode = builder.statement.opcode
-    for start, feature in REFUSED.items():
-        if opcode.startswith(start):
-            raise UnsupportedPtxError(f"{opcode} is not supported: fakecuda does not emulate {feature}")
+    if opcode.startswith(_STARTS):
+        feature = next(feature for start, feature in REFUSED.items() if opcode.startswith(start))
+        raise UnsupportedPtxError(f"{opcode} is not supported: fakecuda does not emulate {feature}")

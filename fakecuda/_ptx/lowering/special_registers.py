@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from fakecuda._ptx.ir import RESERVED_SHARED_BYTES, Effect, Preset, Register
+from fakecuda._ptx.ir import RESERVED_SHARED_BYTES, Preset, ReadClock, Register
 from fakecuda._ptx.lowering.emitter import Emitter
 
 _BY_AXIS = {
@@ -59,7 +59,7 @@ def _shared_bytes_plus(emitter: Emitter, more: int) -> Register:
 
 def _time(emitter: Emitter, since_epoch: bool) -> Register:
     nanoseconds = Register(64)
-    emitter.emit("clock", [nanoseconds], (), [since_epoch], Effect.OBSERVES)  # the host goes on during a delay
+    emitter.emit(ReadClock(since_epoch), [nanoseconds])
     return nanoseconds
 
 

@@ -7,8 +7,7 @@ from collections import Counter
 from functools import cache
 
 from fakecuda._ptx.analysis.uses import count_writes
-from fakecuda._ptx.ir import Op, Preset, Register, Routine
-from fakecuda._ptx.passes.copies import is_move
+from fakecuda._ptx.ir import AccessKind, Compute, Load, Op, Preset, Register, Routine, is_move, is_number
 from fakecuda._ptx.passes.literal_results import APPROXIMATIONS, literal_result
 from fakecuda._ptx.table import move
 
@@ -18,30 +17,26 @@ _ONES = {"mul.f16": 0x3C00, "mul.bf16": 0x3F80, "mul.f32": 0x3F80_0000, "mul.f64
 
 def fold_literals(routine: Routine) -> None:
     """Work out what ptxas does, where its answer is not the instruction's."""
-    if not routine.function.unit.is_optimised or not any(_may_differ(_name(op)) for op in routine.ops()):
+    if not routine.function.unit.is_optimised or not any(_may_differ(op.computes) for op in routine.ops()):
         return
     writes = count_writes(routine)
     literals: dict[Register, int] = {}  # of the registers that are written once
     for block in routine.blocks:
         in_block: dict[Register, int] = {}
         for index, op in enumerate(block.ops):
-            known = [each.value if _is_number(each) else literals.get(each, in_block.get(each)) for each in op.sources]
+            known = [each.value if is_number(each) else literals.get(each, in_block.get(each)) for each in op.sources]
             for result in op.results:
                 in_block.pop(result, None)
-            if op.kind != "lanes" or known.count(None) == len(known):
+            if not isinstance(op, Compute) or known.count(None) == len(known):
                 continue
             result, bits = op.results[0], known[0]
             if not is_move(op):
                 if (source := _folded(op, known)) is None:
                     continue
                 block.ops[index] = move(result, source, op.statement)
-                bits = source.value if _is_number(source) else known[op.sources.index(source)]
+                bits = source.value if is_number(source) else known[op.sources.index(source)]
             if bits is not None and not result.is_linkage:
                 (literals if writes[result] == 1 else in_block)[result] = bits
-
-
-def _name(op: Op) -> str:
-    return op.entry.name if op.entry and op.kind == "lanes" else ""
 
 
 @cache
@@ -49,14 +44,9 @@ def _may_differ(name: str) -> bool:
     return name in _ONES or name == "bfe.s32" or bool(re.match(rf"({'|'.join(APPROXIMATIONS)})\.approx", name))
 
 
-def _is_number(register: Register) -> bool:
-    """A constant with a name is an address or a size, which gets its value later."""
-    return register.preset is Preset.CONSTANT and not register.name
-
-
 def _folded(op: Op, known: list[int | None]) -> Register | None:
     """What holds the operation's result already."""
-    name, first, last = _name(op), known[0], known[-1]
+    name, first, last = op.computes, known[0], known[-1]
     if name.startswith("scale.") and last is not None and _LEAST_NORMAL <= last & ~_SIGN <= _LARGEST_DIVISOR:
         return op.sources[0]
     if name in _ONES and _ONES[name] in known:  # a NaN keeps its bits
@@ -89,10 +79,10 @@ class Constants:
         if is_move(op) and self.is_literal(source):
             self._literals.add(op.results[0])
         elif self.is_constant(source) and (
-            is_move(op) or _name(op).startswith(("neg.", "abs.")) or _reads_constant(op)
+            is_move(op) or op.computes.startswith(("neg.", "abs.")) or _reads_constant(op)
         ):
             self._operands.update(op.results)
 
 
 def _reads_constant(op: Op) -> bool:
-    return op.kind == "load" and op.statement is not None and op.statement.opcode.startswith("ld.const")
+    return isinstance(op, Load) and op.kind is AccessKind.CONSTANT

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from fakecuda._ptx.analysis.liveness import Liveness
 from fakecuda._ptx.analysis.uses import count_writes
-from fakecuda._ptx.ir import BasicBlock, Op, Register, Routine
+from fakecuda._ptx.ir import BasicBlock, Compute, Op, Register, Routine, is_move
 from fakecuda._ptx.passes.constants import Constants
-from fakecuda._ptx.passes.copies import is_move, remove_unused
+from fakecuda._ptx.passes.copies import remove_unused
 from fakecuda._ptx.passes.ptxas_blocks import with_ptxas_blocks
-from fakecuda._ptx.table import lane_op, move
+from fakecuda._ptx.table import entry_named, move
 
 _unrounded = re.compile(r"(mul|add|sub|neg)(\.ftz)?(\.sat)?\.(b?f\d\d(?:x2)?)").fullmatch
 # By whether the product and the addend are negated.
@@ -37,7 +37,7 @@ def _parse(name: str) -> _Arithmetic:
 
 
 def _arithmetic(op: Op) -> _Arithmetic:
-    return _parse(op.entry.name if op.entry and op.kind == "lanes" else "")
+    return _parse(op.computes)
 
 
 class _Product:
@@ -76,11 +76,11 @@ def contract(routine: Routine) -> None:
     remove_unused(routine)
 
 
-def _find_sums(routine: Routine) -> dict[Op, list[_Term | None]]:
+def _find_sums(routine: Routine) -> dict[Compute, list[_Term | None]]:
     """The sums that use a product, each with what its two sources hold."""
     writes = count_writes(routine)
     constants = Constants(routine, writes)
-    sums: dict[Op, list[_Term | None]] = {}
+    sums: dict[Compute, list[_Term | None]] = {}
     lasting: dict[Register, _Term] = {}
     rewritten: dict[Register, _Term] = {}  # registers with several writers are followed within a block only
     left: list[tuple[BasicBlock, Register, _Product]] = []
@@ -97,7 +97,7 @@ def _find_sums(routine: Routine) -> dict[Op, list[_Term | None]]:
             is_in_reach = is_near or product.has_constant
             # In a loop, a copy elsewhere might keep an earlier iteration's product.
             copy_is_current = is_certain and (is_near or not product.is_in_loop)
-            if is_in_reach and form.name in ("add", "sub") and _can_absorb(form, terms, product):
+            if is_in_reach and isinstance(op, Compute) and _can_absorb(form, terms, product):
                 product.sums += 1
                 sums[op] = terms
             elif is_in_reach and copy_is_current and (is_move(op) or _is_negation(form, product)):
@@ -121,7 +121,8 @@ def _find_sums(routine: Routine) -> dict[Op, list[_Term | None]]:
 
 def _can_absorb(form: _Arithmetic, terms: list[_Term | None], product: _Product) -> bool:
     is_used_twice = all(term and term.product is product for term in terms)
-    return (form.type, form.ftz) == (product.form.type, product.form.ftz) and not is_used_twice
+    is_alike = (form.type, form.ftz) == (product.form.type, product.form.ftz)
+    return form.name in ("add", "sub") and is_alike and not is_used_twice
 
 
 def _is_negation(form: _Arithmetic, product: _Product) -> bool:
@@ -129,7 +130,7 @@ def _is_negation(form: _Arithmetic, product: _Product) -> bool:
     return form.name == "neg" and form.type == product.form.type != "bf16x2" and form.ftz in ("", product.form.ftz)
 
 
-def _fuse(op: Op, terms: list[_Term | None], chosen: _Term) -> None:
+def _fuse(op: Compute, terms: list[_Term | None], chosen: _Term) -> None:
     form, product, position = _arithmetic(op), chosen.product, terms.index(chosen)
     if other := terms[1 - position]:
         other.product.is_needed = True
@@ -137,7 +138,7 @@ def _fuse(op: Op, terms: list[_Term | None], chosen: _Term) -> None:
     subtracts = form.name == "sub"
     name = _FUSED[chosen.is_negated ^ (subtracts and position == 1), subtracts and position == 0]
     op.sources = [*product.factors, op.sources[1 - position]]
-    op.entry = lane_op(f"{name}.rn{form.ftz}{form.sat}.{form.type}", op.results[0], op.sources, op.statement).entry
+    op.entry = entry_named(f"{name}.rn{form.ftz}{form.sat}.{form.type}")
 
 
 def _copy_factors(product: _Product | None) -> list[Op]:

@@ -5,11 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from fakecuda._ptx.analysis.uses import count_reads, count_writes
-from fakecuda._ptx.ir import BasicBlock, Op, Register, Routine
-
-
-def is_move(op: Op) -> bool:
-    return op.kind == "lanes" and op.entry is not None and op.entry.name.startswith("mov.")
+from fakecuda._ptx.ir import Atomic, BasicBlock, Compute, Op, Register, Routine, is_move
 
 
 def remove_copies(routine: Routine) -> None:
@@ -61,10 +57,10 @@ def remove_unused(routine: Routine) -> None:
         kept = []
         for op in reversed(block.ops):
             is_read = any(reads[result] or result.is_linkage for result in op.results)
-            if not is_read and not op.effect:
+            if not is_read and op.is_pure:
                 reads.subtract(op.sources)
                 continue
-            if not is_read and op.kind == "atomic":
+            if not is_read and isinstance(op, Atomic) and not op.is_128_bit:
                 op.results = []
             kept.append(op)
         block.ops = kept[::-1]
@@ -81,7 +77,7 @@ def _write_in_place(block: BasicBlock, reads: Counter[Register], writes: Counter
             (target,), (source,) = op.results, op.sources
             position = producer.get(source, -1)
             is_private = position >= 0 and writes[source] == 1 and reads[source] == len(readers[source]) + 1
-            if is_private and touched.get(target, -1) < position + (kept[position].kind == "lanes"):
+            if is_private and touched.get(target, -1) < position + isinstance(kept[position], Compute):
                 kept[position].results = [target if result is source else result for result in kept[position].results]
                 for reader in readers[source]:
                     reader.sources = [target if register is source else register for register in reader.sources]

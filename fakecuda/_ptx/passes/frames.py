@@ -6,8 +6,8 @@ from fakecuda._ptx import limits
 from fakecuda._ptx.analysis.graphs import strong_components
 from fakecuda._ptx.analysis.liveness import Liveness
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import KERNEL_FRAME, BasicBlock, Kernel, Op, Register, Routine, Space
-from fakecuda._ptx.syntax import round_up
+from fakecuda._ptx.ir import KERNEL_FRAME, AccessKind, BasicBlock, Kernel, Load, Op, Register, Routine, Space, Store
+from fakecuda._ptx.syntax import Statement, round_up
 from fakecuda._ptx.table import lane_op, move
 
 _MARGIN = 1.25  # recursion that fits a GPU's stack must fit ours
@@ -49,21 +49,27 @@ def _save_around(kernel: Kernel, routine: Routine, calls: list[BasicBlock]) -> i
     for block in calls:
         statement, after = block.end.statement, block.successors[0]
         saved = [register for register in liveness.expand(liveness.at_end[block]) if register not in (frame, top)]
-        block.ops.append(Op("store", (), [top, frame], statement, (Space.LOCAL, -4, 4)))
-        restore = [
-            move(top, kernel.callee_frame, statement),
-            Op("load", [frame], [top], statement, (Space.LOCAL, -4, 4)),
-        ]
+        block.ops.append(_save(frame, top, -4, statement))
+        restore = [move(top, kernel.callee_frame, statement), _restore(frame, top, -4, statement)]
         for index, register in enumerate(saved):
             word = Register(32) if register.bits == 1 else register
-            place = (Space.LOCAL, start + 8 * index, word.bits // 8)
-            restore.append(Op("load", [word], [frame], statement, place))
+            offset = start + 8 * index
+            restore.append(_restore(word, frame, offset, statement))
             if word is not register:
                 one, zero = kernel.constant(32, 1), kernel.constant(32, 0)
                 block.ops.append(lane_op("selp.b32", word, [one, zero, register], statement))
                 restore.append(lane_op("setp.ne.b32", register, [word, zero], statement))
-            block.ops.append(Op("store", (), [frame, word], statement, place))
+            block.ops.append(_save(word, frame, offset, statement))
         after.ops[:0] = restore
         routine.frame_bytes = max(routine.frame_bytes, start + 8 * len(saved) + 4)
         most = max(most, sum(register.bits // 8 for register in saved if register is not routine.call_number))
     return most
+
+
+def _save(value: Register, base: Register, offset: int, statement: Statement | None) -> Op:
+    return Store(AccessKind.STACK, Space.LOCAL, offset, value.bits // 8, sources=[base, value], statement=statement)
+
+
+def _restore(value: Register, base: Register, offset: int, statement: Statement | None) -> Op:
+    size = value.bits // 8
+    return Load(AccessKind.STACK, Space.LOCAL, offset, size, results=[value], sources=[base], statement=statement)

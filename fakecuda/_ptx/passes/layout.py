@@ -12,7 +12,7 @@ from collections import Counter
 from fakecuda._ptx import limits
 from fakecuda._ptx.analysis.graphs import strong_components
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import BasicBlock, Loop, Op, Routine
+from fakecuda._ptx.ir import BasicBlock, Call, Jump, Loop, Routine
 
 
 def lay_out(routine: Routine) -> None:
@@ -27,7 +27,7 @@ def _skip_empty_blocks(routine: Routine) -> None:
 
     def resolve(block: BasicBlock) -> BasicBlock:
         chain: dict[BasicBlock, None] = {}
-        while not block.ops and block.end.kind == "jump" and block not in chain and block not in destination:
+        while not block.ops and isinstance(block.end, Jump) and block not in chain and block not in destination:
             chain[block] = None
             block = block.successors[0]
         block = destination.get(block, block)
@@ -37,7 +37,7 @@ def _skip_empty_blocks(routine: Routine) -> None:
     reached, pending = {routine.blocks[0]}, [routine.blocks[0]]
     while pending:
         block = pending.pop()
-        if block.end.kind != "call":  # its callee knows the block that it returns to
+        if not isinstance(block.end, Call):  # its callee knows the block that it returns to
             block.successors = [resolve(successor) for successor in block.successors]
         pending += [successor for successor in dict.fromkeys(block.successors) if successor not in reached]
         reached.update(block.successors)
@@ -49,7 +49,7 @@ def _join_chains(routine: Routine) -> None:
     entries = Counter(successor for block in routine.blocks for successor in block.successors)
     absorbed: set[BasicBlock] = set()
     for block in routine.blocks:
-        while block not in absorbed and block.end.kind == "jump":
+        while block not in absorbed and isinstance(block.end, Jump):
             following = block.successors[0]
             if entries[following] > 1 or following is block:
                 break
@@ -99,7 +99,7 @@ def _close_loop(routine: Routine, blocks: list[BasicBlock]) -> list[BasicBlock]:
     header, last = blocks[0], blocks[-1]
     if last.loop_depth > header.loop_depth or any(header in block.successors for block in blocks[:-1]):
         latch = BasicBlock()
-        latch.end, latch.loop_depth = Op("jump", (), (), last.end.statement), header.loop_depth
+        latch.end, latch.loop_depth = Jump(statement=last.end.statement), header.loop_depth
         for block in blocks:
             block.successors = [latch if successor is header else successor for successor in block.successors]
         latch.successors = [header]

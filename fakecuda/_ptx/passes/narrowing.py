@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from fakecuda._ptx.ir import Kernel, Op, Preset, Register, Routine
-from fakecuda._ptx.table import find_entry
+from fakecuda._ptx.ir import Compute, Kernel, Op, Preset, Register, Relocation, Routine
+from fakecuda._ptx.table import entry_named, lane_op
 
 # The low half of each of these results depends only on the low halves of the sources.
 _NARROW = {
@@ -19,16 +19,12 @@ _NARROW = {
 }
 
 
-def _narrow_name(op: Op) -> str | None:
-    return _NARROW.get(op.entry.name) if op.kind == "lanes" and op.entry else None
-
-
 def _wide_registers(routine: Routine) -> set[Register]:
     """Those that must stay: an operation that stays wide keeps all its registers wide, and so all their writers."""
     writers: defaultdict[Register, list[Op]] = defaultdict(list)
     pending: list[Register] = []
     for op in routine.ops():
-        if _narrow_name(op):
+        if op.computes in _NARROW:
             writers[op.results[0]].append(op)
         else:
             pending += op.results + op.sources
@@ -44,23 +40,24 @@ def _wide_registers(routine: Routine) -> set[Register]:
 def narrow_addresses(kernel: Kernel, routine: Routine) -> None:
     wide = _wide_registers(routine)
     halves: dict[Register, Register] = {}
-    truncate = find_entry("cvt.u32.u64")
 
     def low_half(register: Register, ops: list[Op], reader: Op) -> Register:
         if register.bits != 64:
             return register
+        if isinstance(register, Relocation):
+            return kernel.relocation(32, register.name)
         if register.preset is Preset.CONSTANT:
             return kernel.constant(32, register.value)
         if register.preset is None and register not in wide:
             return halves.setdefault(register, Register(32, register.name))
-        ops.append(Op("lanes", [Register(32)], [register], reader.statement, (), reader.effect, truncate))
+        ops.append(lane_op("cvt.u32.u64", Register(32), [register], reader.statement))
         return ops[-1].results[0]
 
     for block in routine.blocks:
         ops: list[Op] = []
         for op in block.ops:
-            if (name := _narrow_name(op)) and op.results[0] not in wide:
-                op.entry = find_entry(name)
+            if isinstance(op, Compute) and op.entry.name in _NARROW and op.results[0] not in wide:
+                op.entry = entry_named(_NARROW[op.entry.name])
                 op.sources = [low_half(source, ops, op) for source in op.sources]
                 op.results = [low_half(op.results[0], ops, op)]
             ops.append(op)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from fakecuda._ptx.ir import Effect, Kernel, Loop, Op, Register, Routine
+from fakecuda._ptx.ir import Fence, Kernel, Load, Loop, Op, Register, Routine, Store
 
 
 def mark_polling_loops(kernel: Kernel) -> None:
@@ -16,7 +16,7 @@ def mark_polling_loops(kernel: Kernel) -> None:
 
 
 def _observing_routines(kernel: Kernel) -> set[Routine]:
-    observers = {routine for routine in kernel.routines if any(op.effect is Effect.OBSERVES for op in routine.ops())}
+    observers = {routine for routine in kernel.routines if any(op.observes for op in routine.ops())}
     callers: defaultdict[Routine, set[Routine]] = defaultdict(set)
     for routine in kernel.routines:
         for callee in routine.callees():
@@ -31,12 +31,13 @@ def _observing_routines(kernel: Kernel) -> set[Routine]:
 def _may_poll(loop: Loop, observers: set[Routine]) -> bool:
     """Whether a branch of the loop itself, and not just of one inside it, depends on what other threads do."""
     ops = [op for block in loop.blocks for op in block.ops]
-    pending = [op for op in ops if op.effect is Effect.OBSERVES]
+    pending = [op for op in ops if op.observes]
     # After a fence even a plain load is repeated, and people wait with one.
-    through_memory = any(block.callee in observers for block in loop.blocks) or any(op.kind == "fence" for op in ops)
+    has_fence = any(isinstance(op, Fence) for op in ops)
+    through_memory = any(block.callee in observers for block in loop.blocks) or has_fence
     if not pending and not through_memory:
         return False
-    loads = [op for op in ops if op.kind == "load"]
+    loads: list[Op] = [op for op in ops if isinstance(op, Load)]
     readers: defaultdict[Register, list[Op]] = defaultdict(list)
     for op in ops:
         for source in op.sources:
@@ -46,7 +47,7 @@ def _may_poll(loop: Loop, observers: set[Routine]) -> bool:
         if through_memory:
             pending, loads = pending + loads, []
         op = pending.pop()
-        through_memory |= op.kind == "store"
+        through_memory |= isinstance(op, Store)
         for result in op.results:
             if result not in observed:
                 observed.add(result)

@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from fakecuda._ptx.ir import BasicBlock, Op, Routine
+from fakecuda._ptx.ir import BasicBlock, Branch, Jump, Op, Routine
 
 # By then it has expanded these into code that branches.
 _has_branches = re.compile(r"(div|rcp|sqrt)\.r[nzmp]|(div|rem)\.(s|u16|u64)|rsqrt\.approx\.f64|membar|fence").match
 # A guard on one of these is a branch. A guard on arithmetic is a selection.
-_branches_if_guarded = re.compile(r"(bra|brx|call|ret|exit|trap|ld|ldu|st|atom|red)\b").match
+_BRANCH_IF_GUARDED = {"bra", "brx", "call", "ret", "exit", "trap", "ld", "ldu", "st", "atom", "red"}
 
 
 def _really_branches(end: Op) -> bool:
-    if end.kind == "branch" and end.statement:
-        return bool(_branches_if_guarded(end.statement.opcode))
-    return end.kind != "jump"
+    if isinstance(end, Branch) and end.statement:
+        return end.statement.mnemonic in _BRANCH_IF_GUARDED
+    return not isinstance(end, Jump)
 
 
 def with_ptxas_blocks(routine: Routine) -> Iterator[tuple[BasicBlock, Op, int]]:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from fakecuda._ptx.analysis.graphs import strong_components
-from fakecuda._ptx.ir import Kernel, Op, Register, Routine
+from fakecuda._ptx.ir import CheckStack, GrowStack, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Statement
 from fakecuda._ptx.table import lane_op, move
 
 
-def count_stack(kernel: Kernel, frames: Mapping[str, int]) -> None:
-    """A function that is not in `frames` counts for nothing, and only our own stack bounds it."""
+def count_stack(kernel: Kernel) -> None:
+    """A function whose frame on a GPU is unknown counts for nothing, and only our own stack bounds it."""
     cycles = strong_components([kernel.main], Routine.callees)
     is_recursive = any(callee in cycle for cycle in cycles for callee in cycle[0].callees())
-    if not is_recursive and not any(op.kind == "stack.grow" for op in kernel.ops()):
+    if not is_recursive and not any(isinstance(op, GrowStack) for op in kernel.ops()):
         return
     certain: dict[Routine, int] = {}
     for cycle in cycles:
         below = max((certain.get(callee, 0) for routine in cycle for callee in routine.callees()), default=0)
-        certain |= dict.fromkeys(cycle, below + sum(frames.get(routine.function.name, 0) for routine in cycle))
+        certain |= dict.fromkeys(cycle, below + sum(routine.gpu_frame_bytes for routine in cycle))
     of_caller = Register(32)
     of_caller.is_linkage = True
     zero = kernel.constant(32, 0)
@@ -29,7 +27,7 @@ def count_stack(kernel: Kernel, frames: Mapping[str, int]) -> None:
             lane_op("add.s32", used, [before, more], statement),
             # A stackrestore gives back our padding too.
             lane_op("max.s32", used, [used, zero], statement),
-            Op("stack.check", (), [used], statement, [certain[kernel.main]]),
+            CheckStack(certain[kernel.main], sources=[used], statement=statement),
         ]
 
     for routine in certain:
@@ -37,8 +35,8 @@ def count_stack(kernel: Kernel, frames: Mapping[str, int]) -> None:
         for block in routine.blocks:
             ops: list[Op] = []
             for op in block.ops:
-                ops += grow(used, used, op.sources[0], op.statement) if op.kind == "stack.grow" else [op]
+                ops += grow(used, used, op.sources[0], op.statement) if isinstance(op, GrowStack) else [op]
             block.ops = [*ops, move(of_caller, used, block.end.statement)] if block.callee else ops
-        entry, frame = routine.blocks[0], kernel.constant(32, frames.get(routine.function.name, 0))
+        entry, frame = routine.blocks[0], kernel.constant(32, routine.gpu_frame_bytes)
         statement = next((op.statement for op in entry.all_ops() if op.statement), None)
         entry.ops[:0] = grow(used, zero if routine is kernel.main else of_caller, frame, statement)

@@ -89,7 +89,7 @@ class DeviceCalls:
     def _kernel(self, address: int) -> Kernel:
         ptx = self._module.ptx
         for name, function in ptx.kernels.items():
-            if ptx.address_of(function, {}) == address:
+            if ptx.function_address(function) == address:
                 return self._module.kernel(name)
         raise invalid_value(f"{address:#x} is not a kernel of this module")
 

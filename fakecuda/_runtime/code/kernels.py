@@ -27,7 +27,6 @@ Dim3 = tuple[int, int, int]
 NO_CLUSTER: Dim3 = (0, 0, 0)
 
 _MOST_REGISTERS = 255
-_BARRIERS = 16
 _PORTABLE_CLUSTER_BLOCKS, _MOST_CLUSTER_BLOCKS = 8, 16
 _CARVEOUT_OF_CACHE_CONFIG = (-1, 100, 0, 50)  # for no preference, shared memory, L1, and equal parts
 _LOCAL_WINDOW_BYTES = 512 << 10
@@ -111,18 +110,6 @@ class Kernel(Handled):
         return self.profile["MAX_SHARED_MEMORY_PER_BLOCK"] - self.shared_bytes
 
     @functools.cached_property
-    def barriers(self) -> int:
-        """How many a block holds: all up to the highest that it names, or every one if it computes a number."""
-        count = 0
-        for statement in self.program.statements:
-            if statement is not None and statement.opcode.startswith(("bar.", "barrier.")):
-                words = statement.opcode.split(".")
-                if "warp" not in words and "cluster" not in words:
-                    number = statement.operands["red" in words]
-                    count = max(count, number % _BARRIERS + 1 if isinstance(number, int) else _BARRIERS)
-        return count
-
-    @functools.cached_property
     def pointer_parameters(self) -> dict[int, bool]:
         return pointer_parameters(self.function)
 
@@ -181,7 +168,7 @@ class Kernel(Handled):
         if carveout < 0:
             carveout = _CARVEOUT_OF_CACHE_CONFIG[self._cache_config or self.module.context.cache_config]
         shared = self.shared_bytes + dynamic_shared
-        limits = occupancy(self.profile, threads, self.registers, shared, carveout, self.barriers)
+        limits = occupancy(self.profile, threads, self.registers, shared, carveout, self.program.barriers)
         return limits._replace(by_shared_memory=0) if dynamic_shared > self.max_dynamic_shared else limits
 
     def available_dynamic_shared(self, blocks: int, threads: int) -> int:

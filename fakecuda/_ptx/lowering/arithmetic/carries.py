@@ -18,8 +18,8 @@ def _add_with_carry(builder: Builder) -> None:
         a = builder.compute(f"mul.{builder.choice(('lo', 'hi'))}.{ptx_type}", *sources[:2])
     elif name == "sub":
         b = builder.compute(f"not.b{b.bits}", b)
-    carry = builder.carry if builder.words[0].endswith("c") else int(name == "sub")
+    carry = builder.routine.carry if builder.words[0].endswith("c") else int(name == "sub")
     total = builder.compute(f"sum.u{a.bits}", a, b, carry)
     if "cc" in builder.words:
-        builder.compute(f"carry.u{a.bits}", a, b, total, into=builder.carry)
+        builder.compute(f"carry.u{a.bits}", a, b, total, into=builder.routine.carry)
     builder.move(builder.result(result, ptx_type), total)

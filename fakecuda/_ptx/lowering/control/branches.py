@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import BasicBlock, Cause
+from fakecuda._ptx.ir import BasicBlock, Cause, Exit, Jump, Switch
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Label
@@ -11,7 +11,7 @@ from fakecuda._ptx.syntax import Label
 
 @lowers("bra")
 def _branch(builder: Builder) -> None:
-    builder.end_block("jump", (), [builder.label(builder.operands(1)[0])])
+    builder.end_block(Jump, (), [builder.label(builder.operands(1)[0])])
     builder.start_block(BasicBlock())
 
 
@@ -21,13 +21,13 @@ def _indexed_branch(builder: Builder) -> None:
     table = builder.find(name) if isinstance(name, str) else None
     if not isinstance(table, Label) or not table.targets:
         raise PtxError(f"{name} is not a list of branch targets")
-    builder.end_block("switch", [builder.source(index, "u32")], [builder.label(target) for target in table.targets])
+    builder.end_block(Switch, [builder.source(index, "u32")], [builder.label(target) for target in table.targets])
     builder.start_block(BasicBlock())
 
 
 @lowers("exit")
 def _exit(builder: Builder) -> None:
-    builder.end_block("exit")
+    builder.end_block(Exit)
     builder.start_block(BasicBlock())
 
 

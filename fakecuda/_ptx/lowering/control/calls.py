@@ -10,7 +10,19 @@ from typing import NamedTuple
 
 from fakecuda._ptx import limits
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
-from fakecuda._ptx.ir import KERNEL_FRAME, BasicBlock, Cause, Register, Space
+from fakecuda._ptx.ir import (
+    KERNEL_FRAME,
+    AccessKind,
+    BasicBlock,
+    Call,
+    Cause,
+    Exit,
+    GrowStack,
+    Jump,
+    Register,
+    Return,
+    Space,
+)
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.emitter import lane_bits
 from fakecuda._ptx.lowering.registry import SYSTEM_CALLS, is_system_call, lowers
@@ -110,7 +122,7 @@ def _load(builder: Builder, slot: Variable, address: tuple[Register, int]) -> Re
     if slot.size not in (1, 2, 4, 8):
         raise PtxError(f"{slot.name} does not fit in a register")
     value = Register(64 if slot.size == 8 else 32)
-    builder.load([value], Space.LOCAL, address, slot.size)
+    builder.load(AccessKind.STACK, [value], Space.LOCAL, address, slot.size)
     return builder.compute("setp.ne.b32", value, 0) if slot.type == "pred" else value
 
 
@@ -118,21 +130,23 @@ def _store(builder: Builder, slot: Variable, address: tuple[Register, int], valu
     if slot.size not in (1, 2, 4, 8):
         raise PtxError(f"{slot.name} does not fit in a register")
     value = builder.compute("selp.b32", 1, 0, value) if value.bits == 1 else value
-    builder.store([builder.resize(value, 64 if slot.size == 8 else 32)], Space.LOCAL, address, slot.size)
+    builder.store(
+        AccessKind.STACK, [builder.resize(value, 64 if slot.size == 8 else 32)], Space.LOCAL, address, slot.size
+    )
 
 
 @lowers("ret")
 def leave(builder: Builder) -> None:
     routine = builder.routine
     if routine.function.is_kernel:
-        builder.end_block("exit")
+        builder.end_block(Exit)
     else:
         for variable in routine.function.results:
             if variable.space == "reg":
                 for part, offset, name in _parts(builder, variable, variable.offset, variable.name):
                     _store(builder, part, (routine.frame, offset), builder.declared_register(variable, str(name)))
         builder.move(builder.kernel.callee_frame, routine.frame)  # a recursive caller finds its own frame from it
-        builder.end_block("return", [routine.call_number])
+        builder.end_block(Return, [routine.call_number])
     builder.start_block(BasicBlock())
 
 
@@ -169,7 +183,7 @@ def _call_directly(builder: Builder, function: Function) -> None:
     builder.move(builder.kernel.call_number, builder.constant(len(callee.return_blocks)))
     callee.return_blocks.append(after)
     builder.block.callee = callee
-    builder.end_block("call", (), [after])
+    builder.end_block(Call, (), [after])
     builder.start_block(after)
 
 
@@ -178,10 +192,10 @@ def _call_indirectly(builder: Builder, call: _Call) -> None:
     pointer, done = builder.source(call.target, "u64"), BasicBlock()
     for function in builder.module.indirect_targets:
         if _accepts(function, call):
-            address = builder.module.address_of(function, builder.addresses)
+            address = builder.module.function_address(function)
             with builder.when(builder.compute("setp.eq.u64", pointer, address)):
                 _call_directly(builder, function)
-                builder.end_block("jump", (), [done])
+                builder.end_block(Jump, (), [done])
                 builder.start_block(BasicBlock())
     builder.fail(Cause.BAD_CALLEE)
     builder.continue_in(done)
@@ -216,7 +230,7 @@ def _allocate(builder: Builder) -> None:
     align = rest[0] if rest and isinstance(rest[0], int) else 1
     top, ptx_type = builder.routine.stack_top, builder.type()
     wanted = builder.compute("min.u64", builder.resize(builder.source(size, ptx_type), 64), 1 << 24)
-    builder.emit("stack.grow", (), [_round_up(builder, builder.resize(wanted, 32), builder.constant(8))])
+    builder.emit(GrowStack(), (), [_round_up(builder, builder.resize(wanted, 32), builder.constant(8))])
     start = _round_up(builder, top, builder.constant(align))
     # The word below the top of the stack is kept for a recursive call to save its frame's address in.
     end = builder.compute("add.s32", start, builder.compute("add.s32", builder.resize(wanted, 32), 4))
@@ -239,5 +253,5 @@ def _save_stack(builder: Builder) -> None:
 @lowers("stackrestore")
 def _restore_stack(builder: Builder) -> None:
     top, saved = builder.routine.stack_top, builder.resize(builder.source(builder.operands(1)[0], builder.type()), 32)
-    builder.emit("stack.grow", (), [builder.compute("sub.s32", saved, top)])
+    builder.emit(GrowStack(), (), [builder.compute("sub.s32", saved, top)])
     builder.move(top, saved)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from fakecuda._ptx.ir import Effect, Register, Space
+from fakecuda._ptx.ir import AccessKind, Op, Register, RowsToTiles, Space, TilesToRows, TransposeTiles
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.lowering.special_registers import lane_number
@@ -18,30 +18,30 @@ _COUNTS = ("x1", "x2", "x4")
 _WORDS = ("sync", "aligned", "m8n8", "trans", "shared", "shared::cta")
 
 
-def exchange(builder: Builder, kind: str, count: int, sources: Sequence[Register], *arguments: int) -> list[Register]:
-    """The results of a handler that reads the registers of every lane in the warp."""
+def exchange(builder: Builder, op: Op, count: int, sources: Sequence[Register]) -> list[Register]:
+    """The results of an operation that reads the registers of every lane in the warp."""
     results = [Register(32) for _ in range(count)]
     converge(builder)
-    builder.emit(kind, results, sources, arguments, Effect.ACTS)
+    builder.emit(op, results, sources)
     return results
 
 
 def transpose(builder: Builder, tiles: Sequence[Register]) -> list[Register]:
     """Each tile as 8 x 8 elements of 16 bits."""
-    return exchange(builder, "matrices.transpose", len(tiles), tiles)
+    return exchange(builder, TransposeTiles(), len(tiles), tiles)
 
 
 def load_tiles(builder: Builder, count: int, space: Space, address: tuple[Register, int]) -> list[Register]:
     """Lane 8 * t + r has the address of row r of tile t."""
     row = [Register(32) for _ in range(4)]
     if count == 4:
-        builder.load(row, space, address, 4)
+        builder.load(AccessKind.MATRIX, row, space, address, 4)
     else:
         for word in row:
             builder.move(word, builder.constant(0))
         with builder.when(_has_row(builder, count)):
-            builder.load(row, space, address, 4)
-    return exchange(builder, "matrices.rows_to_tiles", count, row)
+            builder.load(AccessKind.MATRIX, row, space, address, 4)
+    return exchange(builder, RowsToTiles(), count, row)
 
 
 def _has_row(builder: Builder, count: int) -> Register:
@@ -69,11 +69,9 @@ def _load_matrix(builder: Builder) -> None:
 def _store_matrix(builder: Builder) -> None:
     count, (place, source) = _tile_count(builder), builder.operands(2)
     tiles = [builder.source(element, "b32") for element in builder.elements(source, count)]
-    row = exchange(
-        builder, "matrices.tiles_to_rows", 4, transpose(builder, tiles) if "trans" in builder.words else tiles
-    )
+    row = exchange(builder, TilesToRows(), 4, transpose(builder, tiles) if "trans" in builder.words else tiles)
     with builder.when(_has_row(builder, count)):
-        builder.store(row, *builder.address(place, builder.space()), 4)
+        builder.store(AccessKind.MATRIX, row, *builder.address(place, builder.space()), 4)
     converge(builder)
 
 

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import Effect, Register
+from fakecuda._ptx.ir import IntegerSum, MatrixElement, MatrixProduct, QuadPairProduct, Register, Rounding
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.matrices.matrix_moves import exchange
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.lowering.synchronization.barriers import converge
 from fakecuda._ptx.syntax import Operand
 
-# In the order of csrc/matrix.h.
 ELEMENT_BITS = {
     **{"f16": 16, "bf16": 16, "tf32": 32, "e4m3": 8, "e5m2": 8, "f32": 32},
     **{"s8": 8, "u8": 8, "s4": 4, "u4": 4, "b1": 1, "s32": 32, "f64": 64},
 }
-_ELEMENTS = list(ELEMENT_BITS)
-_ROUNDINGS = ("rn", "rm", "rp", "rz")  # in the order of csrc/host.h
+_ROUNDINGS = ("rn", "rm", "rp", "rz")
 PRODUCT_WORDS = ("sync", "aligned", "row", "col", "satfinite", "xor", "and", "popc", *_ROUNDINGS, *ELEMENT_BITS)
 _SPARSE = ("sp", "sp::ordered_metadata")
-_DENSE = -1
 
 # For each family of multiplicands: its accumulators, and the (m, k) of its dense and of its sparse shapes.
 _FAMILIES: dict[tuple[str, ...], tuple[tuple[str, ...], list[tuple[int, int]], list[tuple[int, int]]]] = {
@@ -37,12 +33,6 @@ _FAMILIES: dict[tuple[str, ...], tuple[tuple[str, ...], list[tuple[int, int]], l
     ("s4", "u4"): (("s32",), [(8, 32), (16, 32), (16, 64)], [(16, 64), (16, 128)]),
     ("b1",): (("s32",), [(8, 128), (16, 128), (16, 256)], []),
 }
-
-
-class _Sum(IntEnum):
-    WRAPPING = 0
-    SATURATING = 1
-    XOR_COUNT = 2
 
 
 class Types(NamedTuple):
@@ -90,18 +80,20 @@ def multiply(
             builder.compute("cvt.f32.f16", half) for pair in c for half in (pair, builder.compute("shr.u32", pair, 16))
         ]
     accumulator = types.c if types.c == types.d else "f32"
-    if accumulator == "f64":
-        kind, mode = "matrices.multiply_doubles", _ROUNDINGS.index(builder.choice(_ROUNDINGS, "rn"))
-    elif accumulator == "s32":
-        kind = "matrices.multiply_integers"
-        mode = _Sum.XOR_COUNT if "xor" in builder.words else _Sum("satfinite" in builder.words)
-    else:
-        kind, mode = "matrices.multiply_floats", _ELEMENTS.index(accumulator)
-    metadata, selector = sparsity or (builder.constant(0), _DENSE)
+    metadata, selector = sparsity or (builder.constant(0), None)
+    product = MatrixProduct(
+        a_type=MatrixElement[types.a.upper()],
+        b_type=MatrixElement[types.b.upper()],
+        accumulator=MatrixElement[accumulator.upper()],
+        a_registers=len(a),
+        b_registers=len(b),
+        rounding=Rounding[builder.choice(_ROUNDINGS, "rn").upper()],
+        integer_sum=IntegerSum.XOR_COUNT if "xor" in builder.words else IntegerSum("satfinite" in builder.words),
+        selector=selector,
+    )
     d = [Register(register.bits) for register in c]
-    arguments = (_ELEMENTS.index(types.a), _ELEMENTS.index(types.b), len(a), len(b), mode, selector)
     converge(builder)
-    builder.emit(kind, d, [*a, *b, *c, metadata], arguments, Effect.ACTS)
+    builder.emit(product, d, [*a, *b, *c, metadata])
     if (types.c, types.d) == ("f32", "f16"):
         return [builder.compute("cvt.rn.f16x2.f32", high, low) for low, high in zip(d[::2], d[1::2], strict=True)]
     return d
@@ -133,10 +125,13 @@ def _multiply_and_add(builder: Builder) -> None:
         )
     )
     if is_fourfold and (types.c, types.d) != ("f32", "f16"):
-        arguments = (layouts[0] == "col", layouts[1] == "col", types.c == "f32", types.d == "f32")
-        d = exchange(
-            builder, "matrices.multiply_quad_pairs", register_count(4 * m * n, types.d), [*a, *b, *c], *arguments
+        product = QuadPairProduct(
+            a_by_columns=layouts[0] == "col",
+            b_by_columns=layouts[1] == "col",
+            c_is_f32=types.c == "f32",
+            d_is_f32=types.d == "f32",
         )
+        d = exchange(builder, product, register_count(4 * m * n, types.d), [*a, *b, *c])
     elif is_fourfold or layouts != ["row", "col"]:
         raise builder.unsupported()
     else:

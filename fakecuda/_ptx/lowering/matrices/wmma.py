@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fakecuda._ptx.ir import Register, Space
+from fakecuda._ptx.ir import AccessKind, Register, Space
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.matrices.matrix_moves import load_tiles, transpose
 from fakecuda._ptx.lowering.matrices.matrix_products import (
@@ -137,7 +137,7 @@ class _Memory:
             registers = []
             for address in self.places():
                 registers += [Register(max(fragment.bits, 32)) for _ in range(count)]
-                builder.load(registers[-count:], self.space, address, size)
+                builder.load(AccessKind.MATRIX, registers[-count:], self.space, address, size)
             if size == 1:
                 registers = [self._pack_bytes(registers[first : first + 4]) for first in range(0, len(registers), 4)]
         return transpose(builder, registers) if self.is_transposed and not self.is_scattered else registers
@@ -171,7 +171,9 @@ class _Memory:
             registers = transpose(self.builder, registers)
         count, size = self._access()
         for index, address in enumerate(self.places()):
-            self.builder.store(registers[index * count : (index + 1) * count], self.space, address, size)
+            self.builder.store(
+                AccessKind.MATRIX, registers[index * count : (index + 1) * count], self.space, address, size
+            )
 
 
 @lowers("wmma.load")

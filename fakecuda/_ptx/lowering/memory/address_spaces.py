@@ -30,7 +30,7 @@ def _is_constant(builder: Builder, address: Register) -> Register:
     answer = builder.constant(0, 1)
     for variable in builder.module.variables.values():
         if variable.space == "const":
-            start = builder.module.address_of(variable, builder.addresses)
+            start = builder.kernel.relocation(64, builder.module.symbol_of(variable))
             answer = builder.compute("or.pred", answer, lies_within(builder, address, start, variable.size))
     return answer
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import Register, Space
+from fakecuda._ptx.ir import AccessKind, Register, Space
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.memory.loads_and_stores import cache_hints
 from fakecuda._ptx.lowering.registry import lowers
@@ -84,7 +84,7 @@ def _finish(builder: Builder, copy: _Pending, before: Register | int = _IDLE) ->
     """Write the copy if it is in an earlier group than `before`."""
     with builder.when(builder.compute("setp.lt.s32", copy.group, before)):
         with _as_part_of(builder, copy.statement):
-            builder.store(copy.words, Space.SHARED, (copy.address, 0), 4)
+            builder.store(AccessKind.ASYNC_COPY, copy.words, Space.SHARED, (copy.address, 0), 4)
         builder.move(copy.group, builder.constant(_IDLE))
 
 
@@ -92,24 +92,24 @@ def _read(builder: Builder, words: list[Register], source: Operand, limit: Opera
     """`limit` is how many bytes to read, or a predicate that says none. The rest are zero."""
     space, (base, offset) = builder.address(source, Space.GLOBAL)
     if limit is None or limit == 4 * len(words):
-        builder.load(words, space, (base, offset), 4)
+        builder.load(AccessKind.ASYNC_COPY, words, space, (base, offset), 4)
         return
     for word in words:
         builder.move(word, builder.constant(0))
     variable = builder.register_variable(limit)
     if isinstance(limit, Negated) or (variable and variable.type == "pred"):
         with builder.when(builder.source(limit, "pred"), holds=False):
-            builder.load(words, space, (base, offset), 4)
+            builder.load(AccessKind.ASYNC_COPY, words, space, (base, offset), 4)
         return
     size = builder.source(limit, "u32")
     with builder.when(builder.compute("setp.ge.u32", size, 4 * len(words))):
-        builder.load(words, space, (base, offset), 4)
+        builder.load(AccessKind.ASYNC_COPY, words, space, (base, offset), 4)
     # Byte by byte, since the source may end where its allocation does.
     with builder.when(builder.compute("setp.lt.u32", builder.compute("sub.s32", size, 1), 4 * len(words) - 1)):
         for index in range(4 * len(words) - 1):
             with builder.when(builder.compute("setp.gt.u32", size, index)):
                 byte, word = Register(32), words[index // 4]
-                builder.load([byte], space, (base, offset + index), 1)
+                builder.load(AccessKind.ASYNC_COPY, [byte], space, (base, offset + index), 1)
                 builder.compute("bfi.b32", byte, word, index % 4 * 8, 8, into=word)
 
 
@@ -129,7 +129,7 @@ def _copy(builder: Builder) -> None:
         builder.compute("add.s32", base, offset, into=copy.address)
         builder.move(copy.group, queue.groups)
     else:
-        builder.store(words, Space.SHARED, (base, offset), 4)
+        builder.store(AccessKind.ASYNC_COPY, words, Space.SHARED, (base, offset), 4)
 
 
 @lowers("cp.async.commit_group")

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import SHARED_WINDOW, Effect, Register, Space
+from dataclasses import replace
+
+from fakecuda._ptx.ir import SHARED_WINDOW, AccessKind, Atomic, AtomicOperation, Order, Register, Space
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.memory.address_spaces import lies_within
-from fakecuda._ptx.lowering.memory.loads_and_stores import (
-    ORDER_WORDS,
-    SPACE_WORDS,
-    cache_hints,
-    order_after,
-    order_before,
-)
+from fakecuda._ptx.lowering.memory.loads_and_stores import SPACE_WORDS, cache_hints
+from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, fence_after, fence_before, read_ordering
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import TYPE_BITS, Operand
 
@@ -26,49 +23,52 @@ def _atomic(builder: Builder) -> None:
     returns, operand_count = builder.words[0] == "atom", 2 if operation == "cas" else 1
     operands = builder.operands(returns + 1 + operand_count + ("L2::cache_hint" in builder.words))
     target, place, *values = (operands if returns else ("_", *operands))[: 2 + operand_count]
-    space, address = builder.address(place, builder.space())
-    order_before(builder)
+    space, (base, offset) = builder.address(place, builder.space())
+    order, scope = read_ordering(builder, Order.RELAXED, Order.ACQUIRE, Order.RELEASE, Order.ACQ_REL)
+    size = TYPE_BITS[ptx_type] // 8
+    first = Atomic(
+        AccessKind.DATA,
+        space,
+        offset,
+        size,
+        order,
+        scope,
+        operation=AtomicOperation(operation),
+        entry=None,
+        alignment=size,
+    )
+    fence_before(builder, order, scope)
     if ptx_type == "b128" and operation in ("exch", "cas"):
         sources = [builder.source(half, "b64") for value in values for half in builder.elements(value, 2)]
-        results = [builder.result(half, "b64") for half in builder.elements(target, 2)]
-        builder.emit("atomic_128", results, [address[0], *sources], (space, address[1], 16), Effect.OBSERVES)
+        builder.emit(first, [builder.result(half, "b64") for half in builder.elements(target, 2)], [base, *sources])
     else:
-        _apply_to_elements(builder, operation, target, values, space, address)
-    order_after(builder)
+        _apply_to_elements(builder, first, target, base, values)
+    fence_after(builder, order, scope)
 
 
-def _apply_to_elements(
-    builder: Builder,
-    operation: str,
-    target: Operand,
-    values: list[Operand],
-    space: Space,
-    address: tuple[Register, int],
-) -> None:
-    ptx_type, count = builder.type(), int(builder.choice(_VECTORS, "v1")[1])
-    size = TYPE_BITS[ptx_type] // 8
+def _apply_to_elements(builder: Builder, first: Atomic, target: Operand, base: Register, values: list[Operand]) -> None:
+    """Each element gets a copy of `first`, at its own offset."""
+    ptx_type, count, size = builder.type(), int(builder.choice(_VECTORS, "v1")[1]), first.size
     if size < 2:
         raise builder.unsupported()
     columns = [[builder.source(element, ptx_type) for element in builder.elements(value, count)] for value in values]
     targets = ("_",) * count if target == "_" else builder.elements(target, count)
+
+    def emit(index: int, results: list[Register], in_shared: bool) -> None:
+        entry = builder.entry(_combiner(first.operation.value, ptx_type, in_shared))
+        offset, alignment = first.offset + index * size, size if index else size * count
+        atomic = replace(first, offset=offset, entry=entry, alignment=alignment, vector_length=count)
+        builder.emit(atomic, results, [base, *(column[index] for column in columns)])
+
     for index, element in enumerate(targets):
         results = [] if element == "_" else [builder.result(element, ptx_type)]
-        sources = [address[0], *(column[index] for column in columns)]
-        is_sum = operation == "add" and ptx_type[0] in "su"
-        arguments = (space, address[1] + index * size, size, is_sum, size * count if index == 0 else size)
-        if ptx_type in ("f32", "f64") and space == Space.GENERIC:
-            is_shared = lies_within(builder, address[0], SHARED_WINDOW, 1 << 32)
+        if ptx_type in ("f32", "f64") and first.space is Space.GENERIC:
+            is_shared = lies_within(builder, base, SHARED_WINDOW, 1 << 32)
             for in_shared in (True, False):
                 with builder.when(is_shared, in_shared):
-                    _emit(builder, _combiner(operation, ptx_type, in_shared), results, sources, arguments)
+                    emit(index, results, in_shared)
         else:
-            _emit(builder, _combiner(operation, ptx_type, space == Space.SHARED), results, sources, arguments)
-
-
-def _emit(
-    builder: Builder, combiner: str, results: list[Register], sources: list[Register], arguments: tuple[int, ...]
-) -> None:
-    builder.emit("atomic", results, sources, arguments, Effect.OBSERVES, builder.entry(combiner))
+            emit(index, results, first.space is Space.SHARED)
 
 
 def _combiner(operation: str, ptx_type: str, in_shared: bool) -> str:

@@ -5,9 +5,21 @@ Each ends at once, as ordinary loads, stores and atomics of the thread that star
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import BasicBlock, Cause, Effect, Register, Space
+from fakecuda._ptx.ir import (
+    AccessKind,
+    Atomic,
+    AtomicOperation,
+    BasicBlock,
+    Cause,
+    Jump,
+    Order,
+    Register,
+    Scope,
+    Space,
+)
 from fakecuda._ptx.lowering.builder import Builder
-from fakecuda._ptx.lowering.memory.loads_and_stores import ORDER_WORDS, cache_hints
+from fakecuda._ptx.lowering.memory.loads_and_stores import cache_hints
+from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, read_ordering
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.lowering.synchronization import mbarriers
 from fakecuda._ptx.syntax import TYPE_BITS
@@ -18,14 +30,18 @@ _REDUCTIONS = ("add", "min", "max", "and", "or", "xor", "inc", "dec")
 _SPACES = {"global": Space.GLOBAL, **dict.fromkeys(mbarriers.SHARED_WORDS, Space.SHARED)}
 
 
-def _reduce(builder: Builder, space: Space, address: tuple[Register, int], value: Register, alignment: int) -> None:
-    operation, ptx_type = builder.choice(_REDUCTIONS), builder.type()
-    if operation in ("inc", "dec"):
-        operation = f"atom.{operation}"
-    elif (operation, ptx_type) == ("add", "f32"):
-        operation = "add.ftz"
-    arguments = (space, address[1], TYPE_BITS[ptx_type] // 8, False, alignment)
-    builder.emit("atomic", (), [address[0], value], arguments, Effect.ACTS, builder.entry(f"{operation}.{ptx_type}"))
+def _reduce(
+    builder: Builder, kind: AccessKind, space: Space, address: tuple[Register, int], value: Register, alignment: int
+) -> None:
+    name, ptx_type, (base, offset) = builder.choice(_REDUCTIONS), builder.type(), address
+    operation, size = AtomicOperation(name), TYPE_BITS[ptx_type] // 8
+    if name in ("inc", "dec"):
+        name = f"atom.{name}"
+    elif (name, ptx_type) == ("add", "f32"):
+        name = "add.ftz"
+    entry, (order, scope) = builder.entry(f"{name}.{ptx_type}"), read_ordering(builder, Order.RELAXED, Order.RELEASE)
+    atomic = Atomic(kind, space, offset, size, order, scope, operation=operation, entry=entry, alignment=alignment)
+    builder.emit(atomic, (), [base, value])
 
 
 @lowers("cp.async.bulk", "cp.reduce.async.bulk")
@@ -50,17 +66,18 @@ def _copy_in_bulk(builder: Builder) -> None:
     builder.continue_in(head := BasicBlock())
     with builder.when(builder.compute("setp.lt.u32", done, size)):
         values = [Register(max(8 * element, 32)) for _ in range(_PIECE // element)]
-        builder.load(values, from_space, (reached(source), source[1]), element)
+        builder.load(AccessKind.BULK_COPY, values, from_space, (reached(source), source[1]), element)
         target = reached(to)
         for index, value in enumerate(values if reduces else ()):
-            _reduce(builder, to_space, (target, to[1] + index * element), value, element if index else _PIECE)
+            place = target, to[1] + index * element
+            _reduce(builder, AccessKind.BULK_COPY, to_space, place, value, element if index else _PIECE)
         if not reduces:
-            builder.store(values, to_space, (target, to[1]), element)
+            builder.store(AccessKind.BULK_COPY, values, to_space, (target, to[1]), element)
         builder.compute("add.s32", done, _PIECE, into=done)
-        builder.end_block("jump", (), [head])
+        builder.end_block(Jump, (), [head])
         builder.start_block(BasicBlock())
     if on_barrier:
-        mbarriers.complete(builder, operands[3], Space.SHARED, size)
+        mbarriers.complete(builder, operands[3], Space.SHARED, size, Scope.CLUSTER)
 
 
 @lowers("cp.async.bulk.commit_group", "cp.async.bulk.wait_group", "cp.async.bulk.prefetch")
@@ -81,7 +98,7 @@ def _write_and_signal(builder: Builder) -> None:
     values = [builder.source(element, ptx_type) for element in builder.elements(source, count)]
     space, address = builder.address(place, builder.space())
     if builder.words[0] == "st":
-        builder.store(values, space, address, size)
+        builder.store(AccessKind.ASYNC_STORE, values, space, address, size)
     else:
-        _reduce(builder, space, address, values[0], size)
-    mbarriers.complete(builder, barrier, builder.space(), builder.constant(size * count))
+        _reduce(builder, AccessKind.ASYNC_STORE, space, address, values[0], size)
+    mbarriers.complete(builder, barrier, builder.space(), builder.constant(size * count), Scope.CLUSTER)

@@ -1,18 +1,18 @@
-"""Loads, stores, fences and cache hints."""
+"""Loads, stores and cache hints."""
 
 from __future__ import annotations
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import Effect, Preset, Register, Space
+from fakecuda._ptx.ir import AccessKind, Caching, Load, Order, Register, Space, Store
 from fakecuda._ptx.lowering.builder import Builder
+from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, fence_after, fence_before, read_ordering
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import TYPE_BITS, Address, Operand, Variable
 
 _PARAMETER_WORDS = ("param", "param::entry", "param::func")
 SPACE_WORDS = ("global", "const", "local", "shared", "shared::cta", "shared::cluster", *_PARAMETER_WORDS)
-ORDER_WORDS = ("weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "mmio", "cta", "cluster", "gpu", "sys")
-_CACHE_WORDS = ("nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt")
-_BYPASSES_CACHE = {"volatile", "relaxed", "acquire", "mmio", "cv", "cg"}
+_CACHE_WORDS = ("ca", "cg", "cs", "lu", "cv", "wb", "wt")
+_KINDS = {"const": AccessKind.CONSTANT, **dict.fromkeys(_PARAMETER_WORDS, AccessKind.STACK)}
 
 
 def cache_hints(builder: Builder) -> list[str]:
@@ -21,21 +21,22 @@ def cache_hints(builder: Builder) -> list[str]:
 
 def _shape(builder: Builder) -> tuple[str, int]:
     """The type and the number of the elements that an access moves."""
-    builder.allow(SPACE_WORDS, ORDER_WORDS, _CACHE_WORDS, cache_hints(builder), ("v2", "v4"))
+    builder.allow(SPACE_WORDS, ORDER_WORDS, _CACHE_WORDS, cache_hints(builder), ("nc", "v2", "v4"))
     ptx_type, count = builder.type(), int(builder.choice(("v2", "v4"), "v1")[1])
     if ptx_type == "pred" or TYPE_BITS[ptx_type] * count > 128:
         raise builder.unsupported()
     return ("b64", 2) if ptx_type == "b128" else (ptx_type, count)
 
 
-def order_before(builder: Builder) -> None:
-    if "release" in builder.words or "acq_rel" in builder.words:
-        builder.emit("fence", arguments=[False])
+def _kind(builder: Builder) -> AccessKind:
+    return next((_KINDS[word] for word in builder.words if word in _KINDS), AccessKind.DATA)
 
 
-def order_after(builder: Builder) -> None:
-    if "acquire" in builder.words or "acq_rel" in builder.words:
-        builder.emit("fence", arguments=[False])
+def _caching(builder: Builder) -> Caching:
+    if "cg" in builder.words or "cv" in builder.words:
+        return Caching.BYPASS_L1
+    is_hinted = cache_hints(builder) or not set(builder.words).isdisjoint(_CACHE_WORDS)
+    return Caching.HINTED if is_hinted else Caching.DEFAULT
 
 
 @lowers("ld", "ldu")
@@ -49,9 +50,11 @@ def _load(builder: Builder) -> None:
     if _is_packed_parameter(builder, address, size * count):
         _load_bytes(builder, results, *builder.address(address, builder.space()), size, signed)
         return
-    effect = Effect.OBSERVES if _BYPASSES_CACHE.intersection(builder.words) else Effect.ACTS
-    builder.load(results, *builder.address(address, builder.space()), size, signed, effect)
-    order_after(builder)
+    order, scope = read_ordering(builder, Order.WEAK, Order.VOLATILE, Order.RELAXED, Order.ACQUIRE)
+    space, (base, offset) = builder.address(address, builder.space())
+    load = Load(_kind(builder), space, offset, size, order, scope, is_signed=signed, caching=_caching(builder))
+    builder.emit(load, results, [base])
+    fence_after(builder, order, scope)
 
 
 def _variable_at(builder: Builder, address: Operand) -> tuple[Variable | None, int]:
@@ -74,7 +77,7 @@ def _load_bytes(
         value = builder.constant(0, result.bits)
         for index in range(size):
             byte = Register(32)
-            builder.load([byte], space, (address[0], address[1] + element * size + index), 1)
+            builder.load(AccessKind.STACK, [byte], space, (address[0], address[1] + element * size + index), 1)
             value = builder.compute(f"bfi.b{result.bits}", builder.resize(byte, result.bits), value, 8 * index, 8)
         builder.compute(f"bfe.{'s' if signed else 'u'}{result.bits}", value, 0, 8 * size, into=result)
 
@@ -85,7 +88,7 @@ def _store_bytes(
     for element, value in enumerate(values):
         for index in range(size):
             byte = builder.resize(builder.compute(f"shr.u{value.bits}", value, 8 * index), 32)
-            builder.store([byte], space, (address[0], address[1] + element * size + index), 1)
+            builder.store(AccessKind.STACK, [byte], space, (address[0], address[1] + element * size + index), 1)
 
 
 def _read_kernel_parameter(
@@ -98,8 +101,7 @@ def _read_kernel_parameter(
     if start < 0 or start + size * len(results) > builder.routine.function.parameter_bytes:
         return False
     for index, result in enumerate(results):
-        place = start + index * size | size << 16 | signed << 24
-        builder.move(result, builder.kernel.preset(result.bits, Preset.PARAMETER, place))
+        builder.move(result, builder.kernel.parameter(result.bits, start + index * size, size, signed))
     return True
 
 
@@ -110,19 +112,14 @@ def _store(builder: Builder) -> None:
     if "const" in builder.words:
         raise PtxError("constant memory cannot be stored to")
     values = [builder.source(element, ptx_type) for element in builder.elements(source, count)]
-    order_before(builder)
+    order, scope = read_ordering(builder, Order.WEAK, Order.VOLATILE, Order.RELAXED, Order.RELEASE)
+    fence_before(builder, order, scope)
     size = TYPE_BITS[ptx_type] // 8
     if _is_packed_parameter(builder, address, size * count):
         _store_bytes(builder, values, *builder.address(address, builder.space()), size)
     else:
-        builder.store(values, *builder.address(address, builder.space()), size)
-
-
-@lowers("membar", "fence")
-def _fence(builder: Builder) -> None:
-    # A block runs on one host thread, so only wider scopes need the processor's full barrier.
-    is_total = builder.words[0] == "membar" or "sc" in builder.words
-    builder.emit("fence", arguments=[is_total and "cta" not in builder.words])
+        space, (base, offset) = builder.address(address, builder.space())
+        builder.emit(Store(_kind(builder), space, offset, size, order, scope), (), [base, *values])
 
 
 @lowers("prefetch", "prefetchu", "applypriority", "discard", "pmevent", "griddepcontrol", "setmaxnreg")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import Effect, Register
+from fakecuda._ptx.ir import CLUSTER_BARRIER, Arrive, Barrier, Register, SyncWarp
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Operand
-
-_CLUSTER_BARRIER = 16  # after the sixteen that have numbers
 
 
 def _number_and_count(builder: Builder, operands: tuple[Operand, ...]) -> list[Register]:
@@ -24,10 +22,10 @@ def _barrier(builder: Builder) -> None:
     builder.allow(("cta", "aligned", "sync", "arrive", "red", "popc", "and", "or"))
     mode = builder.choice(("sync", "arrive", "red"))
     if mode == "sync":
-        builder.emit("barrier", (), _number_and_count(builder, builder.operands(1, 2)), effect=Effect.WAITS)
+        builder.emit(Barrier(is_bar=builder.words[0] == "bar"), (), _number_and_count(builder, builder.operands(1, 2)))
     elif mode == "arrive":
         converge(builder)
-        builder.emit("arrive", (), _number_and_count(builder, builder.operands(2)))
+        builder.emit(Arrive(), (), _number_and_count(builder, builder.operands(2)))
     else:
         _reduce(builder)
 
@@ -37,7 +35,9 @@ def _reduce(builder: Builder) -> None:
     vote, count = builder.source(operands[-1], "pred"), Register(32)
     if operation == "and":
         vote = builder.compute("not.pred", vote)
-    builder.emit("barrier", [count], [*_number_and_count(builder, operands[1:-1]), vote], effect=Effect.WAITS)
+    builder.emit(
+        Barrier(is_bar=builder.words[0] == "bar"), [count], [*_number_and_count(builder, operands[1:-1]), vote]
+    )
     if operation == "popc":
         builder.move(builder.result(operands[0], "u32"), count)
     else:
@@ -48,14 +48,14 @@ def _reduce(builder: Builder) -> None:
 @lowers("barrier.cluster")
 def _cluster_barrier(builder: Builder) -> None:
     if builder.choice(("arrive", "wait")) == "wait":
-        builder.emit("barrier", (), [builder.constant(_CLUSTER_BARRIER), builder.constant(0)], effect=Effect.WAITS)
+        builder.emit(Barrier(), (), [builder.constant(CLUSTER_BARRIER), builder.constant(0)])
 
 
 @lowers("bar.warp.sync")
 def _synchronize_warp(builder: Builder) -> None:
-    builder.emit("sync_warp", (), [builder.source(builder.operands(1)[0], "b32")], effect=Effect.WAITS)
+    builder.emit(SyncWarp(), (), [builder.source(builder.operands(1)[0], "b32")])
 
 
 def converge(builder: Builder) -> None:
     """Wait for the whole warp, as an `.aligned` instruction does."""
-    builder.emit("sync_warp", (), [builder.constant(-1)], effect=Effect.WAITS)
+    builder.emit(SyncWarp(), (), [builder.constant(-1)])

@@ -1,13 +1,14 @@
 """mbarrier: a barrier in a word of shared memory, which atomics change and loads watch.
 
 csrc/lanes/mbarrier.h has the word's layout. A change to it is a word of the same layout, with what each field gains.
+A cluster is one block, so an mbarrier instruction has that block for its scope, whichever it names.
 """
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import Cause, Effect, Register, Space
+from fakecuda._ptx.ir import AccessKind, Atomic, AtomicOperation, Cause, Load, Order, Register, Scope, Space
 from fakecuda._ptx.lowering.builder import Builder
-from fakecuda._ptx.lowering.memory.loads_and_stores import ORDER_WORDS
+from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, fence_after, fence_before
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Operand
 
@@ -28,29 +29,31 @@ def change(
     arrivals: Register | int = 0,
     drops: Register | int = 0,
     transactions: Register | int = 0,
+    scope: Scope = Scope.CTA,
 ) -> Register:
     """Count arrivals, threads that leave for good, and bytes to wait for. Returns the word as it was."""
     space, (base, offset) = builder.address(place, space)
     gains, old = builder.compute("mbarrier.gains.b64", arrivals, drops, transactions), Register(64)
-    if "relaxed" not in builder.words:
-        builder.emit("fence", arguments=[False])
-    arguments = (space, offset, 8, False, 8)
-    builder.emit("atomic", [old], [base, gains], arguments, Effect.OBSERVES, builder.entry("mbarrier.apply.b64"))
+    order = Order.RELAXED if "relaxed" in builder.words else Order.RELEASE
+    fence_before(builder, order, scope)
+    operation, entry = AtomicOperation.MBARRIER, builder.entry("mbarrier.apply.b64")
+    atomic = Atomic(AccessKind.MBARRIER, space, offset, 8, order, scope, operation=operation, entry=entry, alignment=8)
+    builder.emit(atomic, [old], [base, gains])
     with builder.when(builder.compute("mbarrier.overruns.b64", old, gains)):
         builder.fail(Cause.SURPLUS_ARRIVAL)
     return old
 
 
-def complete(builder: Builder, place: Operand, space: Space, size: Register) -> None:
+def complete(builder: Builder, place: Operand, space: Space, size: Register, scope: Scope) -> None:
     """The bytes of an asynchronous operation have arrived."""
-    change(builder, place, space, transactions=builder.compute("neg.s32", size))
+    change(builder, place, space, transactions=builder.compute("neg.s32", size), scope=scope)
 
 
 @lowers("mbarrier.init")
 def _initialize(builder: Builder) -> None:
     place, count = _begin(builder, 2)
     word = builder.compute("mbarrier.fresh.b64", builder.source(count, "u32"))
-    builder.store([word], *builder.address(place, builder.space()), 8)
+    builder.store(AccessKind.MBARRIER, [word], *builder.address(place, builder.space()), 8)
 
 
 @lowers("mbarrier.inval")
@@ -78,7 +81,7 @@ def _expect(builder: Builder) -> None:
 @lowers("mbarrier.complete_tx")
 def _complete(builder: Builder) -> None:
     place, size = _begin(builder, 2)
-    complete(builder, place, builder.space(), builder.source(size, "u32"))
+    complete(builder, place, builder.space(), builder.source(size, "u32"), Scope.CTA)
 
 
 @lowers("mbarrier.test_wait", "mbarrier.try_wait")
@@ -89,10 +92,10 @@ def _test(builder: Builder) -> None:
         state = builder.compute("shl.b64", builder.resize(builder.source(awaited, "u32"), 64), 63)
     else:
         state = builder.source(awaited, "b64")
-    word = Register(64)
-    builder.load([word], *builder.address(place, builder.space()), 8, effect=Effect.OBSERVES)
-    if "relaxed" not in builder.words:
-        builder.emit("fence", arguments=[False])
+    word, order = Register(64), Order.RELAXED if "relaxed" in builder.words else Order.ACQUIRE
+    space, (base, offset) = builder.address(place, builder.space())
+    builder.emit(Load(AccessKind.MBARRIER, space, offset, 8, order, Scope.CTA), [word], [base])
+    fence_after(builder, order, Scope.CTA)
     builder.compute("setp.lt.s64", builder.compute("xor.b64", word, state), 0, into=builder.result(target, "pred"))
 
 

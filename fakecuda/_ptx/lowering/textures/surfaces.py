@@ -5,10 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fakecuda._ptx.ir import Effect, Register, Space
+from fakecuda._ptx.ir import (
+    AccessKind,
+    Atomic,
+    AtomicOperation,
+    BoundaryMode,
+    LocateTexel,
+    MoveUnaligned,
+    Order,
+    QueryTexture,
+    Register,
+    Scope,
+    Space,
+    StoreTexel,
+    TextureProperty,
+)
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
-from fakecuda._ptx.lowering.textures.textures import GEOMETRIES, HAS_SIGNS, Place, read_place
+from fakecuda._ptx.lowering.textures.textures import GEOMETRIES, Place, read_place
 from fakecuda._ptx.syntax import TYPE_BITS, Operand
 
 _POLICIES = ("trap", "clamp", "zero")
@@ -33,7 +47,7 @@ def _at(builder: Builder, place: Place, size: int) -> Iterator[Register]:
     axes, is_layered = GEOMETRIES[geometry], geometry.startswith("a")
     address, (x, y, z) = Register(64), place.coordinates
     sources = [place.handle, x, y, place.layer if is_layered else z]
-    builder.emit("surfaces.locate", [address], sources, (size, _POLICIES.index(policy), axes, is_layered))
+    builder.emit(LocateTexel(size, BoundaryMode[policy.upper()], axes, is_layered), [address], sources)
     with builder.when(builder.compute("setp.ne.b64", address, 0)):
         yield address
 
@@ -43,10 +57,10 @@ def _move(builder: Builder, place: Operand, registers: list[Register], size: int
     with _at(builder, read_place(builder, place, "s32"), width) as address:
         is_aligned = builder.compute("setp.eq.b64", builder.compute("and.b64", address, width - 1), 0)
         with builder.when(is_aligned):
-            (builder.store if stores else builder.load)(registers, Space.GLOBAL, (address, 0), size)
+            (builder.store if stores else builder.load)(AccessKind.SURFACE, registers, Space.GLOBAL, (address, 0), size)
         with builder.when(is_aligned, holds=False):
             results, values = ([], registers) if stores else (registers, [])
-            builder.emit("surfaces.move_unaligned", results, [address, *values], [size])
+            builder.emit(MoveUnaligned(size), results, [address, *values])
 
 
 @lowers("suld")
@@ -71,7 +85,7 @@ def _store(builder: Builder) -> None:
         return
     place = read_place(builder, operand, "s32")
     with _at(builder, place, _WHOLE_TEXEL) as address:
-        builder.emit("surfaces.store_texel", (), [address, place.handle, *values, *[builder.constant(0)] * (4 - count)])
+        builder.emit(StoreTexel(), (), [address, place.handle, *values, *[builder.constant(0)] * (4 - count)])
 
 
 @lowers("sured")
@@ -84,10 +98,14 @@ def _reduce(builder: Builder) -> None:
 
         def combine(kind: str) -> None:
             entry = builder.entry(f"{operation}.{kind}{8 * size}")
-            builder.emit("atomic", (), [address, value], (Space.GLOBAL, 0, size, False, size), Effect.ACTS, entry)
+            access = AccessKind.SURFACE, Space.GLOBAL, 0, size, Order.RELAXED, Scope.GPU
+            atomic = Atomic(*access, operation=AtomicOperation(operation), entry=entry, alignment=size)
+            builder.emit(atomic, (), [address, value])
 
         if by_texel and operation in ("min", "max"):  # the surface's format says whether the values have signs
-            builder.emit("textures.query", [answer := Register(32)], [place.handle, builder.constant(0)], [HAS_SIGNS])
+            builder.emit(
+                QueryTexture(TextureProperty.HAS_SIGNS), [answer := Register(32)], [place.handle, builder.constant(0)]
+            )
             for kind in "us":
                 with builder.when(builder.compute("setp.ne.u32", answer, 0), holds=kind == "s"):
                     combine(kind)

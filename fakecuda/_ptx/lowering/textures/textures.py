@@ -1,12 +1,11 @@
-"""tex, tld4 and txq. The executor's textures.pyx names the sources and the arguments."""
+"""tex, tld4 and txq."""
 
 from __future__ import annotations
 
-from enum import IntEnum
 from typing import NamedTuple
 
 from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
-from fakecuda._ptx.ir import Register
+from fakecuda._ptx.ir import FetchMethod, FetchTexture, QueryTexture, Register, TextureProperty
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Address, Operand, Pair, Vector
@@ -14,16 +13,7 @@ from fakecuda._ptx.syntax import Address, Operand, Pair, Vector
 GEOMETRIES = {"1d": 1, "2d": 2, "3d": 3, "a1d": 1, "a2d": 2, "cube": 3, "acube": 3}  # with the axes of each
 _CHANNELS = ("r", "g", "b", "a")
 _SIZES = ("width", "height", "depth")
-HAS_SIGNS = len(_SIZES)  # the executor answers this too
 _LOWEST_LEVEL = -32.0  # a fetch that gives no level asks for this one, so that no bias lifts it off the first
-
-
-class _Method(IntEnum):
-    AT_LEVEL = 0
-    BY_GRADIENTS = 1
-    BY_INDEX = 2
-    BY_INDEX_AT_LEVEL = 3
-    GATHER = 4
 
 
 class Place(NamedTuple):
@@ -81,19 +71,21 @@ def _fetch(builder: Builder) -> None:
     target, place, *rest = builder.operands(*range(2 + details, 5 + details))
     handle, layer, coordinates = read_place(builder, place, types[1])
     if types[1] == "s32":
-        method = _Method.BY_INDEX_AT_LEVEL if mode == "level" else _Method.BY_INDEX
+        method = FetchMethod.BY_INDEX_AT_LEVEL if mode == "level" else FetchMethod.BY_INDEX
         detail = [builder.source(rest[0] if mode == "level" else 0, "s32")]
     elif mode == "grad":
-        method = _Method.BY_GRADIENTS
+        method = FetchMethod.BY_GRADIENTS
         detail = [word for gradient in rest[:2] for word in _three(builder, _items(builder, gradient, axes), "f32")]
     else:
-        method = _Method.GATHER if gathers else _Method.AT_LEVEL
+        method = FetchMethod.GATHER if gathers else FetchMethod.AT_LEVEL
         detail = [builder.source(rest[0] if mode == "level" else _LOWEST_LEVEL, "f32")]
     offsets = _packed_offsets(builder, rest[details:], axes, 6 if gathers else 4)
     channels = [Register(32) for _ in _CHANNELS]
     is_flat = "cube" in geometry or (geometry, types[1]) == ("1d", "f32")  # the GPU reads both in two dimensions
-    arguments = (2 if is_flat else axes, "cube" in geometry, method, _CHANNELS.index(builder.choice(_CHANNELS, "r")))
-    builder.emit("textures.fetch", channels, [handle, layer, *coordinates, offsets, *detail], arguments)
+    fetch = FetchTexture(
+        2 if is_flat else axes, "cube" in geometry, method, _CHANNELS.index(builder.choice(_CHANNELS, "r"))
+    )
+    builder.emit(fetch, channels, [handle, layer, *coordinates, offsets, *detail])
     _deliver(builder, target, channels, types[0])
 
 
@@ -118,5 +110,5 @@ def _query(builder: Builder) -> None:
     if not isinstance(place, Address) or place.base is None:
         raise PtxError("expected a texture or a surface in brackets")
     sources = [builder.source(place.base, "u64"), builder.source(level[0] if level else 0, "s32")]
-    axis = _SIZES.index(builder.choice(_SIZES))
-    builder.emit("textures.query", [builder.result(target, "b32")], sources, [axis, builder.words[0] == "suq"])
+    query = QueryTexture(TextureProperty[builder.choice(_SIZES).upper()], is_surface=builder.words[0] == "suq")
+    builder.emit(query, [builder.result(target, "b32")], sources)

@@ -6,8 +6,8 @@ from fakecuda._ptx.decode import decode
 
 
 def operations(ptx):
-    listing = decode(_ptx.parse(ptx), "k", {})
-    return [record.op.entry.name if record.op.kind == "lanes" else record.op.kind for record in listing.records]
+    listing = decode(_ptx.parse(ptx), "k")
+    return [record.entry.name if record.handler == "lanes" else record.handler for record in listing.records]
 
 
 def test_index_arithmetic_is_folded_into_global_accesses():
@@ -52,5 +52,5 @@ def test_a_loop_yields_only_if_its_end_depends_on_other_threads(loop, polls):
 
 def test_registers_are_packed_by_live_range():
     chain = "".join(f"xor.b32 %v{i + 1}, %v{i}, %t;" for i in range(500))
-    listing = decode(_ptx.parse(handwritten(f".reg .b32 %v<501>; {chain} st.b32 [%out], %v500;")), "k", {})
-    assert len(listing.allocation.slots) < 8
+    listing = decode(_ptx.parse(handwritten(f".reg .b32 %v<501>; {chain} st.b32 [%out], %v500;")), "k")
+    assert len(listing.slots) < 8

@@ -1,7 +1,7 @@
 """Finds the code that an undefined value may steer with no harm yet, because all that it does is compute.
 
-Such a detour is the two ways of a branch up to where they meet, or a look-up in a table. It passes undefinedness on to
-its results, as a selection does. Otherwise `sinf` of junk would be a finding even if its result is thrown away.
+That is the two ways of a branch up to where they meet, or a look-up in a table. It passes undefinedness on to its
+results, as a selection does. Otherwise `sinf` of junk would be a finding even if its result is thrown away.
 """
 
 from __future__ import annotations
@@ -12,33 +12,43 @@ from typing import NamedTuple
 from fakecuda._checker.instrument.arrays import recursive_routines
 from fakecuda._checker.instrument.pointers import table_lookups
 from fakecuda._ptx.analysis.liveness import Liveness
-from fakecuda._ptx.ir import BasicBlock, Effect, Kernel, Op, Register, Routine, Space
+from fakecuda._ptx.ir import (
+    BasicBlock,
+    Branch,
+    Compute,
+    Exit,
+    Kernel,
+    Load,
+    Op,
+    Probe,
+    Register,
+    Routine,
+    Space,
+    Store,
+    Switch,
+)
 
 _MOST_BLOCKS = 100
 
 
-class Detour(NamedTuple):
+class TaintedBranch(NamedTuple):
     results: list[Register]
     end: BasicBlock | None  # None if it is one operation
 
 
-def find_detours(kernel: Kernel) -> dict[Op, Detour]:
+def find_tainted_branches(kernel: Kernel) -> dict[Op, TaintedBranch]:
     """By the operation that starts them, whose first source steers."""
-    detours = {load: Detour(load.results, None) for load in table_lookups(kernel)}
+    branches: dict[Op, TaintedBranch] = {load: TaintedBranch(load.results, None) for load in table_lookups(kernel)}
     harmless = _harmless_blocks(kernel)
     for routine in kernel.routines:
-        detours.update(_branches(routine, harmless))
-    return detours
+        branches.update(_branches(routine, harmless))
+    return branches
 
 
 def _only_computes(op: Op) -> bool:
-    if op.kind == "store":
-        return op.arguments[0] == Space.LOCAL
-    return (
-        op.kind == "lanes"
-        or op.kind.startswith("counting.")
-        or (op.kind == "load" and op.effect is not Effect.OBSERVES)
-    )
+    if isinstance(op, Store):
+        return op.space is Space.LOCAL
+    return isinstance(op, Compute | Probe) or (isinstance(op, Load) and not op.observes)
 
 
 def _harmless_blocks(kernel: Kernel) -> set[BasicBlock]:
@@ -47,17 +57,17 @@ def _harmless_blocks(kernel: Kernel) -> set[BasicBlock]:
         block
         for routine in kernel.routines
         for block in routine.blocks
-        if routine not in recursive and block.end.kind != "exit" and all(map(_only_computes, block.ops))
+        if routine not in recursive and not isinstance(block.end, Exit) and all(map(_only_computes, block.ops))
     }
     while calls := {block for block in blocks if block.callee and not blocks.issuperset(block.callee.blocks)}:
         blocks -= calls
     return blocks
 
 
-def _branches(routine: Routine, harmless: set[BasicBlock]) -> Iterator[tuple[Op, Detour]]:
+def _branches(routine: Routine, harmless: set[BasicBlock]) -> Iterator[tuple[Op, TaintedBranch]]:
     liveness, order = Liveness(routine), {block: index for index, block in enumerate(routine.blocks)}
     for start in routine.blocks:
-        if start.end.kind not in ("branch", "switch"):
+        if not isinstance(start.end, Branch | Switch):
             continue
         inside: set[BasicBlock] = set()
         ahead = set(start.successors)
@@ -69,4 +79,7 @@ def _branches(routine: Routine, harmless: set[BasicBlock]) -> Iterator[tuple[Op,
             ahead = ahead.union(block.successors) - inside
         if len(ahead) == 1:
             end, written = ahead.pop(), {result for block in inside for op in block.ops for result in op.results}
-            yield start.end, Detour([one for one in liveness.expand(liveness.at_start[end]) if one in written], end)
+            yield (
+                start.end,
+                TaintedBranch([one for one in liveness.expand(liveness.at_start[end]) if one in written], end),
+            )

@@ -1,0 +1,44 @@
+"""The address spaces and the faults of the emulated device."""
+
+from __future__ import annotations
+
+from enum import Enum, IntEnum
+
+# Generic addresses of shared and local memory lie in windows of 4 GB. All other addresses are the host's.
+SHARED_WINDOW = 0x9000_0000_0000
+LOCAL_WINDOW = 0x9001_0000_0000
+ARRAY_BITS = 22  # the checker numbers shared and local arrays in the bits of their addresses above these
+RESERVED_SHARED_BYTES = 1024  # the system's, at the start of each block's shared memory
+KERNEL_FRAME = 128  # a local address above zero: a GPU lets an index run a little below an array
+
+
+class Space(IntEnum):
+    GENERIC = 0
+    GLOBAL = 1  # constants and kernel parameters too
+    SHARED = 2
+    LOCAL = 3
+
+
+class Fault(IntEnum):
+    """Why a kernel was stopped."""
+
+    ILLEGAL_ADDRESS = 1
+    MISALIGNED_ADDRESS = 2
+    ASSERT = 3
+    TRAP = 4
+    ILLEGAL_INSTRUCTION = 5
+    INVALID_ADDRESS_SPACE = 6
+    INVALID_PC = 7
+    STACK_OVERFLOW = 8
+    DEADLOCK = 9
+    OUT_OF_MEMORY = 10
+
+
+class Cause(Enum):
+    """What a `Fail` operation reports: the fault, and the words for it."""
+
+    TRAP = Fault.TRAP, "a trap"
+    BAD_CALLEE = Fault.INVALID_PC, "a call through a pointer to no function of this type"
+    SURPLUS_ARRIVAL = Fault.TRAP, "more arrivals at an mbarrier than it was waiting for"
+    BULK_SIZE = Fault.ILLEGAL_INSTRUCTION, "a bulk copy whose size is no multiple of 16 bytes"
+    NO_CLUSTER = Fault.ILLEGAL_INSTRUCTION, "st.async or red.async without __cluster_dims__"
