@@ -12,6 +12,7 @@ from support.fork_server import ForkServer
 
 import fakecuda
 
+os.environ.setdefault("FAKECUDA_VERIFY_IR", "1")
 fakecuda.install()
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from fakecuda._ptx.errors import PtxError
 from fakecuda._ptx.interpreter.encoding import encode
@@ -28,6 +29,9 @@ from fakecuda._ptx.passes.layout import lay_out
 from fakecuda._ptx.passes.narrowing import narrow_addresses
 from fakecuda._ptx.passes.polling import mark_polling_loops
 from fakecuda._ptx.passes.stack_limit import count_stack
+
+if TYPE_CHECKING:
+    from fakecuda._ptx.verifier import Verifier
 
 Pass = Callable[[Kernel], None]
 
@@ -99,17 +103,38 @@ def decode(
     optimise: bool = True,
     instrument: Pass | None = None,
     probes: Probes | None = None,
+    after_step: Callable[[str, Kernel], None] = lambda step, kernel: None,
 ) -> Listing:
-    """`instrument` may add operations to the blocks, once they are in their final order."""
+    """`instrument` may add operations to the blocks, once they are in their final order.
+
+    `after_step` sees the kernel after each of `STEPS` but the last, whose result is returned.
+    """
     if name not in module.kernels:
         raise PtxError(f"there is no kernel named {name!r}")
+    verifier = _verifier()
     kernel = lower_kernel(module, module.kernels[name])
-    for _, run in _passes(optimise, instrument, probes):
+    for step, run in _passes(optimise, instrument, probes):
         run(kernel)
-    return encode(kernel)
+        after_step(step, kernel)
+        if verifier:
+            verifier.check(step, kernel)
+    listing = encode(kernel)
+    if verifier:
+        verifier.check_listing(listing)
+    return listing
+
+
+def _verifier() -> Verifier | None:
+    """It is switched by the environment, so that the programs which tests start have it too."""
+    if os.environ.get("FAKECUDA_VERIFY_IR") != "1":
+        return None
+    from fakecuda._ptx.verifier import Verifier
+
+    return Verifier()
 
 
 def _passes(optimise: bool, instrument: Pass | None, probes: Probes | None) -> Iterator[tuple[str, Pass]]:
+    yield "lower", lambda kernel: None  # so that its result is seen like the others
     if probes:
         yield "mark-instructions", probes.before_layout
     yield from _SEMANTICS.items()
