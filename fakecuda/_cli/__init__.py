@@ -17,6 +17,7 @@ COMMANDS = {
     "toolkit": ("toolkit", "print the folder to give Makefiles and CMake as the CUDA toolkit"),
     "info": ("info", "describe the devices, the compiler and the CPU level in use"),
     "cache": ("cache", "show or clear the cache of compiled kernels"),
+    "dump": ("dump", "print a kernel after each pass of the decoder"),
     "pycuda": ("pycuda_distribution", "add or remove a `pycuda` distribution that forwards to fakecuda"),
 }
 # What the scripts in a toolkit's bin/ call.
