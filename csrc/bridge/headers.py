@@ -89,7 +89,7 @@ class _Reader:
             if "static" not in node.storage:
                 self._read_function(node, expansions)
         elif isinstance(node, c_ast.Decl) and isinstance(node.type, _TAGGED):
-            self._read_tagged(node.type, f"enum.{node.coord.line}", "int")
+            self._read_tagged(node.type, f"enum.{len(self._seen)}", "int")
         elif not isinstance(node, c_ast.FuncDef | c_ast.StaticAssert):  # programs compile those for themselves
             raise HeaderError(f"{node.coord}: a library cannot export `{_as_c(node)}`")
 
