@@ -32,9 +32,10 @@ from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import Copy, Fill, copy, fill
 from fakecuda._runtime.observers import Observer
 from fakecuda._runtime.state import handles, observers, state
+from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
 from fakecuda._runtime.streams.host_threads import expect_native_callers
-from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Computation, Progress, Work
 
 by_handle = handles.find

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from fakecuda._runtime.code.modules import Module
     from fakecuda._runtime.errors import CudaError
     from fakecuda._runtime.memory.allocations import Allocation
-    from fakecuda._runtime.streams.streams import Event, Stream
+    from fakecuda._runtime.streams.events import Event
+    from fakecuda._runtime.streams.streams import Stream
     from fakecuda._runtime.streams.work import Work
 
 

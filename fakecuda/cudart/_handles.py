@@ -5,7 +5,6 @@ from __future__ import annotations
 from fakecuda import _runtime as rt
 from fakecuda._abi import caller
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._types import types
@@ -36,9 +35,14 @@ def find_event(handle: int) -> rt.Event:
 
 
 def stream_for_work(handle: int) -> rt.Stream:
-    return capture.stream_for_work(find_stream(handle))
+    """The stream is refused before the call's other arguments are looked at."""
+    stream = find_stream(handle)
+    stream.refuse_implicit_wait()
+    return stream
 
 
 def uncaptured_stream(handle: int) -> rt.Stream:
     """For a call that waits for the stream, or that no node can stand for."""
-    return capture.uncaptured_stream(find_stream(handle))
+    stream = find_stream(handle)
+    stream.refuse_capture()
+    return stream

@@ -27,7 +27,7 @@ class Owner(Uncopyable):
             if not self._runtime.context.destroyed:
                 _runtime.free(self._runtime)
         except _runtime.CudaError as error:  # PyCUDA does not raise from a clean-up
-            _runtime.output.report(f"memory was freed in a context that has failed: {error}")
+            _runtime.output.report(f"freeing memory failed: {error}")
 
     def __del__(self, collect: Any = _runtime.collect) -> None:  # bound early: at exit the globals may be gone
         if hasattr(self, "_runtime"):

@@ -34,7 +34,7 @@ class Module(Uncopyable):
         self._runtime = module
 
     def __del__(self) -> None:
-        self._runtime.unload()
+        self._runtime.collect()
 
     def get_function(self, name: str) -> Function:
         with reported_as("cuModuleGetFunction"):

@@ -303,6 +303,13 @@ def another_threads_calls_under_capture(mode):
 
 
 @scenario()
+def collecting_under_capture():
+    push_primary_context()
+    doomed = {"memory": cuda.mem_alloc(4), "stream": cuda.Stream(), "event": cuda.Event(), "module": PyCuda()}
+    under_capture(cuda.Stream(), "Global", {name: lambda name=name: doomed.pop(name) is None for name in doomed})
+
+
+@scenario()
 def calls_in_a_host_function():
     context, stream, idle = push_primary_context(), cuda.Stream(NON_BLOCKING), cuda.Stream(NON_BLOCKING)
     in_the_stream, in_no_stream = calls(idle)
@@ -372,6 +379,26 @@ def the_runtime_uses_the_current_context():
     ask("pop", context.pop)
     ask("after the second pop", stack_size)
     ask_pycuda("after the second pop")
+
+
+@scenario("memory", "stream", "kernel")
+def two_contexts_of_one_device(what):
+    cuda.init()
+    cuda.Device(0).make_context()
+    x, stream, pycuda = cuda.to_device(np.zeros(1, np.int32)), cuda.Stream(), PyCuda()
+    kept.extend([x, stream, pycuda])
+    ok(rt.cudaSetDevice(0))
+    runtime, own = Runtime(), np.uintp(ok(rt.cudaMalloc(4)))
+    ask("cudaMemset", lambda: rt.cudaMemset(int(x), 0, 4))
+    launches = {
+        "memory": lambda: runtime.launch(x, 1, None),
+        "stream": lambda: runtime.launch(x, 1, stream),
+        "kernel": lambda: pycuda.launch(own, 1, None),
+    }
+    ask("launch", launches[what])
+    ask("cudaDeviceSynchronize", rt.cudaDeviceSynchronize)
+    ask("Stream.synchronize", stream.synchronize)
+    ask("read", lambda: read(x))
 
 
 @scenario()

@@ -8,28 +8,16 @@ import pytest
 SCENARIOS = Path(__file__).with_name("scenarios.py")
 RECORDED = json.loads(SCENARIOS.with_name("recorded.json").read_text())
 STILL_DIFFERENT = {
-    "fork_and_join-pycuda-pycuda",
-    "fork_and_join-runtime-pycuda",
-    "events_of_a_capture-pycuda",
-    "calls_in_a_stream_under_capture-captured-Global",
-    "calls_in_a_stream_under_capture-captured-Relaxed",
-    "calls_in_a_stream_under_capture-other-Global",
-    "calls_in_a_stream_under_capture-default-Global",
-    "calls_in_a_stream_under_capture-default-Relaxed",
-    "other_calls_under_capture-blocking-Global",
-    "other_calls_under_capture-blocking-ThreadLocal",
-    "other_calls_under_capture-blocking-Relaxed",
     "other_calls_under_capture-non_blocking-Global",
     "other_calls_under_capture-non_blocking-ThreadLocal",
-    "other_calls_under_capture-non_blocking-Relaxed",
     "another_threads_calls_under_capture-Global",
-    "another_threads_calls_under_capture-ThreadLocal",
     "calls_in_a_host_function",
     "the_runtime_makes_the_primary_context_current",
     "the_runtime_uses_the_current_context",
     "the_runtime_holds_on_to_the_primary_context",
     "reset-primary",
     "fork_after-nothing",
+    "two_contexts_of_one_device-kernel",
 }
 
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.streams.streams import EVENT_DISABLE_TIMING, EVENT_INTERPROCESS, Event, Stream, nearest_priority
+from fakecuda._runtime.streams.events import EVENT_DISABLE_TIMING, EVENT_INTERPROCESS, Event
+from fakecuda._runtime.streams.streams import Stream, nearest_priority
 
 _PERSISTING = 2  # an access property
 _RECORD_EXTERNAL = 1

@@ -17,6 +17,7 @@ from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.state import handles, observers
+from fakecuda._runtime.streams.capture_modes import note_unsafe_cleanup
 from fakecuda._runtime.textures.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
 
@@ -156,15 +157,21 @@ class Module(Handled):
             self._kernels[name] = Kernel(self, name)
         return self._kernels[name]
 
+    def collect(self) -> None:
+        """Unload from a finaliser."""
+        if not self.context.destroyed:
+            note_unsafe_cleanup("a module")
+        self.unload()
+
     def unload(self) -> None:
         """Safe in a finaliser; the variables outlive the launches that are already queued."""
         for item in (self, *self._kernels.values()):
             handles.remove(item)
         self._kernels.clear()
         for allocation in self.variables.values():
-            allocating.collect(allocation)
+            allocating.collect(allocation, is_internal=True)
         if self.mailbox is not None:
-            allocating.collect(self.mailbox.arena)
+            allocating.collect(self.mailbox.arena, is_internal=True)
 
 
 def _missing(what: str, name: str, names: list[str]) -> str:

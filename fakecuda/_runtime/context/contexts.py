@@ -17,7 +17,9 @@ from fakecuda._runtime.memory.host_access import protect_from_host
 from fakecuda._runtime.memory.layout import Arena
 from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.activity import Activity
-from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Event, Stream
+from fakecuda._runtime.streams.capture_modes import refuse_during
+from fakecuda._runtime.streams.events import Event
+from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Stream
 from fakecuda._runtime.streams.work import Work
 
 
@@ -120,6 +122,13 @@ class Context(Handled):
             return [stream.queue[-1] for stream in scheduler.busy if stream.context is self]
 
     def synchronize(self) -> None:
+        if state.captures:
+            inside = [capture for capture in list(state.captures) if capture.origin.context is self]
+            refuse_during(inside, Code.STREAM_CAPTURE_UNSUPPORTED, "a stream of the device is being captured")
+        self.wait_until_idle()
+
+    def wait_until_idle(self) -> None:
+        """As part of another call, which a relaxed capture allows."""
         if scheduler.busy:
             scheduler.wait(self.tails())
         if observers:
@@ -179,7 +188,7 @@ class Context(Handled):
             peer.arena.visibility.show(self, self.space)
 
     def disable_peer_access(self, peer: Context) -> None:
-        self.synchronize()
+        self.wait_until_idle()
         with scheduler.lock:
             if peer is self or not peer.arena.visibility.is_shown_to(self):
                 raise CudaError(Code.PEER_ACCESS_NOT_ENABLED)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fakecuda._hardware import DeviceProfile, round_up
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 
 if TYPE_CHECKING:
     from fakecuda._runtime.context.contexts import Context
@@ -78,11 +79,12 @@ def get_limit(context: Context, limit: int) -> int:
 
 
 def set_limit(context: Context, limit: int, value: int) -> None:
+    refuse_unsafe_call()
     get_limit(context, limit)
     limit = Limit(limit)
     if limit in (Limit.SHMEM_SIZE, Limit.CIG_ENABLED):
         raise CudaError(Code.NOT_PERMITTED, f"the limit {limit.name} can only be read")
-    context.synchronize()
+    context.wait_until_idle()
     if limit is Limit.STACK_SIZE and value > _MOST_STACK_BYTES:
         raise invalid_value(f"a thread's stack has at most {_MOST_STACK_BYTES} bytes")
     if limit is Limit.MALLOC_HEAP_SIZE and context.heap_memory is not None:

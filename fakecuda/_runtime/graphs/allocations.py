@@ -34,7 +34,7 @@ class _Addresses:
 def _give_back(arena: SharedArena, memory: Allocation) -> None:
     arena.allocations.discard(memory)
     memory.freed = memory.context.destroyed
-    collect(memory)
+    collect(memory, is_internal=True)
 
 
 class FreedRange:

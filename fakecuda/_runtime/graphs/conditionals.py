@@ -18,7 +18,8 @@ from fakecuda._runtime.memory.allocating import allocate, collect
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import Fill
 from fakecuda._runtime.state import handles, observers, scheduler
-from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.events import Event
+from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
 
@@ -42,7 +43,7 @@ class Condition(Handled):
 
     def __init__(self, graph: Graph, context: Context, default: int | None) -> None:
         allocation = allocate(context, 4, label="graph condition", zeroed=True)
-        weakref.finalize(self, collect, allocation).atexit = False
+        weakref.finalize(self, collect, allocation, is_internal=True).atexit = False
         handles.add(self, allocation.address)
         self.graph_handle = graph.handle
         self.default = default
@@ -97,8 +98,8 @@ class ConditionalOperation(Operation):
             choice = _Choice(self, bodies, lanes, mark(stream))
             stream.submit(choice, may_block=False)
             if stream.parent is None and any(observer.needs_work_in_order for observer in observers):
-                stream.synchronize()
-                stream.wait_event(choice.end_of_body)
+                stream.wait_until_idle()
+                stream.follow(choice.end_of_body)
 
         return submit
 
@@ -156,7 +157,7 @@ class _Choice(Work):
 
     def _submit(self, body: Plan) -> Work:
         lane = self._lanes.stream(self._operation.graphs[0].handle, self.stream.context, self)
-        lane.wait_event(self._start)
+        lane.follow(self._start)
         body.submit(lane)
         self.end_of_body = mark(lane)
         assert self.end_of_body.marker is not None

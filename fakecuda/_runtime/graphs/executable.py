@@ -16,8 +16,9 @@ from fakecuda._runtime.graphs.updates import Change, Mismatch, graph_changes, no
 from fakecuda._runtime.graphs.user_objects import UserObject
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles, scheduler, state
+from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
-from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.streams import Stream
 
 
 class Executable(Handled):
@@ -65,7 +66,7 @@ class Executable(Handled):
                 plan = self._plans[stream.context] = Plan(self._graph, stream.context, self._lanes)
             self.footprint.launch(self.frees_on_launch)
             if self._last_launch is not None:  # launches of one executable never overlap
-                stream.wait_event(self._last_launch)
+                stream.follow(self._last_launch)
             for node in self._conditionals:
                 assert isinstance(node.operation, ConditionalOperation)
                 node.operation.condition.reset(stream)
@@ -74,7 +75,7 @@ class Executable(Handled):
         assert end.marker is not None
         end.marker.held += (self.footprint,)  # the memory must outlast the launch, whatever becomes of the graph
         if state.blocks_launches:
-            stream.synchronize()
+            stream.wait_until_idle()
 
     def _switchable(self, node: Node) -> Node:
         if node.type not in (NodeType.KERNEL, NodeType.MEMCPY, NodeType.MEMSET):

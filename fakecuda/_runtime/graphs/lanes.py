@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.graphs.graph import Graph, Submit
-from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Event, Stream
+from fakecuda._runtime.streams.events import Event
+from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Stream
 from fakecuda._runtime.streams.work import Work
 
 _age = operator.attrgetter("handle")
@@ -95,7 +96,7 @@ class Plan:
         ends = {_START: mark(stream)} if _START in self._marked else {}
         for number, (submit, lane, awaits) in enumerate(self._steps):
             for earlier in awaits:
-                streams[lane].wait_event(ends[earlier])
+                streams[lane].follow(ends[earlier])
             if submit is not None:
                 submit(streams[lane])
             if number in self._marked:

@@ -15,8 +15,9 @@ from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import Copy, Fill
 from fakecuda._runtime.state import handles
+from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
-from fakecuda._runtime.streams.streams import Event, Stream
+from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Work
 
 
@@ -152,7 +153,7 @@ class WaitOperation(EventOperation):
     node_type = NodeType.WAIT_EVENT
 
     def submit(self, stream: Stream) -> None:
-        stream.wait_event(self.event)
+        stream.follow(self.event)
 
 
 class ChildOperation(Operation):

@@ -14,6 +14,7 @@ from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.host_pages import Registration, check_accessible, registrations
 from fakecuda._runtime.memory.layout import ALIGNMENT, Arena
 from fakecuda._runtime.state import observers, scheduler, state
+from fakecuda._runtime.streams.capture_modes import note_unsafe_cleanup, refuse_unsafe_call
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 
@@ -46,6 +47,8 @@ def allocate(
     Unless it `is_backed`, it is only addresses, and the caller answers for the device's memory.
     """
     context.check()
+    if label is None and arena is None:
+        refuse_unsafe_call()
     if size <= 0:
         raise invalid_value(f"an allocation cannot have {size} bytes")
     if kind is Kind.MANAGED:
@@ -92,6 +95,7 @@ def pitch_for(width: int) -> int:
 def register(context: Context, address: int, size: int, flags: int = 0, owner: object = None) -> Allocation:
     """Let the device reach the host's own memory, which `owner` keeps alive."""
     context.check()
+    refuse_unsafe_call()
     if size <= 0 or not address or flags & ~0xF:
         raise invalid_value(f"cannot register {size} bytes at {address:#x} with the flags {flags:#x}")
     writable = not flags & REGISTER_READ_ONLY
@@ -120,13 +124,14 @@ def _hide_registered(address: int) -> None:
 
 def free(allocation: Allocation) -> None:
     """Free or unregister. Like the driver, it first waits for the context, and then raises its sticky error if any."""
+    refuse_unsafe_call()
     mark_freed(allocation, collected=False)
     if scheduler.is_locked_by_caller or scheduler.caller_is_running_work:  # from a finaliser of the user's
         _release_when_idle(allocation)
         return
     try:
         _settle_other_contexts(allocation)
-        allocation.context.synchronize()
+        allocation.context.wait_until_idle()
     finally:
         release(allocation)
 
@@ -146,10 +151,12 @@ def free_async(allocation: Allocation, stream: Stream) -> None:
     stream.submit(_Release(allocation))
 
 
-def collect(allocation: Allocation) -> None:
+def collect(allocation: Allocation, is_internal: bool = False) -> None:
     """Free from a finaliser, which can run at any moment and so must neither block nor raise."""
     if allocation.freed or allocation.context.destroyed:
         return
+    if state.captures and not is_internal:
+        note_unsafe_cleanup(str(allocation))
     # Python ignores what a finaliser raises, but the program must learn that its queued work was dropped.
     try:
         mark_freed(allocation, collected=True)

@@ -13,6 +13,7 @@ from fakecuda._runtime.memory.allocations import Allocation, Kind, locate, requi
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.state import scheduler
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
@@ -114,6 +115,9 @@ def _refuse_freed(stream: Stream, *ends: Allocation | None) -> None:
 
 def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool = False, owner: object = None) -> None:
     """Copy between spans of one shape. Whatever is in no allocation is taken for the host's pageable memory."""
+    refuse_in_host_function()
+    if not asynchronous:
+        stream.refuse_capture()
     if not source.size:
         stream.context.check()
         return
@@ -139,7 +143,7 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
     for other in others:
         other.wait_stream(stream)
     if waits:
-        stream.synchronize()
+        stream.wait_until_idle()
 
 
 def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, asynchronous: bool = False) -> None:
@@ -151,4 +155,4 @@ def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, async
     stream.submit(work)
     returns_early = _is_on_device(work.allocation) and not stream.context.flags & SYNC_MEMOPS
     if not (asynchronous or returns_early or stream.capture):
-        stream.synchronize()
+        stream.wait_until_idle()

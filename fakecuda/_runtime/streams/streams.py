@@ -1,23 +1,24 @@
-"""Streams and events."""
+"""A stream: it queues work, or hands it to a capture."""
 
 from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import Code, invalid_value
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles, observers, scheduler, state
+from fakecuda._runtime.streams.capture_modes import refuse_during, refuse_unsafe_call
+from fakecuda._runtime.streams.events import Event, capture_for_external_event
 from fakecuda._runtime.streams.work import Marker, Work
 
 if TYPE_CHECKING:
     from fakecuda._hardware import DeviceProfile
     from fakecuda._runtime.context.contexts import Context
+    from fakecuda._runtime.streams.capture import Capture
 
 STREAM_NON_BLOCKING = 1
-EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING, EVENT_INTERPROCESS = 1, 2, 4
 
 
 def nearest_priority(priority: int, profile: DeviceProfile) -> int:
@@ -43,7 +44,7 @@ class Stream(Handled):
         self.is_default = is_default
         handles.add(self)
         self.queue: deque[Work] = deque()
-        self.capture: Callable[[Work], None] | None = None  # while set, it gets the work in place of the queue
+        self.capture: Capture | None = None  # while set, it gets the work in place of the queue
         self.destroyed = False
         context.streams[self.handle] = self
 
@@ -55,22 +56,41 @@ class Stream(Handled):
         """`may_block` is false for a graph's nodes, since CUDA_LAUNCH_BLOCKING waits for a graph as a whole."""
         if self.context.error is not None:
             self.context.check()
-        if self.capture is not None:
-            self.capture(work)
-            return
+        if state.captures:
+            self.refuse_implicit_wait()
+            if self.capture is not None:
+                self.capture.add_work(self, work)
+                return
         child_grids = work.child_grids() if work.has_child_grids else None
         if observers:
             work.stream = self
-            self._announce_implicit_order()
+            self.announce_implicit_order()
             for observer in observers:
                 observer.submitted(work)
         scheduler.submit(self, work)
         if child_grids is not None:
             self.submit(child_grids, may_block)
         elif state.blocks_launches and work.is_kernel and may_block:
-            self.synchronize()
+            self.wait_until_idle()
 
-    def _announce_implicit_order(self) -> None:
+    def blocking_captures(self) -> list[Capture]:
+        """Those that work in the default stream would have to wait for."""
+        captures = list(state.captures) if self.is_default else []
+        return [capture for capture in captures if any(map(self.follows, list(capture.frontiers)))]
+
+    def refuse_implicit_wait(self) -> None:
+        if state.captures:
+            detail = "the default stream would wait for a stream that is being captured"
+            refuse_during(self.blocking_captures(), Code.STREAM_CAPTURE_IMPLICIT, detail)
+
+    def refuse_capture(self) -> None:
+        """For a call that waits for the stream, or that no node can stand for."""
+        self.refuse_implicit_wait()
+        if self.capture is not None:
+            self.capture.check()
+            raise self.capture.invalidate(Code.STREAM_CAPTURE_UNSUPPORTED, "the stream is being captured")
+
+    def announce_implicit_order(self) -> None:
         """Called whenever more is about to be ordered before the stream's end."""
         context = self.context
         others = context.activity.since_last_asked_by(self) if self.is_default else [context.default_stream]
@@ -78,7 +98,7 @@ class Stream(Handled):
         for other, observer in itertools.product(filter(self.follows, others), observers):
             observer.ordered(other, self)
 
-    def _mark(self, after: Work | None = None) -> Marker:
+    def mark(self, after: Work | None = None) -> Marker:
         marker = Marker()
         if after is not None:
             marker.waits = [after]
@@ -87,20 +107,36 @@ class Stream(Handled):
             scheduler.settle([marker])
         return marker
 
-    def wait_event(self, event: Event) -> None:
+    def wait_event(self, event: Event, *, is_external: bool = False) -> None:
+        """In a capture it makes an edge, or with `is_external` a node that waits for the event at each launch."""
         self.context.check()
+        if is_external:
+            capture_for_external_event(self).add_wait_node(event, self)
+        elif event.capture is not None and not event.capture.has_ended:
+            event.capture.wait(self, event.nodes)
+        elif self.capture is None:
+            event.refuse_capture()
+            self.refuse_implicit_wait()
+            self.follow(event)
+        elif event.capture is not None:
+            raise self.capture.invalidate(Code.INVALID_VALUE, "the event was last recorded in a capture that has ended")
+        elif event.marker is not None:
+            raise self.capture.invalidate(Code.STREAM_CAPTURE_ISOLATION, "the event was recorded outside the capture")
+
+    def follow(self, event: Event) -> None:
+        """Make later work wait for the event's latest record outside a capture."""
         if observers:
-            self._announce_implicit_order()
+            self.announce_implicit_order()
             for observer in observers:
                 observer.ordered(event, self)
         if event.marker is not None and not event.marker.done:
-            self._mark(after=event.marker)
+            self.mark(after=event.marker)
 
     def wait_stream(self, other: Stream) -> None:
         """Make later work here wait for what the other has been given so far."""
         event = Event(other.context)
         event.record(other)
-        self.wait_event(event)
+        self.follow(event)
 
     def _goals(self) -> list[Work]:
         if not scheduler.busy:
@@ -110,74 +146,33 @@ class Stream(Handled):
             return own + scheduler.implied_waits(self) if self.is_default else own
 
     def synchronize(self) -> None:
+        if state.captures:
+            self.refuse_capture()
+            refuse_unsafe_call()
+        self.wait_until_idle()
+
+    def wait_until_idle(self) -> None:
+        """As part of another call, which a capture elsewhere allows."""
         if goals := self._goals():
             scheduler.wait(goals)
         if observers and self.is_default:
-            self._announce_implicit_order()
+            self.announce_implicit_order()
         self.context.host_has_waited(self)
 
     def query(self) -> bool:
         """Whether all its work has ended."""
         self.context.check()
+        self.refuse_capture()
+        refuse_unsafe_call()
         answers = [scheduler.query(goal) for goal in self._goals()]
         if all(answers):
-            self.synchronize()
+            self.wait_until_idle()
         return all(answers)
 
     def destroy(self) -> None:
         """Its queued work still runs."""
+        if self.capture is not None and self.capture.origin is self:
+            self.capture.abandon()
         self.destroyed = True
         handles.remove(self)
         self.context.streams.pop(self.handle, None)
-
-
-class Event(Handled):
-    noun = "an event"
-
-    def __init__(self, context: Context, flags: int = 0) -> None:
-        context.check()
-        if flags & ~(EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING | EVENT_INTERPROCESS):
-            raise invalid_value(f"{flags:#x} is not a set of event flags")
-        if flags & EVENT_INTERPROCESS and not flags & EVENT_DISABLE_TIMING:
-            raise invalid_value("an interprocess event must also disable timing")
-        self.context = context
-        self.flags = flags
-        handles.add(self)
-        self.marker: Marker | None = None  # the latest record
-
-    def record(self, stream: Stream) -> None:
-        self.context.check()
-        if stream.context is not self.context:
-            raise CudaError(Code.INVALID_HANDLE, "the event and the stream belong to different contexts")
-        if observers:
-            stream._announce_implicit_order()
-            for observer in observers:
-                observer.recorded(self, stream)
-        self.marker = stream._mark()
-
-    def synchronize(self) -> None:
-        if self.marker is not None:
-            scheduler.wait([self.marker])
-        self.context.host_has_waited(self)
-
-    def query(self) -> bool:
-        self.context.check()
-        if self.marker is not None and not scheduler.query(self.marker):
-            return False
-        self.context.host_has_waited(self)
-        return True
-
-    def milliseconds_since(self, start: Event) -> float:
-        self.context.check()
-        if start.marker is None or self.marker is None:
-            raise CudaError(Code.INVALID_HANDLE, "both events must have been recorded")
-        if (start.flags | self.flags) & EVENT_DISABLE_TIMING:
-            raise CudaError(Code.INVALID_HANDLE, "an event was created with timing disabled")
-        if start.context is not self.context:
-            raise CudaError(Code.INVALID_HANDLE, "the events belong to different contexts")
-        if not (start.query() & self.query()):
-            raise CudaError(Code.NOT_READY, "an event has not been reached yet: synchronise with it first")
-        return (self.marker.ended_at - start.marker.ended_at) * 1e3
-
-    def destroy(self) -> None:
-        handles.remove(self)

@@ -15,6 +15,7 @@ from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.state import handles
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 
 Extent = tuple[int, int, int]  # width, height and depth, with 0 for a dimension that is not used
 
@@ -88,6 +89,7 @@ class _Shaped(Handled):
     _allocation: Allocation
 
     def __init__(self, context: Context, texel_format: TexelFormat, extent: Extent, flags: int) -> None:
+        refuse_unsafe_call()
         self.context = context
         self.format = texel_format
         self.extent = extent

@@ -7,7 +7,7 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.textures import arrays
 from fakecuda.cudart import _contexts, _formats, _regions
 from fakecuda.cudart._api.copies import copy_later, copy_now
@@ -26,7 +26,7 @@ def find_mipmapped_array(handle: int) -> arrays.MipmappedArray:
 
 
 def _context_for_allocation() -> rt.Context:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     return _contexts.usable_context()
 
 
@@ -66,14 +66,14 @@ def cudaGetMipmappedArrayLevel(mipmappedArray: int, level: int) -> int:
 @api
 def cudaFreeArray(array: int) -> None:
     if array:
-        capture.refuse_unsafe_call()
+        refuse_unsafe_call()
         find_array(array).free()
 
 
 @api
 def cudaFreeMipmappedArray(mipmappedArray: int) -> None:
     if mipmappedArray:
-        capture.refuse_unsafe_call()
+        refuse_unsafe_call()
         find_mipmapped_array(mipmappedArray).free()
 
 

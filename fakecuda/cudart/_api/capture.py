@@ -11,8 +11,8 @@ from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.state import handles
-from fakecuda._runtime.streams import capture
-from fakecuda._runtime.streams.capture import Capture, captures
+from fakecuda._runtime.streams.capture import Capture
+from fakecuda._runtime.streams.capture_modes import exchange_capture_mode
 from fakecuda.cudart._api.graph_structure import check_lossless, edge_struct, read_dependencies
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import find_stream
@@ -40,9 +40,9 @@ def cudaStreamBeginCaptureToGraph(
 
 
 def _capture_of(stream: rt.Stream) -> Capture:
-    if stream not in captures:
+    if stream.capture is None:
         raise CudaError(Code.ILLEGAL_STATE, "the stream is not being captured")
-    return captures[stream]
+    return stream.capture
 
 
 @api
@@ -59,9 +59,9 @@ def cudaStreamEndCapture(stream: int) -> OptionalOutput:
 @api
 def cudaStreamIsCapturing(stream: int) -> int:
     found = find_stream(stream)
-    if capture.blocking_captures(found):
+    if found.blocking_captures():
         raise CudaError(Code.STREAM_CAPTURE_IMPLICIT)
-    return _NONE if found not in captures else _INVALIDATED if captures[found].is_invalidated else _ACTIVE
+    return _NONE if found.capture is None else _INVALIDATED if found.capture.is_invalidated else _ACTIVE
 
 
 @api
@@ -72,7 +72,7 @@ def cudaStreamGetCaptureInfo(stream: int, wanted: Wanted) -> tuple[Any, ...]:
     if status != _ACTIVE:
         return status, 0, 0, None, None, 0
     found = find_stream(stream)
-    active = captures[found]
+    active = _capture_of(found)
     frontier, count = active.frontiers[found], len(active.frontiers[found])
     if "dependencies_out" in wanted and "edgeData_out" not in wanted:
         check_lossless(frontier.values())
@@ -95,5 +95,4 @@ def cudaStreamUpdateCaptureDependencies(
 
 @api
 def cudaThreadExchangeStreamCaptureMode(mode: InOut) -> int:
-    earlier, capture.thread_mode.mode = capture.thread_mode.mode, mode
-    return earlier
+    return exchange_capture_mode(mode)

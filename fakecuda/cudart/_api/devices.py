@@ -6,7 +6,6 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.state import handles, state
-from fakecuda._runtime.streams import capture
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._errors import check_flags, check_member
@@ -78,9 +77,7 @@ def cudaGetDeviceFlags() -> int:
 
 @api
 def cudaDeviceSynchronize() -> None:
-    context = _contexts.current_context()
-    capture.refuse_waiting_for(context)
-    context.synchronize()
+    _contexts.current_context().synchronize()
 
 
 @api
@@ -96,7 +93,6 @@ def cudaDeviceGetLimit(limit: int) -> int:
 
 @api
 def cudaDeviceSetLimit(limit: int, value: int) -> None:
-    capture.refuse_unsafe_call()
     rt.set_limit(_contexts.current_context(), limit, value)
 
 

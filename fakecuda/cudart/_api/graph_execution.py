@@ -10,7 +10,7 @@ from fakecuda._runtime.graphs.executable import Executable
 from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, Operation
 from fakecuda._runtime.graphs.updates import Mismatch
 from fakecuda._runtime.state import handles
-from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._errors import check_flags
@@ -29,7 +29,7 @@ def cudaGraphInstantiate(graph: int, flags: int) -> int:
     if flags & _DEVICE_LAUNCH:
         raise unsupported("launching graphs from the device")
     _contexts.usable_context()
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     return handles.keep(Executable(by_handle(Graph, graph), bool(flags & _AUTO_FREE), bool(flags & _USE_NODE_PRIORITY)))
 
 
@@ -61,7 +61,7 @@ def cudaGraphExecGetFlags(graphExec: int) -> int:
 
 @api
 def cudaGraphExecDestroy(graphExec: int) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     by_handle(Executable, graphExec).destroy()
 
 

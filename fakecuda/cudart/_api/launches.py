@@ -9,7 +9,6 @@ from fakecuda._abi import Struct
 from fakecuda._runtime.code.kernels import NO_CLUSTER
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, check_launch_event, check_value
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
-from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _images, _kernel_arguments
 from fakecuda.cudart._api.events import cudaEventRecordWithFlags
 from fakecuda.cudart._errors import check_member
@@ -40,7 +39,7 @@ def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, 
     try:
         rt.launch(stream, kernel, shape(grid), shape(block), arguments, shared % (1 << 32), cooperative)
     except CudaError:
-        if (active := capture.captures.get(stream)) is not None:
+        if (active := stream.capture) is not None:
             active.is_invalidated = True
         raise
 
@@ -94,6 +93,7 @@ def cudaLaunchKernelExC(config: Struct, func: int, args: int) -> None:
         overlap = values.get(LaunchAttribute.PROGRAMMATIC_STREAM_SERIALIZATION)
         may_overlap = bool(overlap and overlap.programmaticStreamSerializationAllowed)
         stream, hints = find_stream(config.stream), {name: bytes(value) for name, value in values.items()}
-        capture.captures[stream].amend_launch(stream, priority, hints, may_overlap)
+        assert stream.capture is not None
+        stream.capture.amend_launch(stream, priority, hints, may_overlap)
     for each in events:
         cudaEventRecordWithFlags(each.event, config.stream, each.flags)

@@ -11,7 +11,7 @@ from fakecuda._abi import BufferAddress, Struct, needs
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.graphs.allocations import find_graph_allocation, graph_memory
 from fakecuda._runtime.memory import pools
-from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._errors import check_flags
@@ -43,7 +43,7 @@ def _allocate(size: int, kind: rt.Kind = rt.Kind.DEVICE, flags: int = 0) -> int:
     context = _contexts.usable_context()
     if not size:
         return 0
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     with null_on_failure():
         return rt.allocate(context, size, kind, flags).address
 
@@ -104,7 +104,7 @@ def cudaMalloc3D(extent: Struct) -> Any:
 @api
 def cudaFree(devPtr: int) -> None:
     _contexts.usable_context()
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     if not devPtr:
         return
     if (owned_by_graph := find_graph_allocation(devPtr)) is not None:
@@ -120,14 +120,14 @@ def cudaFree(devPtr: int) -> None:
 @api
 def cudaFreeHost(ptr: int) -> None:
     _contexts.usable_context()
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     if ptr:
         rt.free(allocation_to_free(ptr, (rt.Kind.PINNED,)))
 
 
 @api
 def cudaHostRegister(ptr: int, size: int, flags: int) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     owner = None
     if isinstance(ptr, BufferAddress):
         if size > ptr.size:
@@ -139,7 +139,7 @@ def cudaHostRegister(ptr: int, size: int, flags: int) -> None:
 @api
 def cudaHostUnregister(ptr: int) -> None:
     _contexts.usable_context()
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     if ptr and rt.find(ptr) is None:
         raise CudaError(Code.HOST_MEMORY_NOT_REGISTERED, f"{ptr:#x} is not registered")
     rt.free(allocation_to_free(ptr, (rt.Kind.REGISTERED,)))

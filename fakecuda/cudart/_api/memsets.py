@@ -7,7 +7,6 @@ from fakecuda._abi import Struct
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs.operations import StrayFillOperation
 from fakecuda._runtime.memory.allocations import StraySpan
-from fakecuda._runtime.streams import capture
 from fakecuda.cudart._handles import stream_for_work
 from fakecuda.cudart._library import api
 
@@ -21,9 +20,9 @@ def _fill_later(span: rt.Span, value: int, stream: int) -> None:
     try:
         rt.fill(target, span, value & 0xFF, asynchronous=True)
     except StraySpan as error:
-        if target not in capture.captures:
+        if target.capture is None:
             raise
-        capture.captures[target].add(target, StrayFillOperation(error.detail))
+        target.capture.add(target, StrayFillOperation(error.detail))
 
 
 def _box(pointer: Struct, extent: Struct) -> rt.Span:

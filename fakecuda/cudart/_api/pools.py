@@ -13,7 +13,7 @@ from fakecuda._runtime.graphs import allocations
 from fakecuda._runtime.graphs.graph import not_supported
 from fakecuda._runtime.memory import pools
 from fakecuda._runtime.memory.pools import Pool, Reuse
-from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._api.memory import ON_DEVICE, allocation_to_free, null_on_failure
 from fakecuda.cudart._errors import check_member
@@ -31,8 +31,8 @@ def _allocate(size: int, pool: Pool | None, handle: int) -> int:
     context = stream.context if pool.device is stream.context.device else _contexts.context_on(pool.device)
     if not size:
         return 0
-    if (active := capture.captures.get(stream)) is None:
-        capture.refuse_unsafe_call()
+    if (active := stream.capture) is None:
+        refuse_unsafe_call()
         with null_on_failure():
             return pool.allocate(context, size, stream)
     allocation = allocations.GraphAllocation(context, size, pool.arena.peers)
@@ -53,8 +53,8 @@ def cudaMallocFromPoolAsync(size: int, memPool: int, stream: int) -> int:
 @api
 def cudaFreeAsync(devPtr: int, hStream: int) -> None:
     stream = stream_for_work(hStream)
-    if (active := capture.captures.get(stream)) is None:
-        capture.refuse_unsafe_call()
+    if (active := stream.capture) is None:
+        refuse_unsafe_call()
     if not devPtr:
         return
     if active is not None:
@@ -114,7 +114,7 @@ def _check_allocation_type(allocation_type: int) -> None:
 
 @api
 def cudaMemPoolCreate(poolProps: Struct) -> int:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     _check_allocation_type(poolProps.allocType)
     device, handles = device_at(poolProps.location), types.cudaMemAllocationHandleType
     if poolProps.handleTypes == handles.cudaMemHandleTypeFabric:
@@ -126,7 +126,7 @@ def cudaMemPoolCreate(poolProps: Struct) -> int:
 
 @api
 def cudaMemPoolDestroy(memPool: int) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     by_handle(Pool, memPool).destroy()
 
 
@@ -142,7 +142,7 @@ def cudaDeviceGetMemPool(device: int) -> int:
 
 @api
 def cudaDeviceSetMemPool(device: int, memPool: int) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     pools.choose_pool(_device(device), by_handle(Pool, memPool))
 
 
@@ -166,7 +166,7 @@ def cudaMemSetMemPool(location: Struct, typename: int, memPool: int) -> None:
 
 @api
 def cudaMemPoolTrimTo(memPool: int, minBytesToKeep: int) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     by_handle(Pool, memPool).trim(minBytesToKeep)
 
 
@@ -177,7 +177,7 @@ def _type_of_attribute(attribute: int) -> Any:
 
 @api
 def cudaMemPoolGetAttribute(memPool: int, attr: int) -> Any:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     pool = by_handle(Pool, memPool)
     values: dict[Any, int] = {
         **pool.reuse,
@@ -192,7 +192,7 @@ def cudaMemPoolGetAttribute(memPool: int, attr: int) -> Any:
 
 @api
 def cudaMemPoolSetAttribute(memPool: int, attr: int, value: Variant) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     pool, number = by_handle(Pool, memPool), _read(value, _type_of_attribute(attr))
     if attr in pool.reuse:
         pool.reuse[Reuse(attr)] = bool(number)
@@ -214,7 +214,7 @@ def _read(address: int, ctype: Any) -> int:
 
 @api
 def cudaMemPoolSetAccess(memPool: int, descList: Pointer, count: int) -> None:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     pool = by_handle(Pool, memPool)
     if count and not descList:
         raise invalid_value("descList is null")
@@ -224,7 +224,7 @@ def cudaMemPoolSetAccess(memPool: int, descList: Pointer, count: int) -> None:
 
 @api
 def cudaMemPoolGetAccess(memPool: int, location: Struct) -> int:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     pool = by_handle(Pool, memPool)
     if _is_host(location):
         return 0

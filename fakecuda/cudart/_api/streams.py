@@ -8,10 +8,9 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime.code import launch_attributes
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.streams import capture
 from fakecuda.cudart import _contexts, _host_calls
 from fakecuda.cudart._errors import Status, check_flags
-from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
+from fakecuda.cudart._handles import find_stream, uncaptured_stream
 from fakecuda.cudart._launch_attributes import describe_value, read_value
 from fakecuda.cudart._library import api
 
@@ -36,8 +35,6 @@ def cudaStreamDestroy(stream: int) -> None:
     found = find_stream(stream)
     if found.handle != stream:
         raise CudaError(Code.INVALID_HANDLE, "a default stream cannot be destroyed")
-    if (active := capture.captures.get(found)) is not None and active.origin is found:
-        active.abandon()
     found.destroy()
 
 
@@ -81,25 +78,19 @@ def cudaStreamCopyAttributes(dst: int, src: int) -> None:
     launch_attributes.copy_stream_attributes(find_stream(dst), find_stream(src))
 
 
-def _stream_to_wait_for(handle: int) -> rt.Stream:
-    stream = uncaptured_stream(handle)
-    capture.refuse_unsafe_call()
-    return stream
-
-
 @api
 def cudaStreamSynchronize(stream: int) -> None:
-    _stream_to_wait_for(stream).synchronize()
+    find_stream(stream).synchronize()
 
 
 @api
 def cudaStreamQuery(stream: int) -> Any:
-    return None if _stream_to_wait_for(stream).query() else Status.cudaErrorNotReady
+    return None if find_stream(stream).query() else Status.cudaErrorNotReady
 
 
 @api
 def cudaLaunchHostFunc(stream: int, fn: int, userData: int) -> None:
-    stream_for_work(stream).submit(_host_calls.HostCall(fn, userData))
+    find_stream(stream).submit(_host_calls.HostCall(fn, userData))
 
 
 @api

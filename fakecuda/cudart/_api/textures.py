@@ -9,7 +9,7 @@ from typing import Any
 from fakecuda._abi import OptionalOutput, Struct, needs
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.streams import capture
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 from fakecuda.cudart import _contexts, _formats
@@ -89,7 +89,7 @@ def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler
 
 @api
 def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct | None, pResViewDesc: Struct | None) -> int:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     resource = _resource(pResDesc)
     if pTexDesc is None:
         raise CudaError(Code.INVALID_HANDLE, "pTexDesc is null")
@@ -127,7 +127,7 @@ def cudaGetTextureObjectResourceViewDesc(texObject: int) -> OptionalOutput:
 
 @api
 def cudaCreateSurfaceObject(pResDesc: Struct) -> int:
-    capture.refuse_unsafe_call()
+    refuse_unsafe_call()
     array = _resource(pResDesc)
     if not isinstance(array, arrays.Array):
         raise invalid_value("a surface needs a CUDA array")
