@@ -64,6 +64,8 @@ def usable_devices():
     yield
     if runtime := sys.modules.get("fakecuda._runtime"):
         runtime.state.clear_faults()
+        if not runtime.state.thread.pushed_by_pycuda:
+            runtime.state.thread.stack.clear()  # the runtime API leaves a primary context current
 
 
 @pytest.fixture

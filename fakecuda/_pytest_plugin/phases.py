@@ -57,12 +57,12 @@ def _watched(item: pytest.Item, phase: str) -> _Hook:
     from fakecuda import _runtime
 
     problems: list[str] = []
-    stack = _runtime.context_stack()
-    stack_before = list(stack)
+    thread = _runtime.state.thread
+    stacks_before = list(thread.stack), list(thread.pushed_by_pycuda)
 
     def undo_pushes() -> None:
         if phase != "teardown":  # a test that ends early does not get to pop what it pushed
-            stack[:] = stack_before
+            thread.stack[:], thread.pushed_by_pycuda[:] = stacks_before
 
     failure = None
     try:

@@ -33,11 +33,13 @@ _FORKED = (
 
 
 class ThreadState(threading.local):
+    device_ordinal = 0  # whose primary context the runtime API takes when none is current
     capture_mode = 0  # a CaptureMode
     is_in_host_function = False
 
     def __init__(self) -> None:
         self.stack: list[Context] = []  # the last is current
+        self.pushed_by_pycuda: list[Context] = []  # PyCUDA keeps its own stack, and only the top in the driver's
 
 
 class State:

@@ -6,7 +6,6 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import caller
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
-from fakecuda.cudart import _contexts
 from fakecuda.cudart._types import types
 
 
@@ -24,9 +23,9 @@ def find_stream(handle: int) -> rt.Stream:
 def _stream_behind(handle: int) -> rt.Stream:
     refuse_in_host_function()
     if is_legacy_stream(handle):
-        return _contexts.current_context().default_stream
+        return rt.implicit_context().default_stream
     if handle in (0, types.cudaStreamPerThread):
-        return _contexts.current_context().per_thread_stream
+        return rt.implicit_context().per_thread_stream
     return by_handle(rt.Stream, handle)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from fakecuda import _runtime
 from fakecuda._runtime import Span
 from fakecuda._runtime.textures import arrays
-from fakecuda.driver._contexts import owning_context
+from fakecuda.driver._context_stack import owning_context
 from fakecuda.driver._conversions import Uncopyable, address, host_span, instance, unsigned
 from fakecuda.driver._enums import Enum
 from fakecuda.driver._errors import reported_as

@@ -5,25 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime
-from fakecuda._runtime import Code, context_stack, current_context
-from fakecuda.driver import _constants
+from fakecuda._runtime import Code, current_context
+from fakecuda.driver import _constants, _context_stack
 from fakecuda.driver._constants import compute_mode, device_attribute, func_cache, shared_config
 from fakecuda.driver._conversions import Uncopyable, instance, signed, unsigned
 from fakecuda.driver._errors import failure, reported_as, translate
-from fakecuda.driver._unpopped import abort_if_left_pushed
 
 _API_VERSION = 3020
-
-
-def owning_context() -> _runtime.Context:
-    """The context for a new stream, event or other object that PyCUDA ties to one before it calls the driver."""
-    if not (stack := context_stack()):
-        try:
-            _runtime.check_process()
-        except _runtime.CudaError as error:
-            raise translate("explicit_context_dependent", error) from None
-        raise failure("explicit_context_dependent", Code.INVALID_CONTEXT, "no currently active context?")
-    return stack[-1]
 
 
 def cache_preference(value: object) -> int:
@@ -99,8 +87,12 @@ class Context(Uncopyable):
     """The static methods act on the calling thread's current context, whichever instance they are called on."""
 
     def __init__(self, context: _runtime.Context) -> None:
-        self._runtime = instance(context, _runtime.Context)
+        self._context = instance(context, _runtime.Context)
         self._detached = False
+
+    @property
+    def _runtime(self) -> _runtime.Context:
+        return self._context.latest
 
     @property
     def handle(self) -> int:
@@ -114,8 +106,8 @@ class Context(Uncopyable):
 
     @staticmethod
     def get_current() -> Context | None:
-        stack = context_stack()
-        return Context(stack[-1]) if stack else None
+        top = _context_stack.top()
+        return None if top is None else Context(top)
 
     @staticmethod
     def attach(flags: int = 0) -> Context:
@@ -124,32 +116,30 @@ class Context(Uncopyable):
             if unsigned(flags, 32):
                 raise _runtime.invalid_value("the flags must be 0")
             context = Context(current_context())
-        context._runtime.references += 1
-        context.push()
+            context._runtime.references += 1
+            _context_stack.push(context._runtime, is_current_already=True)
         return context
 
     def detach(self) -> None:
-        if self._detached or self._runtime.destroyed:
+        if self._detached or not self._runtime.is_held:
             raise failure("context::detach", Code.INVALID_CONTEXT, "cannot detach from invalid context")
         self._detached = True
-        stack = context_stack()
-        if stack and stack[-1] is self._runtime:
-            stack.pop()
+        if _context_stack.top() is self._runtime:
+            _context_stack.pop()
         self._runtime.release()
 
     def push(self) -> None:
-        if self._runtime.destroyed:
-            with reported_as("cuCtxPushCurrent"):
+        with reported_as("cuCtxPushCurrent"):
+            if not self._runtime.is_held:
                 self._runtime.check()
-        if not self._detached:  # PyCUDA drops such an entry when it next looks at its stack
-            context_stack().append(self._runtime)
-            abort_if_left_pushed()
+            if not self._detached:  # PyCUDA drops such an entry when it next looks at its stack
+                _context_stack.push(self._runtime)
 
     @staticmethod
     def pop() -> None:
-        if not (stack := context_stack()):
+        if _context_stack.top() is None:
             raise failure("context::pop", Code.INVALID_CONTEXT, "cannot pop non-current context")
-        stack.pop()
+        _context_stack.pop()
 
     @staticmethod
     def get_device() -> Device:

@@ -6,6 +6,7 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind, Span, current_context
+from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, address, unsigned
 from fakecuda.driver._errors import failure, reported_as, unsupported
 
@@ -30,7 +31,7 @@ class Owner(Uncopyable):
             _runtime.output.report(f"freeing memory failed: {error}")
 
     def __del__(self, collect: Any = _runtime.collect) -> None:  # bound early: at exit the globals may be gone
-        if hasattr(self, "_runtime"):
+        if getattr(self, "_owns", False):
             collect(self._runtime)
 
 
@@ -80,7 +81,7 @@ def mem_get_ipc_handle(devptr: Any) -> bytearray:
 
 
 def allocate(size: int, kind: Kind = Kind.DEVICE, flags: int = 0) -> _runtime.Allocation:
-    context = current_context()
+    context = allocating_context()
     try:
         return _runtime.allocate(context, size, kind, flags)
     except _runtime.CudaError as error:

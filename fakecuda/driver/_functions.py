@@ -8,7 +8,8 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._pvt_struct import packer
-from fakecuda._runtime import Code, CudaError, Dim3, context_stack, observers
+from fakecuda._runtime import Code, CudaError, Dim3, observers
+from fakecuda._runtime.state import this_thread
 from fakecuda.driver._arguments import ArgumentHandler, format_of_types, pack_call
 from fakecuda.driver._constants import function_attribute
 from fakecuda.driver._contexts import Context, cache_preference
@@ -98,7 +99,7 @@ class Function(Uncopyable):
         self, grid: Any, block: Any, args: tuple[Any, ...], shared: int, stream: Stream | None
     ) -> None:
         context = self._runtime.module.context
-        if block != self._checked_block or context.error or context not in context_stack()[-1:]:
+        if block != self._checked_block or context.error or context not in this_thread.stack[-1:]:
             self._set_block_shape(*instance(block, tuple))
         self._launch_kernel(grid, block, self._pack_prepared(args), shared, stream)
 

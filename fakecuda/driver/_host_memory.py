@@ -12,7 +12,7 @@ from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind, Span
 from fakecuda._runtime.memory.allocating import HOST_DEVICEMAP
 from fakecuda.driver._constants import mem_attach_flags
-from fakecuda.driver._contexts import owning_context
+from fakecuda.driver._context_stack import allocating_context, owning_context
 from fakecuda.driver._conversions import host_shape, host_span, unsigned
 from fakecuda.driver._device_memory import DeviceAllocation, Owner, allocate
 from fakecuda.driver._errors import failure, reported_as
@@ -180,7 +180,7 @@ def aligned_zeros_like(array: Any, alignment: int = 4096) -> NDArray[Any]:
 
 def _managed(shape: Shape, dtype: DTypeLike, order: str, mem_flags: int, zeroed: bool) -> NDArray[Any]:
     def make_owner(size: int) -> ManagedAllocation:
-        context = _runtime.current_context()
+        context = allocating_context()
         return ManagedAllocation(_runtime.allocate(context, size, Kind.MANAGED, unsigned(mem_flags, 32), zeroed=zeroed))
 
     with reported_as("cuMemAllocManaged"):
@@ -212,5 +212,5 @@ def register_host_memory(ary: NDArray[Any], flags: int = 0) -> NDArray[Any]:
         raise failure("register_host_memory", Code.INVALID_VALUE, "ary argument is not contiguous")
     span = host_span(ary)
     with reported_as("cuMemHostRegister"):
-        allocation = _runtime.register(_runtime.current_context(), span.address, span.width, unsigned(flags, 32), ary)
+        allocation = _runtime.register(allocating_context(), span.address, span.width, unsigned(flags, 32), ary)
     return array_over(RegisteredHostMemory(allocation), span.address, ary.shape, ary.dtype, "C")

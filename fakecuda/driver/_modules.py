@@ -10,6 +10,7 @@ from typing import Any
 from fakecuda import _compile, _runtime
 from fakecuda._runtime import Code, CudaError, current_context
 from fakecuda.driver._constants import jit_input_type, jit_option
+from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, host_span, instance
 from fakecuda.driver._errors import failure, reported_as, translate
 from fakecuda.driver._functions import Function
@@ -107,7 +108,7 @@ def _read_images(data: bytes, options: Options) -> list[_compile.Image]:
 
 
 def _load(data: bytes, options: Options = ()) -> Module:
-    return Module(_runtime.Module(current_context(), _read_images(data, options)))
+    return Module(_runtime.Module(allocating_context(), _read_images(data, options)))
 
 
 def module_from_buffer(buffer: Any, options: Options = (), message_handler: MessageHandler | None = None) -> Module:
@@ -167,7 +168,7 @@ class Linker(Uncopyable):
     def link_module(self) -> Module:
         with _logged_as("cuLinkComplete", self._message_handler):
             try:
-                module = Module(_runtime.Module(current_context(), self._unlinked()))
+                module = Module(_runtime.Module(allocating_context(), self._unlinked()))
             except CudaError as error:
                 if error.code is not Code.INVALID_PTX:
                     raise

@@ -15,7 +15,7 @@ import numpy as np
 from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind
 from fakecuda.driver._arguments import POINTER_TYPES
-from fakecuda.driver._contexts import owning_context
+from fakecuda.driver._context_stack import allocating_context, owning_context
 from fakecuda.driver._conversions import Uncopyable, host_shape, instance, unsigned
 from fakecuda.driver._device_memory import Owner
 from fakecuda.driver._errors import MemoryError, failure, reported_as
@@ -193,7 +193,7 @@ class PageLockedMemoryPool(_Pool):
 
     def _new_block(self, size: int) -> Owner:
         with reported_as("cuMemHostAlloc"):
-            return Owner(_runtime.allocate(_runtime.current_context(), size, Kind.PINNED, self._flags))
+            return Owner(_runtime.allocate(allocating_context(), size, Kind.PINNED, self._flags))
 
     def allocate(self, shape: Iterable[int], dtype: DTypeLike, order: str = "C") -> NDArray[Any]:
         """An uninitialised array, whose block returns to the pool when the array is collected."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fakecuda import _runtime
-from fakecuda.driver._contexts import owning_context
+from fakecuda.driver._context_stack import owning_context
 from fakecuda.driver._conversions import Uncopyable, instance, unsigned
 from fakecuda.driver._errors import reported_as, translate, unsupported
 

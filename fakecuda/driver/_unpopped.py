@@ -8,7 +8,6 @@ import sys
 import threading
 from typing import Any
 
-from fakecuda import _runtime
 from fakecuda._runtime.state import state
 
 _MESSAGE = (
@@ -21,7 +20,7 @@ class _ThreadEnd:
     """Collected with its thread's state: for the main thread, after the exit handlers and every module's objects."""
 
     def __init__(self) -> None:
-        self._stack, self._thread = _runtime.context_stack(), threading.get_ident()
+        self._stack, self._thread = state.thread.pushed_by_pycuda, threading.get_ident()
         self._message = _MESSAGE.encode()
 
     def __del__(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from fakecuda._runtime import context_stack
+from fakecuda._runtime.state import this_thread
 from fakecuda.compyte.array import ArrayFlags
 from fakecuda.driver import Context, mem_alloc
 from fakecuda.elementwise._grid import splay
@@ -47,7 +47,7 @@ class ArrayBase:
             assert base is None, "an array with a base needs gpudata"
             gpudata = allocator(self.nbytes) if self.size else None
         self.gpudata = gpudata
-        if not context_stack():
+        if not this_thread.stack:
             Context.get_device()  # PyCUDA plans a launch for every new array, so even a view needs a context
 
     @property

@@ -390,6 +390,7 @@ def two_contexts_of_one_device(what):
     ok(rt.cudaSetDevice(0))
     runtime, own = Runtime(), np.uintp(ok(rt.cudaMalloc(4)))
     ask("cudaMemset", lambda: rt.cudaMemset(int(x), 0, 4))
+    ok(rt.cudaDeviceSynchronize())
     launches = {
         "memory": lambda: runtime.launch(x, 1, None),
         "stream": lambda: runtime.launch(x, 1, stream),

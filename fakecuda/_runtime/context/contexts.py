@@ -71,6 +71,9 @@ class Context(Handled):
         self._per_thread = threading.local()
         with scheduler.lock:
             self.arena.visibility.show(self, self.space)
+            for other in [other for other in state.contexts if other.device is device]:
+                other.arena.visibility.show(self, self.space)
+                self.arena.visibility.show(other, other.space)
             state.host_arena.visibility.show(self, self.space)
             state.contexts.add(self)
             if is_primary:
@@ -80,6 +83,11 @@ class Context(Handled):
     def latest(self) -> Context:
         """Itself, or the primary context that has taken its place."""
         return (self.is_primary and self.device.primary_context) or self
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it can be used, or is a primary context that a reset has emptied and that is still retained."""
+        return not self.destroyed or (self.is_primary and self.latest.references > 0 and state.initialized)
 
     def successor(self) -> Context:
         """The primary context that takes the place of this destroyed one."""
@@ -190,7 +198,7 @@ class Context(Handled):
     def disable_peer_access(self, peer: Context) -> None:
         self.wait_until_idle()
         with scheduler.lock:
-            if peer is self or not peer.arena.visibility.is_shown_to(self):
+            if peer.device is self.device or not peer.arena.visibility.is_shown_to(self):
                 raise CudaError(Code.PEER_ACCESS_NOT_ENABLED)
             peer.arena.visibility.hide(self)
 
@@ -224,4 +232,7 @@ class Context(Handled):
         with scheduler.lock:
             state.host_arena.visibility.hide(self)
             state.contexts.discard(self)
+            for other in list(state.contexts):
+                other.arena.visibility.hide(self)
+                self.arena.visibility.hide(other)
             self.arena = Arena()

@@ -31,6 +31,7 @@ class Device:
         self.used_memory = 0
         self.fault: CudaError | None = None  # of a kernel, after which the process cannot use the device again
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
+        self.is_retained_implicitly = False
         self.pools: dict[Pool, None] = {}
 
     @property

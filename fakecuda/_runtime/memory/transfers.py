@@ -118,8 +118,8 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
     refuse_in_host_function()
     if not asynchronous:
         stream.refuse_capture()
+    stream.context.check()
     if not source.size:
-        stream.context.check()
         return
     work = Copy(destination, source, owner)
     target, origin = work.destination_allocation, work.source_allocation
@@ -147,8 +147,8 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
 
 
 def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, asynchronous: bool = False) -> None:
+    stream.context.check()
     if not span.size:
-        stream.context.check()
         return
     work = Fill(span, value, element_size)
     _refuse_freed(stream, work.allocation)

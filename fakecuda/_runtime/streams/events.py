@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.handles import Handled
-from fakecuda._runtime.state import handles, observers, scheduler, this_thread
+from fakecuda._runtime.state import handles, observers, scheduler
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 
 if TYPE_CHECKING:
@@ -75,8 +75,6 @@ class Event(Handled):
     def synchronize(self) -> None:
         self.refuse_capture()
         refuse_unsafe_call()
-        if this_thread.is_in_host_function and self._is_reached():  # a host function cannot wait
-            return
         if self.marker is not None:
             scheduler.wait([self.marker])
         self.context.host_has_waited(self)

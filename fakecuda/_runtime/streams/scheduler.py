@@ -116,6 +116,9 @@ class Scheduler(Queues):
 
     def wait(self, goals: Sequence[Work]) -> None:
         if self.running and goals and self.caller_is_running_work:
+            self.settle(goals)
+            if all(goal.done for goal in goals):
+                return
             raise CudaError(Code.NOT_PERMITTED, "a host function or finaliser cannot wait for the work it interrupts")
         try:
             while True:

@@ -10,7 +10,7 @@ from fakecuda._abi import Pointer, Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory import batches
 from fakecuda._runtime.memory.batches import BatchedCopy
-from fakecuda.cudart import _contexts, _regions
+from fakecuda.cudart import _regions
 from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
 from fakecuda.cudart._library import api
@@ -85,7 +85,7 @@ def cudaMemcpyFromSymbolAsync(dst: int, symbol: int, count: int, offset: int, ki
 
 def _copy_between_devices(ends: Callable[[], Ends], ordinals: tuple[int, int], stream: int | None) -> None:
     for ordinal in ordinals:
-        _contexts.device(ordinal)
+        rt.device(ordinal)
     rt.copy(uncaptured_stream(stream or 0), *ends(), asynchronous=stream is not None)
 
 

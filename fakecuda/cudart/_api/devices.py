@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer
+from fakecuda._runtime.context.current import prefer_device, set_device, was_reset
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.state import handles, state
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
@@ -33,33 +34,32 @@ def cudaGetDeviceCount() -> int:
 @api
 def cudaGetDevice() -> int:
     refuse_in_host_function()
-    return _contexts.current_device().ordinal
+    return rt.current_device().ordinal
 
 
 @api
 def cudaSetDevice(device: int) -> None:
-    _contexts.choose_device(device)
-    _contexts.current_context()
+    set_device(rt.device(device))
 
 
 @api
 def cudaSetValidDevices(device_arr: Pointer, length: int) -> None:
     if not 0 <= length <= rt.device_count() or (length and not device_arr):
         raise invalid_value(f"the list of devices is null, or its length is not from 0 to {rt.device_count()}")
-    ordinals = [_contexts.device(ordinal).ordinal for ordinal in device_arr.read(length)]
-    _contexts.prefer_device(ordinals[0] if ordinals else 0)  # every device can be used, so the first always is
+    devices = [rt.device(ordinal) for ordinal in device_arr.read(length)]
+    prefer_device(devices[0] if devices else rt.device(0))  # every device can be used, so the first always is
 
 
 @api
 def cudaInitDevice(device: int, deviceFlags: int, flags: int) -> None:
-    context = _contexts.primary_context(_contexts.device(device))
+    context = rt.implicit_primary_context(rt.device(device))
     if flags & types.cudaInitDeviceFlagsAreValid:
         _set_flags(context, deviceFlags)
 
 
 @api
 def cudaSetDeviceFlags(flags: int) -> None:
-    _set_flags(_contexts.current_context(), flags)
+    _set_flags(rt.implicit_context(), flags)
 
 
 def _set_flags(context: rt.Context, flags: int) -> None:
@@ -72,28 +72,27 @@ def _set_flags(context: rt.Context, flags: int) -> None:
 @api
 def cudaGetDeviceFlags() -> int:
     refuse_in_host_function()
-    return 0 if _contexts.was_reset() else int(_contexts.current_context().flags | types.cudaDeviceMapHost)
+    return 0 if was_reset() else int(rt.implicit_context().flags | types.cudaDeviceMapHost)
 
 
 @api
 def cudaDeviceSynchronize() -> None:
-    _contexts.current_context().synchronize()
+    rt.implicit_context().synchronize()
 
 
 @api
 def cudaDeviceReset() -> None:
-    _contexts.note_reset()
-    state.reset(_contexts.current_device())
+    state.reset(rt.current_device())
 
 
 @api
 def cudaDeviceGetLimit(limit: int) -> int:
-    return rt.get_limit(_contexts.current_context(), limit)
+    return rt.get_limit(rt.implicit_context(), limit)
 
 
 @api
 def cudaDeviceSetLimit(limit: int, value: int) -> None:
-    rt.set_limit(_contexts.current_context(), limit, value)
+    rt.set_limit(rt.implicit_context(), limit, value)
 
 
 @api
@@ -140,7 +139,7 @@ _notifications: set[tuple[rt.Device, int]] = set()
 @api
 def cudaDeviceRegisterAsyncNotification(device: int, callbackFunc: int, userData: int) -> int:
     """The only notification is that the device is over its budget of memory, which never happens here."""
-    chosen, handle = _contexts.device(device), handles.new_number()
+    chosen, handle = rt.device(device), handles.new_number()
     if not callbackFunc:
         raise invalid_value("the callback is null")
     _notifications.add((chosen, handle))
@@ -149,6 +148,6 @@ def cudaDeviceRegisterAsyncNotification(device: int, callbackFunc: int, userData
 
 @api
 def cudaDeviceUnregisterAsyncNotification(device: int, callback: int) -> None:
-    if (registration := (_contexts.device(device), callback)) not in _notifications:
+    if (registration := (rt.device(device), callback)) not in _notifications:
         raise invalid_value(f"{callback:#x} is not a callback that is registered on device {device}")
     _notifications.remove(registration)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute
@@ -11,7 +12,6 @@ from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs.graph import Node
 from fakecuda._runtime.graphs.operations import KernelOperation
 from fakecuda._runtime.streams.streams import nearest_priority
-from fakecuda.cudart import _contexts
 from fakecuda.cudart._api.graph_nodes import operation_at
 from fakecuda.cudart._api.launches import check_launch_attribute
 from fakecuda.cudart._errors import check_member
@@ -41,7 +41,7 @@ def _check(attribute: Any, allowed: set[LaunchAttribute]) -> None:
 @api
 def cudaGraphKernelNodeGetAttribute(hNode: int, attr: int) -> Any:
     kernel, value = operation_at(hNode, KernelOperation), types.cudaLaunchAttributeValue()
-    profile = (kernel.context or _contexts.current_context()).device.profile
+    profile = (kernel.context or rt.implicit_context()).device.profile
     _check(attr, _READABLE)
     if attr == LaunchAttribute.COOPERATIVE:
         value.cooperative = kernel.is_cooperative

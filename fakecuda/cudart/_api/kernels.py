@@ -78,7 +78,7 @@ def cudaFuncSetAttribute(func: int, attr: int, value: int) -> None:
 
 @api
 def cudaKernelSetAttributeForDevice(kernel: int, attr: int, value: int, device: int) -> None:
-    context = _contexts.context_on(_contexts.device(device))
+    context = _contexts.context_on(rt.device(device))
     if not kernel:
         raise CudaError(Code.INVALID_HANDLE, "the kernel is null")
     _images.find_kernel(kernel, context).set_attribute(attr, value)

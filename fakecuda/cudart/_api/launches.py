@@ -29,7 +29,7 @@ def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, 
         detail = f"the stream is on device {owner.ordinal}, and the current device is {context.device.ordinal}"
         raise CudaError(Code.INVALID_HANDLE, f"{detail}: call cudaSetDevice first")
     try:
-        kernel = _images.find_kernel(function, context)
+        kernel = _images.find_kernel(function, stream.context)
     except CudaError as error:
         # A GPU would have run it, so a program that checks only its next synchronisation must not miss this.
         if error.code is Code.NOT_SUPPORTED:
@@ -61,7 +61,7 @@ def check_launch_attribute(attribute: int, value: Struct) -> None:
     check_member(attribute, types.cudaLaunchAttributeID)
     if attribute == LaunchAttribute.SYNCHRONIZATION_POLICY:
         raise invalid_value("only a stream has a synchronisation policy")
-    check_value(LaunchAttribute(attribute), read_value(attribute, value), _contexts.current_device().profile)
+    check_value(LaunchAttribute(attribute), read_value(attribute, value), rt.current_device().profile)
     if attribute == LaunchAttribute.CLUSTER_DIMENSION and math.prod(shape(value.clusterDim)) > 1:
         raise unsupported("clusters of more than one block")
     if attribute == LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE and value.deviceUpdatableKernelNode.deviceUpdatable:

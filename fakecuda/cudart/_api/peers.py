@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer
 from fakecuda._hardware import PeerLink
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda.cudart import _contexts
 from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
@@ -13,25 +13,25 @@ from fakecuda.cudart._types import types
 
 @api
 def cudaDeviceCanAccessPeer(device: int, peerDevice: int) -> int:
-    return _contexts.device(device).can_access(_contexts.device(peerDevice))
+    return rt.device(device).can_access(rt.device(peerDevice))
 
 
 @api
 def cudaDeviceEnablePeerAccess(peerDevice: int, flags: int) -> None:
-    peer = _contexts.device(peerDevice)
+    peer = rt.device(peerDevice)
     check_flags(flags, 0)
-    _contexts.current_context().enable_peer_access(_contexts.primary_context(peer))
+    rt.implicit_context().enable_peer_access(rt.implicit_primary_context(peer))
 
 
 @api
 def cudaDeviceDisablePeerAccess(peerDevice: int) -> None:
-    _contexts.current_context().disable_peer_access(_contexts.primary_context(_contexts.device(peerDevice)))
+    rt.implicit_context().disable_peer_access(rt.implicit_primary_context(rt.device(peerDevice)))
 
 
 def _link(source: int, destination: int) -> PeerLink:
-    if _contexts.device(source) is _contexts.device(destination):
+    if rt.device(source) is rt.device(destination):
         raise CudaError(Code.INVALID_DEVICE, "a device is not its own peer")
-    return _contexts.device(source).profile.peer_link
+    return rt.device(source).profile.peer_link
 
 
 @api
@@ -57,7 +57,7 @@ def _check_operations(operations: Pointer, count: int) -> None:
 @api
 def cudaDeviceGetHostAtomicCapabilities(operations: Pointer, count: int, device: int) -> list[int]:
     """Every card that fakecuda stands in for reaches its host by PCIe."""
-    _contexts.device(device)
+    rt.device(device)
     _check_operations(operations, count)
     return [0] * count
 

@@ -72,7 +72,7 @@ def _device(ordinal: int) -> rt.Device:
     _contexts.initialize()
     if ordinal not in range(rt.device_count()):
         raise invalid_value(f"there is no device {ordinal}")
-    return _contexts.device(ordinal)
+    return rt.device(ordinal)
 
 
 def _is_device(location: Struct) -> bool:
@@ -99,7 +99,7 @@ def accessible_devices(descriptions: list[Struct]) -> dict[rt.Device, bool]:
         check_member(description.flags, types.cudaMemAccessFlags)
         if description.flags == _READ or not _is_device(description.location):
             raise not_supported("only devices can be given access, and only to both read and write")
-        peer = _contexts.device(description.location.id)
+        peer = rt.device(description.location.id)
         _contexts.context_on(peer)  # memory is shown to the contexts that exist
         access[peer] = bool(description.flags)
     return access
@@ -132,7 +132,7 @@ def cudaMemPoolDestroy(memPool: int) -> None:
 
 @api
 def cudaDeviceGetDefaultMemPool(device: int) -> int:
-    return pools.default_pool(_contexts.device(device)).handle
+    return pools.default_pool(rt.device(device)).handle
 
 
 @api
@@ -241,13 +241,13 @@ def _mark_named(attribute: Any) -> str | None:
 
 @api
 def cudaDeviceGetGraphMemAttribute(device: int, attr: Any) -> Any:
-    memory = allocations.graph_memory[_contexts.device(device)]
+    memory = allocations.graph_memory[rt.device(device)]
     return ctypes.c_uint64(getattr(memory, _mark_named(attr) or "reserved"))
 
 
 @api
 def cudaDeviceSetGraphMemAttribute(device: int, attr: Any, value: Variant) -> None:
-    memory = allocations.graph_memory[_contexts.device(device)]
+    memory = allocations.graph_memory[rt.device(device)]
     if (mark := _mark_named(attr)) is None or _read(value, ctypes.c_uint64):
         raise invalid_value("only the high-water marks can be set, and only to 0")
     setattr(memory, mark, memory.reserved)
@@ -255,4 +255,4 @@ def cudaDeviceSetGraphMemAttribute(device: int, attr: Any, value: Variant) -> No
 
 @api
 def cudaDeviceGraphMemTrim(device: int) -> None:
-    allocations.graph_memory[_contexts.device(device)].trim()
+    allocations.graph_memory[rt.device(device)].trim()

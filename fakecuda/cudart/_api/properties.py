@@ -8,7 +8,7 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
-from fakecuda.cudart import _contexts, _formats
+from fakecuda.cudart import _formats
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
@@ -58,12 +58,12 @@ _WITHOUT_ATTRIBUTE = ("name", "uuid", "luid", "luidDeviceNodeMask", "totalGlobal
 @api
 def cudaDeviceGetAttribute(attr: int, device: int) -> int:
     refuse_in_host_function()
-    return _contexts.device(device).attribute(attr)
+    return rt.device(device).attribute(attr)
 
 
 @api
 def cudaGetDeviceProperties(device: int) -> Any:
-    chosen = _contexts.device(device)
+    chosen = rt.device(device)
     numbers = {name.lower(): number for name, number in types.header.enums["cudaDeviceAttr"].items()}
 
     def attribute(name: str) -> int:
@@ -81,12 +81,12 @@ def cudaGetDeviceProperties(device: int) -> Any:
 @api
 def cudaChooseDevice(prop: Struct) -> int:
     """All devices are alike, so the first fits as well as any."""
-    return _contexts.device(0).ordinal
+    return rt.device(0).ordinal
 
 
 @api
 def cudaDeviceGetPCIBusId(length: int, device: int) -> bytes:
-    bus_id = _contexts.device(device).pci_bus_id.encode()
+    bus_id = rt.device(device).pci_bus_id.encode()
     if length <= 0:
         raise invalid_value(f"the buffer cannot have {length} bytes")
     if length <= len(bus_id):
@@ -103,4 +103,4 @@ def cudaDeviceGetByPCIBusId(pciBusId: bytes) -> int:
 @api
 def cudaDeviceGetTexture1DLinearMaxWidth(fmtDesc: Struct, device: int) -> int:
     texel = _formats.texel_format(fmtDesc)
-    return _contexts.device(device).profile.linear_texture_width(texel.size)
+    return rt.device(device).profile.linear_texture_width(texel.size)
