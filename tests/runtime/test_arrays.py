@@ -96,6 +96,7 @@ def test_a_context_keeps_its_arrays_and_textures_until_it_is_destroyed():
 def test_handles_are_used_again():
     context = _runtime.current_context()
     array, handles = arrays.Array(context, FLOAT, (4, 4, 0)), set()
+    textures.Surface(context, array).destroy()  # frees what earlier tests left to be freed with it
     for _ in range(100):
         surface = textures.Surface(context, array)
         handles.add(surface.handle)
