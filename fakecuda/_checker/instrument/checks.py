@@ -18,7 +18,7 @@ class StartKernel(Check):
     handler = "check.start"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class EnterFrame(Check):
     """Makes a routine's local variables undefined. It takes the frame's address."""
 
@@ -29,7 +29,7 @@ class EnterFrame(Check):
     signature = "=r"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class CheckAccess(Check):
     """Takes the address. Outside global memory it gives the one that the access is to use, without the window."""
 
@@ -63,7 +63,7 @@ class BeginCopy(CheckAccess):
     handler = "check.begin_copy"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class LateRead(CheckAccess):
     """The lanes in which the predicate equals `sense` use what was loaded speculatively."""
 
@@ -72,7 +72,7 @@ class LateRead(CheckAccess):
     signature = "=[rl]p"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class CheckMalloc(Check):
     """Comes just before a malloc."""
 
@@ -80,7 +80,7 @@ class CheckMalloc(Check):
     handler = "check.malloc"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class CheckFree(Check):
     """Comes just before a free."""
 
@@ -88,7 +88,7 @@ class CheckFree(Check):
     handler = "check.free"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class FollowCall(Check):
     """Adds a call to a thread's path, or takes it off."""
 
@@ -97,7 +97,7 @@ class FollowCall(Check):
     handler = "check.call"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class ReachBarrier(Check):
     """Before a barrier for the whole block."""
 
@@ -126,7 +126,7 @@ class LeaveNamedBarrier(Check):
     signature = "=r"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Release(Check):
     """After a fence that publishes the thread's stores."""
 
@@ -134,7 +134,7 @@ class Release(Check):
     handler = "check.fence"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class HangIf(Check):
     """The lanes in which the predicate equals `sense` would loop for ever."""
 
@@ -143,7 +143,7 @@ class HangIf(Check):
     signature = "=p"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class ReachCollective(Check):
     """Takes the mask, and a shuffle's lane and clamp."""
 
@@ -155,7 +155,7 @@ class ReachCollective(Check):
     signature = "=r(rr)?"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class LeaveCollective(Check):
     """Passes on the definedness of what the lane got."""
 
@@ -165,7 +165,7 @@ class LeaveCollective(Check):
     handler = "check.leave_collective"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class ComputeShadow(Check):
     """Takes the sources of a `Compute`, and finds the definedness of its result."""
 
@@ -179,7 +179,7 @@ class ComputeShadow(Check):
     signature = "=[prl]{0,4}"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Define(Check):
     """Marks a range of slots as defined."""
 
@@ -188,7 +188,7 @@ class Define(Check):
     handler = "check.define"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Undefine(Check):
     """Marks a register that has not been written yet."""
 
@@ -197,7 +197,7 @@ class Undefine(Check):
     handler = "check.undefine"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class RequireDefined(Check):
     """Reports `problem` in the lanes where the slot is undefined."""
 
@@ -207,7 +207,7 @@ class RequireDefined(Check):
     handler = "check.require"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class BeginTaintedBranch(Check):
     """The slot steers the branch."""
 
@@ -216,7 +216,7 @@ class BeginTaintedBranch(Check):
     handler = "check.begin_tainted_branch"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class EndTaintedBranch(Check):
     """The slot is a result of the branch. Slot zero ends it."""
 

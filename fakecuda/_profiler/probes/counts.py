@@ -8,7 +8,7 @@ from fakecuda._profiler.probes.requests import Direction
 from fakecuda._ptx.ir import Probe, Space
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Count(Probe):
     """An operation of the profiler."""
 
@@ -35,7 +35,7 @@ class CountChoice(Count):
     signature = "=r"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class CountAccess(Count):
     """The requests at an address. A generic one has a row for each space."""
 

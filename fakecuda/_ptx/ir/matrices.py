@@ -59,7 +59,7 @@ class TransposeTiles(Op):
     signature = "r+=r+"
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class MatrixProduct(Op):
     """D = A x B + C in the layout of mma. The sources are the fragments of A, B and C, then the sparsity metadata."""
 
@@ -74,7 +74,7 @@ class MatrixProduct(Op):
     signature = "r+=r+|l+=l+r"
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class QuadPairProduct(Op):
     """Volta's m8n8k4: four products of halves, each in eight of the lanes."""
 

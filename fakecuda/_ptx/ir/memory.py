@@ -66,7 +66,7 @@ class AtomicOperation(Enum):
     MBARRIER = "mbarrier"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Access(Op):
     """Of consecutive elements at `address + offset`. Shared and local addresses have 32 bits."""
 
@@ -106,7 +106,7 @@ class Access(Op):
         return self.order >= Order.RELAXED
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Load(Access):
     """Has a result for each element."""
 
@@ -135,7 +135,7 @@ class Store(Access):
         return self.size * len(self.values)
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Atomic(Access):
     """Of one element. It has no result if the old value is unused; one of 16 bytes has two registers for each value."""
 
@@ -154,7 +154,7 @@ class Atomic(Access):
         return self.kind in (AccessKind.DATA, AccessKind.MBARRIER)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Fence(Op):
     """An access that acquires has one after it, and one that releases has one before it, with the access's order."""
 

@@ -21,7 +21,10 @@ class Entry(NamedTuple):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Op:
-    """A subclass adds its own fields. Passes that follow the flow of data need only these."""
+    """A subclass adds its own fields. Passes that follow the flow of data need only these.
+
+    Operations compare by identity. Most subclasses go without slots and a repr of their own, which slow the import.
+    """
 
     results: list[Register] = field(default_factory=list)
     sources: list[Register] = field(default_factory=list)
@@ -98,14 +101,14 @@ class Exit(Terminator):
     """Ends the thread."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Fail(Op):
     """Stops the kernel with a fault."""
 
     cause: Cause
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class ReadClock(Op):
     """Gives nanoseconds."""
 
@@ -151,7 +154,7 @@ class GrowStack(Op):
     signature = "=r"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class CheckStack(Op):
     """Faults if the bytes of a GPU's stack in the source are past the limit."""
 
@@ -159,7 +162,7 @@ class CheckStack(Op):
     signature = "=r"
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Hook(Op):
     """Calls a handler of the checker or the profiler, whose arguments are the subclass's fields, in their order."""
 

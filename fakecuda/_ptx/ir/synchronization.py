@@ -25,7 +25,7 @@ class BarrierOp(Op):
         return self.sources[1]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Barrier(BarrierOp):
     """Arrives and waits. With a predicate, it gives the count of the threads in which that is true."""
 
@@ -74,7 +74,7 @@ class ShuffleMode(IntEnum):
     BFLY = 3
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Shuffle(WarpCollective):
     """Gives another lane's value."""
 
@@ -98,7 +98,7 @@ class Match(WarpCollective):
     signature = "r=rr"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Reduce(WarpCollective):
     """Combines the members' values."""
 

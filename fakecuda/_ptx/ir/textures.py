@@ -29,7 +29,7 @@ class BoundaryMode(IntEnum):
     ZERO = 2
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class FetchTexture(Op):
     """Takes the handle, the layer, three coordinates, the packed offsets, and the level or two gradients."""
 
@@ -40,7 +40,7 @@ class FetchTexture(Op):
     signature = "rrrr=lrrrrr(r|r{6})"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class QueryTexture(Op):
     """Takes the handle and the level."""
 
@@ -49,7 +49,7 @@ class QueryTexture(Op):
     signature = "r=lr"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class LocateTexel(Op):
     """From a surface's handle, x, y, and z or the layer to an address, which is zero if the access is dropped."""
 
@@ -60,7 +60,7 @@ class LocateTexel(Op):
     signature = "l=lrrr"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class MoveUnaligned(Op):
     """Loads its results from a surface's address, or stores its other sources there."""
 
