@@ -100,7 +100,7 @@ class Variable:
         self.managed = False
         self.initializer: str | None = None
         self.unit: Unit | None = None
-        self.scope: Scope | None = None  # if it is declared inside a function
+        self.scope: LexicalScope | None = None  # if it is declared inside a function
 
 
 class Label:
@@ -109,10 +109,10 @@ class Label:
         self.targets: tuple[str, ...] = ()  # of `.branchtargets`
 
 
-class Scope:
+class LexicalScope:
     """The names declared between a pair of braces."""
 
-    def __init__(self, parent: Scope | None) -> None:
+    def __init__(self, parent: LexicalScope | None) -> None:
         self.parent = parent
         self.names: dict[str, Variable | Label] = {}
         self.numbered: dict[str, tuple[Variable, int]] = {}  # `%r<8>` by its prefix
@@ -120,7 +120,7 @@ class Scope:
     def find(self, name: str) -> Variable | Label | None:
         """The declaration of `name`. All the registers of `%r<8>` share one."""
         prefix = name.rstrip("0123456789")
-        scope: Scope | None = self
+        scope: LexicalScope | None = self
         while scope:
             if name in scope.names:
                 return scope.names[name]
@@ -138,7 +138,7 @@ class Statement(NamedTuple):
     opcode: str  # with its modifiers: "ld.global.f32"
     operands: tuple[Operand, ...]
     guard: str | Negated | None
-    scope: Scope
+    scope: LexicalScope
     site: Site
 
     @property

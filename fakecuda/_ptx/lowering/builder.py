@@ -27,6 +27,7 @@ from fakecuda._ptx.syntax import (
     FloatBits,
     Function,
     Label,
+    LexicalScope,
     Negated,
     Offset,
     Operand,
@@ -58,6 +59,7 @@ class Builder(Emitter):
         self.label_blocks: dict[Label, BasicBlock] = {}
         self._kernel_parameters = set(routine.function.parameters if routine.function.is_kernel else ())
         self._registers: dict[tuple[Variable, str], Register] = {}
+        self._named: dict[tuple[LexicalScope, str], Register] = {}  # saves looking a name up again
         self._extensions: list[tuple[str, Register, Register]] = []
 
     def begin(self, statement: Statement) -> None:
@@ -116,10 +118,17 @@ class Builder(Emitter):
 
     def register(self, operand: Operand) -> Register:
         """A declared register. The components of a vector, and the halves of a .b128, are `name.x` and so on."""
-        variable = self.register_variable(operand)
-        if variable is None or not isinstance(operand, str):
+        register = self._find_register(operand) if isinstance(operand, str) else None
+        if register is None:
             raise PtxError(f"{operand} is not a declared register")
-        return self.declared_register(variable, operand)
+        return register
+
+    def _find_register(self, name: str) -> Register | None:
+        key = self.statement.scope, name
+        register = self._named.get(key)
+        if register is None and (variable := self.register_variable(name)):
+            register = self._named[key] = self.declared_register(variable, name)
+        return register
 
     def declared_register(self, variable: Variable, operand: str) -> Register:
         name, _, component = operand.partition(".")
@@ -159,15 +168,14 @@ class Builder(Emitter):
     def source(self, operand: Operand, ptx_type: str) -> Register:
         """A register that holds `operand` as a value of this type. Bits above the type's may be junk."""
         bits = lane_bits(ptx_type)
+        if isinstance(operand, str) and (register := self._find_register(operand)):
+            if register.bits < bits:
+                raise PtxError(f"{operand} is too narrow for .{ptx_type}")
+            return self.resize(register, bits)
         if isinstance(operand, int | float | FloatBits):
             return self.constant(literal_bits(operand, ptx_type), bits)
         if isinstance(operand, Negated) and bits == 1:
             return self.compute("not.pred", self.source(operand.name, "pred"))
-        if isinstance(operand, str) and (variable := self.register_variable(operand)):
-            register = self.declared_register(variable, operand)
-            if register.bits < bits:
-                raise PtxError(f"{operand} is too narrow for .{ptx_type}")
-            return self.resize(register, bits)
         if isinstance(operand, str) and (special := read_special(self, operand)):
             return self.resize(special, bits)
         if isinstance(operand, str | Offset):

@@ -103,7 +103,7 @@ def lower_from_table(builder: Builder) -> bool:
     if entry is None or len(operands) != len(entry.sources) + 1:
         return False
     for operand, ptx_type in zip(operands, (entry.result, *entry.sources), strict=True):
-        if isinstance(operand, Pair | Vector) or (isinstance(operand, Negated) and ptx_type != "pred"):
+        if isinstance(operand, (Pair, Vector)) or (isinstance(operand, Negated) and ptx_type != "pred"):
             return False
     sources = [builder.source(operand, ptx_type) for operand, ptx_type in zip(operands[1:], entry.sources, strict=True)]
     builder.compute(entry.name, *sources, into=builder.result(operands[0], entry.result))

@@ -17,7 +17,7 @@ from fakecuda._ptx.parsing.declarations import (
 )
 from fakecuda._ptx.parsing.expressions import INTEGER, NAME, integer_literal
 from fakecuda._ptx.parsing.operands import parse_operands
-from fakecuda._ptx.syntax import Function, Label, Negated, Scope, Site, SourceLine, Statement, Variable
+from fakecuda._ptx.syntax import Function, Label, LexicalScope, Negated, Site, SourceLine, Statement, Variable
 
 _POSITION = rf"{INTEGER}\s+{INTEGER}\s+{INTEGER}"
 _ITEM = re.compile(
@@ -55,7 +55,7 @@ class _BodyParser:
     def __init__(self, function: Function) -> None:
         self._function = function
         self._body = Body([], [])
-        self._scope = Scope(None)
+        self._scope = LexicalScope(None)
         self._scope.names.update({variable.name: variable for variable in function.results + function.parameters})
         self._open_braces = [self._scope]
         self._scope_is_used = False
@@ -88,7 +88,7 @@ class _BodyParser:
             self._body.items.append(label := Label(name))
             _declare(self._open_braces[-1], label)
         elif found["brace"] == "{":
-            self._scope, self._scope_is_used = Scope(self._scope), False
+            self._scope, self._scope_is_used = LexicalScope(self._scope), False
             self._open_braces.append(self._scope)
         elif found["brace"]:
             if outer := self._open_braces[-1].parent:
@@ -132,7 +132,7 @@ class _BodyParser:
         first_name = variable.name if count is None else f"{variable.name}0"
         hides = self._scope_is_used and (self._scope.find(first_name) or first_name in unit.symbols)
         if hides and first_name not in self._scope.names:
-            self._scope, self._scope_is_used = Scope(self._scope), False
+            self._scope, self._scope_is_used = LexicalScope(self._scope), False
         variable.unit = unit
         if count is not None:
             self._scope.numbered[variable.name] = variable, count
@@ -149,6 +149,6 @@ class _BodyParser:
         _declare(self._scope, variable)
 
 
-def _declare(scope: Scope, meaning: Variable | Label) -> None:
+def _declare(scope: LexicalScope, meaning: Variable | Label) -> None:
     if scope.names.setdefault(meaning.name, meaning) is not meaning:
         raise PtxError(f"{meaning.name} is declared twice")

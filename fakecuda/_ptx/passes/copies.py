@@ -56,12 +56,15 @@ def remove_unused(routine: Routine) -> None:
     for block in reversed(routine.blocks):
         kept = []
         for op in reversed(block.ops):
-            is_read = any(reads[result] or result.is_linkage for result in op.results)
-            if not is_read and op.is_pure:
-                reads.subtract(op.sources)
-                continue
-            if not is_read and isinstance(op, Atomic) and not op.is_128_bit:
-                op.results = []
+            for result in op.results:
+                if reads[result] or result.is_linkage:
+                    break
+            else:
+                if op.is_pure:
+                    reads.subtract(op.sources)
+                    continue
+                if isinstance(op, Atomic) and not op.is_128_bit:
+                    op.results = []
             kept.append(op)
         block.ops = kept[::-1]
 
