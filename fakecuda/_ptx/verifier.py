@@ -95,13 +95,14 @@ def _operations(ops: list[Op], done: set[str]) -> Problems:
             continue
         if not _fits(op.signature, *map(tuple, widths)):
             yield f"the operands do not fit {op.signature!r}", op
-        for name, wanted in _field_types(op.__class__):
+        kind: type = type(op)
+        for name, wanted in _field_types(kind):
             if not isinstance(getattr(op, name), wanted):
                 yield f"{name} has the wrong type", op
             if name in _SET_BY and getattr(op, name) and _SET_BY[name] not in done:
                 yield f"{name} is set before {_SET_BY[name]}", op
         if isinstance(op, (ir.Access, ir.Fence)):
-            if op.order not in _ORDERS[type(op)] or (op.order is Order.WEAK) != (op.scope is Scope.THREAD):
+            if op.order not in _ORDERS[kind] or (op.order is Order.WEAK) != (op.scope is Scope.THREAD):
                 yield "the order or the scope is impossible", op
             if isinstance(op, ir.Access):
                 yield from _access(op)

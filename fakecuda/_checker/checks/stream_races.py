@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fakecuda import _runtime as rt
+from fakecuda._checker.instrument.plan import StoredConstant
 from fakecuda._checker.reporting.callers import located
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding, Location
@@ -25,7 +26,7 @@ _ADVICE = "record an event after the first, and make the other stream wait for i
 class _Kind(NamedTuple):
     writes: bool
     is_atomic: bool  # all its accesses are strong, and it waits for no flag
-    flag: tuple[int, int] | None  # the size and the value, if all that it does is set one flag to a constant
+    flag: StoredConstant | None  # the size and the value, if all that it does is set one flag to a constant
 
     def matters_to(self, other: _Kind) -> bool:
         if self.flag is not None and self.flag == other.flag:
