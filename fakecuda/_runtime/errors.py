@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import enum
 import sys
+from typing import TypeVar
 
 from fakecuda._runtime import output
+
+_Member = TypeVar("_Member", bound=enum.IntEnum)
 
 
 class Code(enum.IntEnum):
@@ -166,3 +169,16 @@ def invalid_value(detail: str) -> CudaError:
 
 def unsupported(what: str) -> CudaError:
     return CudaError(Code.NOT_SUPPORTED, f"fakecuda does not implement {what}")
+
+
+def member(enumeration: type[_Member], number: int) -> _Member:
+    """C code can pass any number for an enum."""
+    try:
+        return enumeration(number)
+    except ValueError:
+        raise invalid_value(f"{int(number)} is not a valid {enumeration.__name__}") from None
+
+
+def not_supported(detail: str) -> CudaError:
+    """For what CUDA itself lacks, where `unsupported` is for what fakecuda does."""
+    return CudaError(Code.NOT_SUPPORTED, detail)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.code.libraries import Library
     from fakecuda._runtime.context.contexts import Context
     from fakecuda._runtime.context.devices import Device
+    from fakecuda._runtime.graphs.allocations import GraphAllocation
     from fakecuda._runtime.memory.pools import SharedArena
     from fakecuda._runtime.observers import Observer
     from fakecuda._runtime.streams.capture import Capture
@@ -58,6 +59,8 @@ class State:
         # With unified addressing, every context sees page-locked and managed memory.
         self.host_arena = Arena(hidden_from_host=False)
         self.shared_arenas: weakref.WeakSet[SharedArena] = weakref.WeakSet()
+        # The latest at each address.
+        self.graph_allocations: weakref.WeakValueDictionary[int, GraphAllocation] = weakref.WeakValueDictionary()
 
         self.devices: dict[int, Device] = {}
         self.contexts: weakref.WeakSet[Context] = weakref.WeakSet()  # those that are not destroyed

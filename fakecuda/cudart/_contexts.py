@@ -16,8 +16,3 @@ def usable_context() -> rt.Context:
     context = rt.implicit_context()
     context.check()
     return context
-
-
-def context_on(chosen: rt.Device) -> rt.Context:
-    """For a call that names a device."""
-    return usable_context() if chosen is rt.current_device() else rt.implicit_primary_context(chosen)

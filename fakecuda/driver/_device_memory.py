@@ -6,6 +6,7 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind, Span, current_context
+from fakecuda._runtime.memory import pointers
 from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, address, unsigned
 from fakecuda.driver._errors import failure, reported_as, unsupported
@@ -104,26 +105,19 @@ def mem_alloc_like(ary: Any) -> DeviceAllocation:
 
 def mem_alloc_pitch(width: int, height: int, access_size: int) -> tuple[DeviceAllocation, int]:
     """Room for `height` rows of `width` bytes, and the bytes from one row to the next."""
-    pitch = _runtime.pitch_for(unsigned(width))
     with reported_as("cuMemAllocPitch"):
-        if unsigned(access_size, 32) not in (4, 8, 16):
-            raise _runtime.invalid_value(f"the access size must be 4, 8 or 16, not {access_size}")
+        pitch = _runtime.pitch_for(unsigned(width), unsigned(access_size, 32))
         return DeviceAllocation(allocate(pitch * unsigned(height))), pitch
 
 
 def mem_get_info() -> tuple[int, int]:
     """The device's free and total bytes."""
     with reported_as("cuMemGetInfo"):
-        context = current_context()
-        context.check()
-    return context.device.free_memory, context.device.total_memory
+        return pointers.memory_info(current_context())
 
 
 def mem_get_address_range(devptr: Any, /) -> tuple[int, int]:
     """The start and size of the allocation that holds an address."""
     with reported_as("cuMemGetAddressRange"):
         current_context().check()
-        allocation = _runtime.find(address(devptr))
-        if allocation is None:
-            raise _runtime.CudaError(Code.NOT_FOUND, f"{address(devptr):#x} is not in any allocation")
-    return allocation.address, allocation.size
+        return pointers.address_range(address(devptr))

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fakecuda import _runtime
-from fakecuda._runtime import Code, Kind, Span
-from fakecuda._runtime.memory.allocating import HOST_DEVICEMAP
-from fakecuda.driver._constants import mem_attach_flags
+from fakecuda._runtime import Code, Kind
+from fakecuda._runtime.memory import managed, pointers
 from fakecuda.driver._context_stack import allocating_context, owning_context
 from fakecuda.driver._conversions import host_shape, host_span, unsigned
 from fakecuda.driver._device_memory import DeviceAllocation, Owner, allocate
@@ -28,13 +27,9 @@ class HostPointer:
     _address: int
 
     def get_device_pointer(self) -> int:
-        self._require_mapped("cuMemHostGetDevicePointer")
-        return self._address
-
-    def _require_mapped(self, routine: str) -> None:
-        with reported_as(routine):
+        with reported_as("cuMemHostGetDevicePointer"):
             _runtime.current_context().check()
-            _runtime.require(Span(self._address, 1))
+            return pointers.device_pointer(self._address)
 
 
 class _MappedMemory(HostPointer, Owner):
@@ -50,8 +45,9 @@ class PagelockedHostAllocation(_MappedMemory):
         self._free()
 
     def get_flags(self) -> int:
-        self._require_mapped("cuMemHostGetFlags")
-        return self._runtime.flags | HOST_DEVICEMAP  # unified addressing maps all of it
+        with reported_as("cuMemHostGetFlags"):
+            _runtime.current_context().check()
+            return pointers.host_flags(self._address)
 
 
 class RegisteredHostMemory(_MappedMemory):
@@ -92,12 +88,7 @@ class ManagedAllocation(DeviceAllocation):
     def attach(self, mem_flags: int, stream: Stream | None = None) -> None:
         """A hint: host and kernels may use managed memory at the same time, whatever its attachment."""
         with reported_as("cuStreamAttachMemAsync"):
-            runtime_stream(stream).context.check()
-            _runtime.require(Span(self._address, 1))
-            if unsigned(mem_flags, 32) not in mem_attach_flags.values:
-                raise _runtime.invalid_value(f"{mem_flags} is not one of mem_attach_flags")
-            if mem_flags == mem_attach_flags.SINGLE and stream is None:
-                raise _runtime.invalid_value("memory cannot be attached to the default stream alone")
+            managed.attach(runtime_stream(stream), self._address, 0, unsigned(mem_flags, 32))
 
 
 def array_over(owner: Any, address: int, shape: tuple[int, ...], dtype: np.dtype[Any], order: str) -> NDArray[Any]:

@@ -72,6 +72,15 @@ def implicit_context() -> Context:
     return stack[-1]
 
 
+def context_on(chosen: Device) -> Context:
+    """For a call that names a device, which need not be the current one."""
+    if chosen is not current_device():
+        return implicit_primary_context(chosen)
+    context = implicit_context()
+    context.check()
+    return context
+
+
 def current_device() -> Device:
     stack = this_thread.stack
     return stack[-1].device if stack else device(this_thread.device_ordinal)

@@ -11,6 +11,7 @@ from fakecuda import _executor
 from fakecuda._hardware import DeviceProfile, PeerLink
 from fakecuda._hardware.visibility import device_uuid, visible_devices
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.memory.graph_memory import GraphMemory
 from fakecuda._runtime.state import state
 from fakecuda._settings import SettingError, check_environment, settings
 
@@ -33,6 +34,9 @@ class Device:
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
         self.is_retained_implicitly = False
         self.pools: dict[Pool, None] = {}
+        self.default_pool: Pool | None = None  # made when it is first asked for
+        self.chosen_pool: Pool | None = None
+        self.graph_memory = GraphMemory()
 
     @property
     def profile(self) -> DeviceProfile:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import weakref
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 from fakecuda._hardware import round_up
 from fakecuda._runtime.context.contexts import Context
+from fakecuda._runtime.context.current import context_on
 from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.context.features import Feature, require_feature
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.graphs.graph import Node, NodeType, Operation, Ownership, not_supported
+from fakecuda._runtime.errors import Code, CudaError, invalid_value, not_supported
+from fakecuda._runtime.graphs.graph import Node, NodeType, Operation, Ownership
 from fakecuda._runtime.memory.allocating import collect
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.memory.layout import ALIGNMENT
-from fakecuda._runtime.memory.pools import CHUNK, SharedArena
-from fakecuda._runtime.state import scheduler
+from fakecuda._runtime.memory.locations import AccessDescription, accessible_devices
+from fakecuda._runtime.memory.pools import AllocationType, PoolProperties, SharedArena
+from fakecuda._runtime.state import scheduler, state
 
 _ADDRESS_SPACE = 1 << 38  # a smaller request that the device cannot back fails only at launch
 
@@ -66,6 +68,10 @@ class GraphAllocation:
         return self.addresses.memory.address
 
     @property
+    def is_live(self) -> bool:
+        return self in self.device.graph_memory.allocations
+
+    @property
     def is_temporary(self) -> bool:
         return self.graph_handle in self.freeing_graphs
 
@@ -84,7 +90,7 @@ class GraphAllocation:
             self.new_bytes -= taken
             freed.unused_bytes -= taken
         self.graph_handle = node.graph.handle
-        _latest[self.address] = self
+        state.graph_allocations[self.address] = self
 
     def _donors(self, ranges: Sequence[FreedRange]) -> tuple[list[FreedRange], Sequence[FreedRange]]:
         """The latest ranges that together cover it, and those that later nodes should search."""
@@ -107,31 +113,23 @@ class GraphAllocation:
 
     def make_live(self) -> None:
         with scheduler.lock:
-            if self not in _live:
-                _live.add(self)
+            if not self.is_live:
+                self.device.graph_memory.allocations.add(self)
                 self.addresses.memory.freed = False
-                graph_memory[self.device].live += self.cost
+                self.device.graph_memory.live += self.cost
                 self.device.used_memory += self.cost
 
     def check_live(self) -> None:
-        if self not in _live:
+        if not self.is_live:
             raise invalid_value(f"the graph allocation at {self.address:#x} was freed, or its graph has not run")
 
     def free(self) -> None:
         with scheduler.lock:
             self.check_live()
-            _live.remove(self)
+            self.device.graph_memory.allocations.remove(self)
             self.addresses.memory.freed = True
-            graph_memory[self.device].live -= self.cost
+            self.device.graph_memory.live -= self.cost
             self.device.used_memory -= self.cost
-
-
-_latest: weakref.WeakValueDictionary[int, GraphAllocation] = weakref.WeakValueDictionary()  # by address
-_live: set[GraphAllocation] = set()  # those that outlast a launch
-
-
-def find_graph_allocation(address: int) -> GraphAllocation | None:
-    return _latest.get(address)
 
 
 class AllocateOperation(Operation):
@@ -139,6 +137,20 @@ class AllocateOperation(Operation):
 
     def __init__(self, allocation: GraphAllocation) -> None:
         self.allocation = allocation
+
+    @classmethod
+    def described(cls, properties: PoolProperties, size: int, access: Iterable[AccessDescription]) -> AllocateOperation:
+        """For a node that the program adds itself."""
+        if properties.allocation_type != AllocationType.PINNED:
+            raise invalid_value("the type of a graph's allocation must be pinned")
+        context = context_on(properties.device())
+        if properties.handle_types:
+            raise not_supported("a graph's allocation cannot be shared between processes")
+        if not size:
+            raise invalid_value("a graph's allocation cannot have 0 bytes")
+        if not all((peers := accessible_devices(access)).values()):
+            raise not_supported("a graph's allocation can only grant access")
+        return cls(GraphAllocation(context, size, peers))
 
     def attach(self, node: Node) -> None:
         _check_not_a_child(node)
@@ -150,7 +162,7 @@ class FreeOperation(Operation):
     node_type = NodeType.MEM_FREE
 
     def __init__(self, address: int) -> None:
-        if (allocation := find_graph_allocation(address)) is None:
+        if (allocation := state.graph_allocations.get(address)) is None:
             raise invalid_value(f"{address:#x} is not a graph's allocation, and a graph can free no other")
         self.allocation = allocation
 
@@ -175,28 +187,6 @@ def _check_not_a_child(node: Node) -> None:
         raise not_supported("CUDA cannot add a memory node to a child graph")
 
 
-class GraphMemory:
-    """What a device has set aside for graphs. It grows when one is launched, and only trimming shrinks it."""
-
-    def __init__(self) -> None:
-        self.live = self.reserved = 0
-        self.most_used = self.most_reserved = 0  # a GPU counts all that it has reserved as used
-
-    @property
-    def unused(self) -> int:
-        return self.reserved - self.live
-
-    def grow(self, size: int) -> None:
-        self.reserved = max(self.reserved, round_up(self.live + size, CHUNK))
-        self.most_used, self.most_reserved = max(self.most_used, self.reserved), max(self.most_reserved, self.reserved)
-
-    def trim(self) -> None:
-        self.reserved = round_up(self.live, CHUNK)
-
-
-graph_memory: defaultdict[Device, GraphMemory] = defaultdict(GraphMemory)
-
-
 class Footprint:
     """The memory of one executable's nodes."""
 
@@ -212,20 +202,20 @@ class Footprint:
     def upload(self) -> None:
         needed: Counter[Device] = Counter()
         for allocation in self._allocations:
-            needed[allocation.device] += allocation.new_bytes - allocation.cost * (allocation in _live)
+            needed[allocation.device] += allocation.new_bytes - allocation.cost * allocation.is_live
         for device, size in needed.items():
             if size > device.free_memory:
                 scheduler.settle(scheduler.tails())  # frees may be among the queued work
             if size > device.free_memory:
                 detail = f"the graph needs {size} bytes, and {device.free_memory} are free (see the `memory` setting)"
                 raise CudaError(Code.OUT_OF_MEMORY, detail)
-            graph_memory[device].grow(size)
+            device.graph_memory.grow(size)
         for arena in {allocation.addresses.arena for allocation in self._allocations}:
             arena.show()
 
     def launch(self, frees_first: bool) -> None:
         """Changes nothing if it fails."""
-        if not frees_first and not _live.isdisjoint(self._lasting):
+        if not frees_first and any(allocation.is_live for allocation in self._lasting):
             raise invalid_value("memory that the graph's last launch allocated has not been freed")
         for memory, user in self._users.items():
             if memory.freed:

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from fakecuda._runtime.context.contexts import Context
-from fakecuda._runtime.errors import Code, invalid_value
+from fakecuda._runtime.errors import Code, invalid_value, not_supported
 from fakecuda._runtime.graphs.allocations import Footprint
 from fakecuda._runtime.graphs.conditionals import ConditionalOperation, check_conditionals
-from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, not_supported
+from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership
 from fakecuda._runtime.graphs.lanes import Lanes, Plan, mark
 from fakecuda._runtime.graphs.updates import Change, Mismatch, graph_changes, node_changes
 from fakecuda._runtime.graphs.user_objects import UserObject

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fakecuda._runtime.context.contexts import Context
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import Code, CudaError, invalid_value, not_supported
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.state import handles
@@ -71,11 +71,6 @@ class Ownership(enum.Enum):
     CLONED_CHILD = enum.auto()
     MOVED_CHILD = enum.auto()
     BODY = enum.auto()  # of a conditional node
-
-
-def not_supported(detail: str) -> CudaError:
-    """For what CUDA itself lacks."""
-    return CudaError(Code.NOT_SUPPORTED, detail)
 
 
 class Operation:

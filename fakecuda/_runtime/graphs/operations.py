@@ -8,8 +8,8 @@ from typing import Any
 from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
-from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, Submit, not_supported
+from fakecuda._runtime.errors import invalid_value, not_supported
+from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, Submit
 from fakecuda._runtime.graphs.lanes import Lanes, Plan
 from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.spans import Span

@@ -28,8 +28,6 @@ ATTACH_GLOBAL, ATTACH_HOST = 1, 2
 _REDELIVERY_DELAY = 0.005  # seconds, by which the finaliser has returned
 _VALID_FLAGS = {Kind.DEVICE: (0,), Kind.PINNED: range(8), Kind.MANAGED: (ATTACH_GLOBAL, ATTACH_HOST)}
 
-_unreleased: list[Allocation] = []
-
 
 def allocate(
     context: Context,
@@ -87,8 +85,10 @@ def reserve(context: Context, size: int, label: str) -> Allocation:
     return allocation
 
 
-def pitch_for(width: int) -> int:
+def pitch_for(width: int, access_size: int = 4) -> int:
     """The bytes from one row to the next in a pitched allocation."""
+    if access_size not in (4, 8, 16):
+        raise invalid_value(f"the access size must be 4, 8 or 16, not {access_size}")
     return round_up(width, ALIGNMENT)
 
 
@@ -171,10 +171,11 @@ def collect(allocation: Allocation, is_internal: bool = False) -> None:
 
 def _release_when_idle(*allocations: Allocation) -> None:
     """If the runtime's own code was interrupted, they are left for the next call."""
-    _unreleased.extend(allocations)
-    while _unreleased and not scheduler.is_locked_by_caller:
+    unreleased = state.allocations.unreleased
+    unreleased.extend(allocations)
+    while unreleased and not scheduler.is_locked_by_caller:
         try:
-            allocation = _unreleased.pop()
+            allocation = unreleased.pop()
         except IndexError:  # another thread took it
             return
         context = allocation.context

@@ -14,6 +14,8 @@ from fakecuda._runtime.state import state
 
 if TYPE_CHECKING:
     from fakecuda._runtime.context.contexts import Context
+    from fakecuda._runtime.memory.managed import Advised
+    from fakecuda._runtime.memory.pools import Pool
 
 
 class Kind(enum.Enum):
@@ -28,6 +30,8 @@ class Allocation:
 
     layout: Layout | None = None
     pages: object = None  # keeps the bytes mapped in the process, even after the allocation is freed
+    pool: Pool | None = None  # which it goes back to
+    advice: Advised | None = None  # for managed memory
     freed = False
     cost = 0  # what it takes from the device's free memory
 

@@ -17,6 +17,7 @@ from fakecuda._runtime.memory.free_ranges import FreeRanges
 
 ALIGNMENT = 512
 PAGE = 2 << 20  # a GPU's
+CHUNK = 32 << 20  # what a GPU reserves at a time for a pool or for graphs
 _MAP_NORESERVE = 0x4000
 _MOST_SPARE_BYTES = 256 << 20
 _MOST_SPARE_MAPPINGS = 64

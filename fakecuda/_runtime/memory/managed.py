@@ -7,32 +7,22 @@ from __future__ import annotations
 
 import enum
 import mmap
-import os
-import weakref
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from fakecuda._hardware import round_up
-from fakecuda._runtime.context.devices import device, device_count
-from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.context.devices import device_count
+from fakecuda._runtime.errors import invalid_value, member
 from fakecuda._runtime.memory.allocating import ATTACH_GLOBAL, ATTACH_HOST
 from fakecuda._runtime.memory.allocations import Allocation, Kind, require
+from fakecuda._runtime.memory.batches import check_batch_stream, spread
+from fakecuda._runtime.memory.locations import CPU, NOWHERE, Location, LocationType
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import fill
 from fakecuda._runtime.streams.streams import Stream
 
-CPU, NOWHERE = -1, -2  # in place of a device's ordinal
-
 _ATTACH_SINGLE = 4
 _DISCARDED_BYTE = 0xCD
-
-
-class LocationType(enum.IntEnum):
-    INVALID = 0
-    DEVICE = 1
-    HOST = 2
-    HOST_NUMA = 3
-    HOST_NUMA_CURRENT = 4
 
 
 class Advice(enum.IntEnum):
@@ -53,29 +43,6 @@ class RangeAttribute(enum.IntEnum):
     PREFERRED_LOCATION_ID = 6
     LAST_PREFETCH_LOCATION_TYPE = 7
     LAST_PREFETCH_LOCATION_ID = 8
-
-
-class Location(NamedTuple):
-    type: int  # a LocationType
-    id: int
-
-    @property
-    def processor(self) -> int:
-        return self.id if self.type == LocationType.DEVICE else CPU if self.type else NOWHERE
-
-    def resolved(self) -> Location:
-        """The same place, in the one form that queries return."""
-        if self.type == LocationType.DEVICE:
-            return Location(self.type, device(self.id).ordinal)
-        if self.type == LocationType.HOST:
-            return Location(self.type, CPU)
-        if self.type == LocationType.HOST_NUMA_CURRENT:
-            return Location(LocationType.HOST_NUMA, 0)
-        if self.type != LocationType.HOST_NUMA:
-            raise invalid_value(f"{self.type} is not a type of location")
-        if self.id and not os.path.isdir(f"/sys/devices/system/node/node{self.id}"):
-            raise invalid_value(f"the host has no NUMA node {self.id}")
-        return self
 
 
 _ANYWHERE = Location(LocationType.HOST, CPU)  # the value of a property that is only on or off
@@ -101,7 +68,7 @@ class _PageValues:
         return next((value for start, end, value in self._runs if start <= pages.start and pages.stop <= end), None)
 
 
-_properties: weakref.WeakKeyDictionary[Allocation, defaultdict[object, _PageValues]] = weakref.WeakKeyDictionary()
+Advised = defaultdict[object, _PageValues]  # by RangeAttribute, with the processor for ACCESSED_BY
 
 
 def require_managed(span: Span) -> Allocation:
@@ -111,21 +78,39 @@ def require_managed(span: Span) -> Allocation:
     return allocation
 
 
-def _pages(span: Span) -> tuple[defaultdict[object, _PageValues], range]:
-    properties = _properties.setdefault(require_managed(span), defaultdict(_PageValues))
+def _pages(span: Span) -> tuple[Advised, range]:
+    allocation = require_managed(span)
+    properties = allocation.advice = allocation.advice or defaultdict(_PageValues)
     end = round_up(span.address + span.size, mmap.PAGESIZE)
     return properties, range(span.address // mmap.PAGESIZE, end // mmap.PAGESIZE)
 
 
-def prefetch(span: Span, location: Location) -> None:
+def prefetch(stream: Stream, span: Span, location: Location) -> None:
+    stream.refuse_implicit_wait()
     properties, pages = _pages(span)
     properties[RangeAttribute.LAST_PREFETCH_LOCATION].set(pages, location.resolved())
 
 
-def discard(stream: Stream, span: Span) -> None:
+def _check_batch(stream: Stream, spans: Sequence[Span]) -> None:
+    check_batch_stream(stream)
+    for span in spans:
+        require_managed(span)
+
+
+def prefetch_batch(stream: Stream, spans: Sequence[Span], locations: Sequence[Location], starts: Sequence[int]) -> None:
+    """Each location applies from the span whose index is its start."""
+    _check_batch(stream, spans)
+    resolved = [location.resolved() for location in locations]
+    for span, location in zip(spans, spread(resolved, starts, len(spans)), strict=True):
+        prefetch(stream, span, location)
+
+
+def discard_batch(stream: Stream, spans: Sequence[Span]) -> None:
     """The bytes become junk, since a GPU may or may not keep them."""
-    require_managed(span)
-    fill(stream, span, _DISCARDED_BYTE, asynchronous=True)
+    stream.refuse_capture()
+    _check_batch(stream, spans)
+    for span in spans:
+        fill(stream, span, _DISCARDED_BYTE, asynchronous=True)
 
 
 def advise(span: Span, advice: int, location: Location) -> None:
@@ -146,9 +131,7 @@ def advise(span: Span, advice: int, location: Location) -> None:
 
 def range_attribute(span: Span, attribute: int, room: int) -> list[int]:
     """`room` 32-bit words, which is one for all but ACCESSED_BY."""
-    if attribute not in tuple(RangeAttribute):
-        raise invalid_value(f"{attribute} is not an attribute of a range of memory")
-    attribute = RangeAttribute(attribute)
+    attribute = member(RangeAttribute, attribute)
     properties, pages = _pages(span)
     if room < 1 or (room > 1 and attribute is not RangeAttribute.ACCESSED_BY):
         raise invalid_value(f"{attribute.name} does not have {room} words")
@@ -164,6 +147,8 @@ def range_attribute(span: Span, attribute: int, room: int) -> list[int]:
 
 def attach(stream: Stream, address: int, length: int, flags: int) -> None:
     """It changes nothing on a device with concurrent managed access."""
+    stream.context.check()
+    stream.refuse_capture()
     allocation = require_managed(Span(address, length or 1))
     if address != allocation.address or length not in (0, allocation.size):
         raise invalid_value(f"only the whole of {allocation} can be attached")

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from fakecuda._hardware import round_up
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.context.features import Feature, require_feature
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import Code, CudaError, invalid_value, member, unsupported
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocating import allocate
 from fakecuda._runtime.memory.allocations import Allocation
-from fakecuda._runtime.memory.layout import Arena
+from fakecuda._runtime.memory.layout import CHUNK, Arena
+from fakecuda._runtime.memory.locations import AccessDescription, AccessFlags, Location, accessible_devices
 from fakecuda._runtime.state import handles, observers, scheduler, state
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 
-CHUNK = 32 << 20  # what a GPU reserves at a time
 _ADDRESS_SPACE = 1 << 47
+_POSIX_FILE_DESCRIPTOR, _FABRIC = 1, 8  # types of shareable handles
 
 
 class SharedArena(Arena):
@@ -48,12 +51,38 @@ class SharedArena(Arena):
                     self.visibility.show(context, context.space)
 
 
-class Reuse(enum.IntEnum):
-    """What a pool may take freed memory from. Here only its own stream's is ever taken before the free has run."""
+class PoolAttribute(enum.IntEnum):
+    # What a pool may take freed memory from. Here only its own stream's is ever taken before the free has run.
+    REUSE_FOLLOW_EVENT_DEPENDENCIES = 1
+    REUSE_ALLOW_OPPORTUNISTIC = 2
+    REUSE_ALLOW_INTERNAL_DEPENDENCIES = 3
+    RELEASE_THRESHOLD = 4
+    RESERVED_MEM_CURRENT = 5
+    RESERVED_MEM_HIGH = 6
+    USED_MEM_CURRENT = 7
+    USED_MEM_HIGH = 8
 
-    FOLLOW_EVENT_DEPENDENCIES = 1
-    ALLOW_OPPORTUNISTIC = 2
-    ALLOW_INTERNAL_DEPENDENCIES = 3
+    @property
+    def is_switch(self) -> bool:
+        """These are ints, and the others 64-bit counts of bytes."""
+        return self < PoolAttribute.RELEASE_THRESHOLD
+
+
+class AllocationType(enum.IntEnum):
+    PINNED = 1
+    MANAGED = 2
+
+
+class PoolProperties(NamedTuple):
+    allocation_type: int
+    location: Location
+    handle_types: int = 0
+    max_size: int = 0
+
+    def device(self) -> Device:
+        if member(AllocationType, self.allocation_type) is AllocationType.MANAGED:
+            raise unsupported("pools of managed memory")
+        return self.location.allocating_device()
 
 
 class Pool(Handled):
@@ -67,7 +96,7 @@ class Pool(Handled):
         handles.add(self)
         self.device = device
         self.limit = limit
-        self.reuse = dict.fromkeys(Reuse, True)
+        self.reuse = {attribute: True for attribute in PoolAttribute if attribute.is_switch}
         self.release_threshold = 0
         self.used = self.most_used = self.most_reserved = 0
         self.arena = SharedArena(device)
@@ -99,10 +128,47 @@ class Pool(Handled):
     def _trim_to_threshold(self) -> None:
         self.trim(self.release_threshold // CHUNK * CHUNK)
 
-    def set_release_threshold(self, threshold: int) -> None:
-        self._reserved, self.release_threshold = self.reserved, threshold
+    def trim_to(self, keep: int) -> None:
+        """At the program's request."""
+        refuse_unsafe_call()
+        self.trim(keep)
 
-    def set_access(self, peer: Device, has_access: bool) -> None:
+    def attribute(self, attribute: PoolAttribute) -> int:
+        refuse_unsafe_call()
+        values: dict[PoolAttribute, int] = {
+            **self.reuse,
+            PoolAttribute.RELEASE_THRESHOLD: self.release_threshold,
+            PoolAttribute.RESERVED_MEM_CURRENT: self.reserved,
+            PoolAttribute.RESERVED_MEM_HIGH: self.most_reserved,
+            PoolAttribute.USED_MEM_CURRENT: self.used,
+            PoolAttribute.USED_MEM_HIGH: self.most_used,
+        }
+        return values[attribute]
+
+    def set_attribute(self, attribute: PoolAttribute, value: int) -> None:
+        refuse_unsafe_call()
+        if attribute.is_switch:
+            self.reuse[attribute] = bool(value)
+        elif attribute is PoolAttribute.RELEASE_THRESHOLD:
+            self._reserved, self.release_threshold = self.reserved, value
+        elif attribute is PoolAttribute.RESERVED_MEM_HIGH and not value:
+            self.most_reserved = self.reserved
+        elif attribute is PoolAttribute.USED_MEM_HIGH and not value:
+            self.most_used = self.used
+        else:
+            raise invalid_value("of a pool's counters only the high-water marks can be set, and only to 0")
+
+    def access(self, location: Location) -> AccessFlags:
+        refuse_unsafe_call()
+        has_access = not location.is_host and location.allocating_device() in (self.device, *self.arena.peers)
+        return AccessFlags.READ_WRITE if has_access else AccessFlags.NONE
+
+    def set_access(self, descriptions: Iterable[AccessDescription]) -> None:
+        refuse_unsafe_call()
+        for peer, has_access in accessible_devices(descriptions).items():
+            self._set_access(peer, has_access)
+
+    def _set_access(self, peer: Device, has_access: bool) -> None:
         if peer is self.device:
             if not has_access:
                 raise CudaError(Code.INVALID_DEVICE, "a pool's own device cannot lose its access")
@@ -121,7 +187,7 @@ class Pool(Handled):
         reserved, reused = self.reserved, self._take_back(stream, size)
         allocation = reused or self.arena.allocate(context, size)
         with scheduler.lock:
-            _pool_of[allocation] = self
+            allocation.pool = self
             self.used += size
             self._held += size
             self._occupied += 0 if reused else size
@@ -179,15 +245,16 @@ class Pool(Handled):
         with scheduler.lock:
             self._occupied -= allocation.size
             self.arena.allocations.discard(allocation)
-            del _pool_of[allocation]
+            allocation.pool = None
         allocating.release(allocation)
 
     def destroy(self) -> None:
         """Its allocations stay until they are freed."""
-        if self is default_pool(self.device):
+        refuse_unsafe_call()
+        if self is self.device.default_pool:
             raise invalid_value("a device's default pool cannot be destroyed")
-        if current_pool(self.device) is self:
-            del _chosen_pools[self.device]
+        if self is self.device.chosen_pool:
+            self.device.chosen_pool = None
         handles.remove(self)
         del self.device.pools[self]
 
@@ -205,34 +272,38 @@ class _Free(Work):
         return Progress.DONE
 
 
-_chosen_pools: dict[Device, Pool] = {}
-_default_pools: dict[Device, Pool] = {}
-_pool_of: dict[Allocation, Pool] = {}
+def create_pool(properties: PoolProperties) -> Pool:
+    refuse_unsafe_call()
+    device = properties.device()
+    if properties.handle_types == _FABRIC:
+        raise unsupported("fabric handles")
+    if properties.handle_types & ~_POSIX_FILE_DESCRIPTOR:
+        raise invalid_value("the type of handle is not one of Linux")
+    return Pool(device, properties.max_size)
 
 
 def default_pool(device: Device) -> Pool:
     require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
-    return _default_pools.get(device) or _default_pools.setdefault(device, Pool(device))
+    with scheduler.lock:
+        device.default_pool = device.default_pool or Pool(device)
+        return device.default_pool
 
 
 def current_pool(device: Device) -> Pool:
-    return _chosen_pools.get(device) or default_pool(device)
+    return device.chosen_pool or default_pool(device)
 
 
 def choose_pool(device: Device, pool: Pool) -> None:
+    refuse_unsafe_call()
     if pool.device is not device:
         raise invalid_value("the pool belongs to another device")
-    _chosen_pools[device] = pool
+    device.chosen_pool = pool
 
 
-def pool_of(allocation: Allocation) -> Pool | None:
-    return _pool_of.get(allocation)
-
-
-def free_memory(device: Device, kept_for_graphs: int) -> int:
+def free_memory(device: Device) -> int:
     """Pools give up what they keep once other allocations need it."""
     own = list(device.pools)
     if sum(pool.unused for pool in own) > device.free_memory:
         for pool in own:
             pool.trim(0)
-    return max(0, device.free_memory - kept_for_graphs - sum(pool.unused for pool in own))
+    return max(0, device.free_memory - device.graph_memory.unused - sum(pool.unused for pool in own))

@@ -19,6 +19,8 @@ class Registry:
         self._addresses: list[int] = []
         self._by_address: dict[int, Allocation] = {}
         self.host_visible_count = 0
+        self.unreleased: list[Allocation] = []  # freed by a finaliser that interrupted the runtime's own code
+        self.staged_bytes = 0  # of pageable memory, which queued copies have read already
         # The pages in which device allocations have started, for as long as the host cannot have their addresses.
         self.device_pages: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
 

@@ -12,7 +12,7 @@ from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
 from fakecuda._runtime.memory.allocations import Allocation, Kind, locate, require
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.memory.spans import Span
-from fakecuda._runtime.state import scheduler
+from fakecuda._runtime.state import scheduler, state
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
@@ -29,7 +29,6 @@ class Copy(Work):
 
     name = "copy"
     is_kernel = False
-    staged_bytes = 0  # of all copies
 
     def __init__(self, destination: Span, source: Span, owner: object = None) -> None:
         _check_shape(destination)
@@ -46,7 +45,7 @@ class Copy(Work):
         """Read the source now, as the driver does with pageable memory."""
         with device_access():
             self._staged = self.source.view().copy()
-        Copy.staged_bytes += self.source.size
+        state.allocations.staged_bytes += self.source.size
 
     def run(self, seconds: float) -> Progress:
         if self._staged is not None:
@@ -60,7 +59,7 @@ class Copy(Work):
     def close(self) -> None:
         if self._staged is not None:
             self._staged = None
-            Copy.staged_bytes -= self.source.size
+            state.allocations.staged_bytes -= self.source.size
 
 
 class Fill(Work):
@@ -129,7 +128,7 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
     elif asynchronous:
         waits = target is None or (_is_on_host(target) and _is_on_host(origin))
         if origin is None and not waits and (settings.schedule.name != "eager" or scheduler.busy):
-            waits = Copy.staged_bytes + source.size > _MOST_STAGED_BYTES
+            waits = state.allocations.staged_bytes + source.size > _MOST_STAGED_BYTES
             if not waits:
                 work.stage()
     else:

@@ -11,9 +11,9 @@ from fakecuda._abi import Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.graphs import allocations, conditionals, operations
-from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership, not_supported
+from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership
 from fakecuda.cudart import _contexts, _host_calls, _images, _kernel_arguments, _regions
-from fakecuda.cudart._api.pools import accessible_devices, device_at
+from fakecuda.cudart._api.pools import read_access, read_properties
 from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._handles import find_event
 from fakecuda.cudart._types import types
@@ -79,20 +79,11 @@ def child(parameters: Struct) -> Operation:
 
 
 def allocate(parameters: Struct) -> Operation:
-    properties, count = parameters.poolProps, parameters.accessDescCount
-    if properties.allocType != types.cudaMemAllocationType.cudaMemAllocationTypePinned:
-        raise invalid_value("the type of a graph's allocation must be cudaMemAllocationTypePinned")
-    context = _contexts.context_on(device_at(properties.location))
-    if properties.handleTypes:
-        raise not_supported("a graph's allocation cannot be shared between processes")
-    if not parameters.bytesize or (count and not parameters.accessDescs):
-        raise invalid_value("the size is 0, or accessDescs is null")
-    access = [each.copy() for each in parameters.accessDescs.read(count)]
-    if not all((peers := accessible_devices(access)).values()):
-        raise not_supported("accessDescs can only grant access")
-    operation = allocations.AllocateOperation(allocations.GraphAllocation(context, parameters.bytesize, peers))
+    properties, descriptions, count = parameters.poolProps, parameters.accessDescs, parameters.accessDescCount
+    access = read_access(descriptions, count)
+    operation = allocations.AllocateOperation.described(read_properties(properties), parameters.bytesize, access)
     operation.description = types.cudaMemAllocNodeParams(
-        poolProps=properties, accessDescs=access, accessDescCount=count
+        poolProps=properties, accessDescs=[each.copy() for each in descriptions.read(count)], accessDescCount=count
     )
     return operation
 

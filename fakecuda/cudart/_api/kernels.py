@@ -7,6 +7,7 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import OptionalOutput, needs
+from fakecuda._runtime.context.current import context_on
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._errors import check_flags, check_member
@@ -78,7 +79,7 @@ def cudaFuncSetAttribute(func: int, attr: int, value: int) -> None:
 
 @api
 def cudaKernelSetAttributeForDevice(kernel: int, attr: int, value: int, device: int) -> None:
-    context = _contexts.context_on(rt.device(device))
+    context = context_on(rt.device(device))
     if not kernel:
         raise CudaError(Code.INVALID_HANDLE, "the kernel is null")
     _images.find_kernel(kernel, context).set_attribute(attr, value)

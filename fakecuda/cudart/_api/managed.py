@@ -8,36 +8,32 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, Scattered, Struct
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.memory import batches, managed
+from fakecuda._runtime.memory import managed
+from fakecuda._runtime.memory.locations import Location
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._handles import stream_for_work, uncaptured_stream
+from fakecuda.cudart._handles import find_stream, stream_for_work
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
 _WORD = 4
 
 
-def _location(location: Struct) -> managed.Location:
-    return managed.Location(location.type, location.id)
+def read_location(location: Struct) -> Location:
+    return Location(location.type, location.id)
 
 
 @api
 def cudaMemPrefetchAsync(devPtr: int, count: int, location: Struct, flags: int, stream: int) -> None:
     check_flags(flags, 0)
-    stream_for_work(stream)
-    managed.prefetch(rt.Span(devPtr, count), _location(location))
+    managed.prefetch(find_stream(stream), rt.Span(devPtr, count), read_location(location))
 
 
-def _batch(dptrs: Pointer, sizes: Pointer, count: int, flags: int, stream: rt.Stream) -> list[rt.Span]:
+def _batch(dptrs: Pointer, sizes: Pointer, count: int, flags: int) -> list[rt.Span]:
     check_flags(flags, 0)
-    batches.check_batch_stream(stream)
     if not (dptrs and sizes and count):
         raise invalid_value("a batch needs at least one range, and no array may be null")
-    spans = list(map(rt.Span, dptrs.read(count), sizes.read(count)))
-    for span in spans:
-        managed.require_managed(span)
-    return spans
+    return list(map(rt.Span, dptrs.read(count), sizes.read(count)))
 
 
 @api
@@ -51,21 +47,16 @@ def cudaMemPrefetchBatchAsync(
     flags: int,
     stream: int,
 ) -> None:
-    spans = _batch(dptrs, sizes, count, flags, stream_for_work(stream))
+    found, spans = stream_for_work(stream), _batch(dptrs, sizes, count, flags)
     if not (prefetchLocs and prefetchLocIdxs and 0 < numPrefetchLocs <= count):
         raise invalid_value("a batch needs a location, at most one for each range, and no array may be null")
-    locations = [_location(location).resolved() for location in prefetchLocs.read(numPrefetchLocs)]
-    for span, location in zip(
-        spans, batches.spread(locations, prefetchLocIdxs.read(numPrefetchLocs), count), strict=True
-    ):
-        managed.prefetch(span, location)
+    locations = list(map(read_location, prefetchLocs.read(numPrefetchLocs)))
+    managed.prefetch_batch(found, spans, locations, prefetchLocIdxs.read(numPrefetchLocs))
 
 
 @api
 def cudaMemDiscardBatchAsync(dptrs: Pointer, sizes: Pointer, count: int, flags: int, stream: int) -> None:
-    found = uncaptured_stream(stream)
-    for span in _batch(dptrs, sizes, count, flags, found):
-        managed.discard(found, span)
+    managed.discard_batch(find_stream(stream), _batch(dptrs, sizes, count, flags))
 
 
 @api
@@ -86,7 +77,7 @@ def cudaMemDiscardAndPrefetchBatchAsync(
 @api
 def cudaMemAdvise(devPtr: int, count: int, advice: int, location: Struct) -> None:
     _contexts.usable_context()
-    managed.advise(rt.Span(devPtr, count), advice, _location(location))
+    managed.advise(rt.Span(devPtr, count), advice, read_location(location))
 
 
 @api
@@ -111,4 +102,4 @@ def cudaMemRangeGetAttributes(
 
 @api
 def cudaStreamAttachMemAsync(stream: int, devPtr: int, length: int, flags: int) -> None:
-    managed.attach(uncaptured_stream(stream), devPtr, length, flags)
+    managed.attach(find_stream(stream), devPtr, length, flags)

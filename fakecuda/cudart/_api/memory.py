@@ -8,25 +8,14 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import BufferAddress, Struct, needs
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.graphs.allocations import find_graph_allocation, graph_memory
-from fakecuda._runtime.memory import pools
-from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
-from fakecuda._runtime.streams.host_functions import refuse_in_host_function
+from fakecuda._runtime.errors import CudaError, invalid_value
+from fakecuda._runtime.memory import pointers
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
-ON_DEVICE = (rt.Kind.DEVICE, rt.Kind.MANAGED)
-_ON_HOST = (rt.Kind.PINNED, rt.Kind.REGISTERED)
-_MEMORY_TYPES = {rt.Kind.DEVICE: "Device", rt.Kind.MANAGED: "Managed", **dict.fromkeys(_ON_HOST, "Host")}
-_FREED_BY = {
-    rt.Kind.DEVICE: "cudaFree",
-    rt.Kind.MANAGED: "cudaFree",
-    rt.Kind.PINNED: "cudaFreeHost",
-    rt.Kind.REGISTERED: "cudaHostUnregister",
-}
+_MEMORY_TYPES = {rt.Kind.DEVICE: "Device", rt.Kind.MANAGED: "Managed", **dict.fromkeys(pointers.ON_HOST, "Host")}
 
 
 @contextmanager
@@ -43,20 +32,8 @@ def _allocate(size: int, kind: rt.Kind = rt.Kind.DEVICE, flags: int = 0) -> int:
     context = _contexts.usable_context()
     if not size:
         return 0
-    refuse_unsafe_call()
     with null_on_failure():
         return rt.allocate(context, size, kind, flags).address
-
-
-def allocation_to_free(pointer: int, kinds: tuple[rt.Kind, ...]) -> rt.Allocation:
-    allocation = rt.find(pointer)
-    if allocation is None:
-        raise invalid_value(f"{pointer:#x} is not in any allocation: it was already freed, or is not from CUDA")
-    if allocation.address != pointer or allocation.label:
-        raise invalid_value(f"{pointer:#x} is not the start of an allocation; it is in {allocation}")
-    if allocation.kind not in kinds:
-        raise invalid_value(f"{allocation} is freed with {_FREED_BY[allocation.kind]}")
-    return allocation
 
 
 @api
@@ -104,30 +81,17 @@ def cudaMalloc3D(extent: Struct) -> Any:
 @api
 def cudaFree(devPtr: int) -> None:
     _contexts.usable_context()
-    refuse_unsafe_call()
-    if not devPtr:
-        return
-    if (owned_by_graph := find_graph_allocation(devPtr)) is not None:
-        owned_by_graph.free()
-        return
-    allocation = allocation_to_free(devPtr, ON_DEVICE)
-    if (pool := pools.pool_of(allocation)) is not None:
-        pool.free(allocation)
-    else:
-        rt.free(allocation)
+    pointers.free_device(devPtr)
 
 
 @api
 def cudaFreeHost(ptr: int) -> None:
     _contexts.usable_context()
-    refuse_unsafe_call()
-    if ptr:
-        rt.free(allocation_to_free(ptr, (rt.Kind.PINNED,)))
+    pointers.free_host(ptr)
 
 
 @api
 def cudaHostRegister(ptr: int, size: int, flags: int) -> None:
-    refuse_unsafe_call()
     owner = None
     if isinstance(ptr, BufferAddress):
         if size > ptr.size:
@@ -139,44 +103,31 @@ def cudaHostRegister(ptr: int, size: int, flags: int) -> None:
 @api
 def cudaHostUnregister(ptr: int) -> None:
     _contexts.usable_context()
-    refuse_unsafe_call()
-    if ptr and rt.find(ptr) is None:
-        raise CudaError(Code.HOST_MEMORY_NOT_REGISTERED, f"{ptr:#x} is not registered")
-    rt.free(allocation_to_free(ptr, (rt.Kind.REGISTERED,)))
-
-
-def _host_allocation(pointer: int, kinds: tuple[rt.Kind, ...] = _ON_HOST) -> rt.Allocation:
-    _contexts.usable_context()
-    allocation = rt.find(pointer)
-    if allocation is None or allocation.kind not in kinds:
-        raise invalid_value(f"{pointer:#x} is not in page-locked or registered memory")
-    return allocation
+    pointers.unregister(ptr)
 
 
 @api
 def cudaHostGetDevicePointer(pHost: int, flags: int) -> int:
     check_flags(flags, 0)
     with null_on_failure():
-        _host_allocation(pHost, (*_ON_HOST, rt.Kind.MANAGED))
-    return int(pHost)
+        _contexts.usable_context()
+        return pointers.device_pointer(int(pHost))
 
 
 @api
 def cudaHostGetFlags(pHost: int) -> int:
-    return int(_host_allocation(pHost).flags & ~types.cudaHostRegisterReadOnly | types.cudaHostAllocMapped)
+    _contexts.usable_context()
+    return pointers.host_flags(pHost)
 
 
 @api
 def cudaMemGetInfo() -> tuple[int, int]:
-    device = _contexts.usable_context().device
-    return pools.free_memory(device, graph_memory[device].unused), device.total_memory
+    return pointers.memory_info(rt.implicit_context())
 
 
 @api
 def cudaPointerGetAttributes(ptr: int) -> Any:
-    refuse_in_host_function()
-    allocation = rt.find(ptr)
-    if allocation is None or allocation.freed:
+    if (allocation := pointers.allocation_at(ptr)) is None:
         return types.cudaPointerAttributes(device=types.cudaInvalidDeviceId, hostPointer=int(ptr))
     return types.cudaPointerAttributes(
         type=types.cudaMemoryType[f"cudaMemoryType{_MEMORY_TYPES[allocation.kind]}"],
