@@ -66,6 +66,7 @@ class State:
         self.contexts: weakref.WeakSet[Context] = weakref.WeakSet()  # those that are not destroyed
         self.libraries: weakref.WeakSet[Library] = weakref.WeakSet()  # those that some context has loaded
         self.captures: dict[Capture, None] = {}  # those that have not ended
+        self.retired_textures: list[object] = []  # the slots of destroyed ones, which queued work may still read
         self.launches_started = 0
         self.unreported_faults: dict[int, CudaError] = {}  # by the context's handle
         self.exit_reports: list[Callable[[], None]] = []

@@ -6,6 +6,7 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._runtime import Span
+from fakecuda._runtime.memory.transfers import Direction
 from fakecuda._runtime.textures import arrays
 from fakecuda.driver._context_stack import owning_context
 from fakecuda.driver._conversions import Uncopyable, address, host_span, instance, unsigned
@@ -116,26 +117,25 @@ class Array(Uncopyable):
 
 
 def _in_array(ary: Array, index: int, size: int) -> Span:
-    """These copies reach only the first row."""
-    row = instance(ary, Array)._runtime.box((unsigned(index, 32), 0, 0), (unsigned(size), 1, 1))
-    return Span(row.address, row.width)
+    return instance(ary, Array)._runtime.first_row(unsigned(index, 32), unsigned(size))
 
 
 def _on_device(devptr: Any, size: int) -> Span:
-    span = Span(address(devptr), unsigned(size))
-    if size:
-        _runtime.require(span)
-    return span
+    return Span(address(devptr), unsigned(size))
 
 
 def memcpy_dtoa(ary: Array, index: int, src: Any, len: int) -> None:
     with reported_as("cuMemcpyDtoA"):
-        _runtime.copy(runtime_stream(None), _in_array(ary, index, len), _on_device(src, len))
+        _runtime.copy(
+            runtime_stream(None), _in_array(ary, index, len), _on_device(src, len), Direction.DEVICE_TO_DEVICE
+        )
 
 
 def memcpy_atod(dest: Any, ary: Array, index: int, len: int) -> None:
     with reported_as("cuMemcpyAtoD"):
-        _runtime.copy(runtime_stream(None), _on_device(dest, len), _in_array(ary, index, len))
+        _runtime.copy(
+            runtime_stream(None), _on_device(dest, len), _in_array(ary, index, len), Direction.DEVICE_TO_DEVICE
+        )
 
 
 def memcpy_atoa(dest: Array, dest_index: int, src: Array, src_index: int, len: int) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 from fakecuda import _runtime
 from fakecuda._runtime import Span, invalid_value
+from fakecuda._runtime.memory.spans import Extent, PitchedPointer
+from fakecuda._runtime.memory.transfers import Direction, copy_peer
 from fakecuda.driver._arrays import Array
 from fakecuda.driver._constants import memory_type
 from fakecuda.driver._contexts import Context
@@ -33,27 +35,22 @@ class _End:
     def set_array(self, array: Array) -> None:
         self.memory_type, self.array = memory_type._of(memory_type.ARRAY), instance(array, Array)
 
-    def span(self, width: int, height: int, depth: int) -> Span:
-        if self.memory_type == memory_type.ARRAY and self.array is not None:
-            span = self.array._runtime.box((self.x_in_bytes, self.y, self.z), (width, height, depth))
-        elif self.memory_type in (memory_type.HOST, memory_type.UNIFIED) and self.host is not None:
-            span = self._box_at(host_span(self.host, contiguous=False).address, width, height, depth)
-            _check_inside(span, self.host)
-        elif self.memory_type in (memory_type.DEVICE, memory_type.UNIFIED):
-            span = self._box_at(self.device, width, height, depth)
-            _runtime.require(span)
-        else:
-            raise invalid_value("the copy's source and destination must both be set")
-        return span
+    @property
+    def is_on_host(self) -> bool:
+        return self.memory_type in (memory_type.HOST, memory_type.UNIFIED) and self.host is not None
 
-    def _box_at(self, start: int, width: int, height: int, depth: int) -> Span:
-        pitch, rows = self.pitch or self.x_in_bytes + width, self.height or self.y + height
-        if self.x_in_bytes + width > pitch:
-            raise invalid_value(f"a row from byte {self.x_in_bytes} to {self.x_in_bytes + width} exceeds pitch {pitch}")
-        if self.y + height > rows:
-            raise invalid_value(f"rows {self.y} to {self.y + height} exceed the slice's height of {rows}")
-        corner = start + self.x_in_bytes + (self.y + self.z * rows) * pitch
-        return Span.box(corner, width, height, pitch, depth, rows * pitch)
+    def span(self, extent: Extent) -> Span:
+        origin = self.x_in_bytes, self.y, self.z
+        if self.memory_type == memory_type.ARRAY and self.array is not None:
+            return self.array._runtime.box(origin, extent)
+        if self.is_on_host:
+            start = host_span(self.host, contiguous=False).address
+            span = PitchedPointer(start, self.pitch, self.height).box(origin, extent)
+            _check_inside(span, self.host)
+            return span
+        if self.memory_type not in (memory_type.DEVICE, memory_type.UNIFIED):
+            raise invalid_value("the copy's source and destination must both be set")
+        return PitchedPointer(self.device, self.pitch, self.height).box(origin, extent)
 
 
 def _check_inside(span: Span, buffer: Any) -> None:
@@ -138,8 +135,10 @@ class _Copy(Uncopyable):
             shape = self._extent.width_in_bytes, self._extent.height, depth
             if 0 in shape:
                 return
-            ends = self._dst.span(*shape), self._src.span(*shape)
-            _runtime.copy(queue, *ends, asynchronous=stream is not None, owner=(self._src.host, self._dst.host))
+            ends = self._dst.span(shape), self._src.span(shape)
+            direction = Direction.between(not self._src.is_on_host, not self._dst.is_on_host)
+            copy = copy_peer if isinstance(self, Memcpy3DPeer) else _runtime.copy
+            copy(queue, *ends, direction, asynchronous=stream is not None, owner=(self._src.host, self._dst.host))
 
 
 class Memcpy2D(_Copy):
@@ -176,8 +175,6 @@ class Memcpy3D(_Copy3D):
 
 
 class Memcpy3DPeer(_Copy3D):
-    """The addresses themselves say which contexts they belong to."""
-
     def set_src_context(self, ctx: Context, /) -> None:
         instance(ctx, Context)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from fakecuda import _runtime
 from fakecuda._runtime import Span
+from fakecuda._runtime.memory.transfers import Direction, copy_peer
 from fakecuda.driver._contexts import Context
 from fakecuda.driver._conversions import address, host_span, instance, unsigned
 from fakecuda.driver._device_memory import DeviceAllocation, mem_alloc
@@ -19,31 +20,28 @@ if TYPE_CHECKING:
 
 
 def _copy(
-    routine: str, destination: Span, source: Span, on_device: tuple[Span, ...], stream: Stream | None, host: object
+    routine: str, destination: Span, source: Span, direction: Direction, stream: Stream | None, host: object
 ) -> None:
     with reported_as(routine):
         queue = runtime_stream(stream)
-        queue.context.check()
-        for span in on_device if source.width else ():
-            _runtime.require(span)
-        _runtime.copy(queue, destination, source, asynchronous=routine.endswith("Async"), owner=host)
+        _runtime.copy(queue, destination, source, direction, asynchronous=routine.endswith("Async"), owner=host)
 
 
 def _host_to_device(routine: str, dest: Any, src: Any, stream: Stream | None = None) -> None:
     start, source = address(dest), host_span(src)
     destination = Span(start, source.width)
-    _copy(routine, destination, source, (destination,), stream, src)
+    _copy(routine, destination, source, Direction.HOST_TO_DEVICE, stream, src)
 
 
 def _device_to_host(routine: str, dest: Any, src: Any, stream: Stream | None = None) -> None:
     start, destination = address(src), host_span(dest, writable=True)
     source = Span(start, destination.width)
-    _copy(routine, destination, source, (source,), stream, dest)
+    _copy(routine, destination, source, Direction.DEVICE_TO_HOST, stream, dest)
 
 
 def _device_to_device(routine: str, dest: Any, src: Any, size: int, stream: Stream | None = None) -> None:
     ends = Span(address(dest), unsigned(size)), Span(address(src), unsigned(size))
-    _copy(routine, *ends, ends, stream, None)
+    _copy(routine, *ends, Direction.DEVICE_TO_DEVICE, stream, None)
 
 
 def memcpy_htod(dest: Any, src: Any) -> None:
@@ -73,13 +71,7 @@ def memcpy_dtod_async(dest: Any, src: Any, size: int, stream: Stream | None = No
 def memcpy_peer(
     dest: Any, src: Any, size: int, dest_context: Context | None = None, src_context: Context | None = None
 ) -> None:
-    """The addresses themselves say which contexts they belong to."""
-    ends = Span(address(dest), unsigned(size)), Span(address(src), unsigned(size))
-    _check_contexts(dest_context, src_context)
-    with reported_as("cuMemcpyPeer"):
-        for span in ends if size else ():
-            _runtime.require(span)
-        _runtime.copy(runtime_stream(None), *ends)
+    _peer_to_peer("cuMemcpyPeer", dest, src, size, (dest_context, src_context), None)
 
 
 def memcpy_peer_async(
@@ -90,13 +82,17 @@ def memcpy_peer_async(
     src_context: Context | None = None,
     stream: Stream | None = None,
 ) -> None:
-    _check_contexts(dest_context, src_context)
-    _device_to_device("cuMemcpyPeerAsync", dest, src, size, stream)
+    _peer_to_peer("cuMemcpyPeerAsync", dest, src, size, (dest_context, src_context), stream)
 
 
-def _check_contexts(*contexts: Context | None) -> None:
+def _peer_to_peer(
+    routine: str, dest: Any, src: Any, size: int, contexts: tuple[Context | None, ...], stream: Stream | None
+) -> None:
+    ends = Span(address(dest), unsigned(size)), Span(address(src), unsigned(size))
     for context in filter(None, contexts):
         instance(context, Context, TypeError)
+    with reported_as(routine):
+        copy_peer(runtime_stream(stream), *ends, asynchronous=routine.endswith("Async"))
 
 
 def to_device(bf_obj: Any) -> DeviceAllocation:

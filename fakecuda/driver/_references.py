@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fakecuda._runtime import Code, current_context, invalid_value
+from fakecuda._runtime import Code, current_context
 from fakecuda._runtime.textures import arrays
-from fakecuda._runtime.textures.objects import AddressMode, LinearMemory, PitchedMemory
-from fakecuda._runtime.textures.references import Reference
+from fakecuda._runtime.textures.objects import AddressMode, PitchedMemory
+from fakecuda._runtime.textures.references import NORMALIZED_COORDINATES, READ_AS_INTEGER, Reference
 from fakecuda.driver._array_factories import matrix_to_array
 from fakecuda.driver._arrays import Array, ArrayDescriptor, array_format
 from fakecuda.driver._conversions import Uncopyable, address, instance, signed, unsigned
@@ -18,10 +18,9 @@ if TYPE_CHECKING:
     from fakecuda.driver._modules import Module
 
 TRSA_OVERRIDE_FORMAT = 1
-TRSF_READ_AS_INTEGER = 1
-TRSF_NORMALIZED_COORDINATES = 2
+TRSF_READ_AS_INTEGER = READ_AS_INTEGER
+TRSF_NORMALIZED_COORDINATES = NORMALIZED_COORDINATES
 TR_DEFAULT = -1
-_TRSF_SRGB = 16
 
 _R = TypeVar("_R", bound="_Reference")
 
@@ -49,17 +48,14 @@ class _Reference(Uncopyable):
         self._runtime, self._module = reference, module
         return self
 
-    def _bind_array(self, routine: str, array: Array) -> None:
+    def _bind_array(self, routine: str, array: Array, flags: int = 0) -> None:
         with reported_as(routine):
-            instance(array, Array)._runtime.check()
+            self._runtime.set_array(instance(array, Array)._runtime, unsigned(flags, 32))
         self._array = array
-        self._runtime.resource, self._runtime.format = array._runtime, array._runtime.format
 
     def _bound_array(self, routine: str) -> Array:
         with reported_as(routine):
-            if not isinstance(self._runtime.resource, arrays.Array):
-                raise invalid_value("the reference is not bound to an array")
-        return Array._borrowed(self._runtime.resource)
+            return Array._borrowed(self._runtime.array())
 
 
 class TextureReference(_Reference):
@@ -68,9 +64,6 @@ class TextureReference(_Reference):
         with reported_as("cuTexRefCreate"):
             current_context().check()
             self._runtime = Reference("texref")
-
-    def _change(self, **fields: Any) -> None:
-        self._runtime.sampler = self._runtime.sampler._replace(**fields)
 
     def set_array(self, array: Array, /) -> None:
         self._bind_array("cuTexRefSetArray", array)
@@ -82,12 +75,7 @@ class TextureReference(_Reference):
         """A texture starts at an aligned address; returns the bytes from there to `devptr`."""
         start, size = address(devptr), unsigned(bytes, 32)
         with reported_as("cuTexRefSetAddress"):
-            profile = current_context().device.profile
-            offset = start % profile["TEXTURE_ALIGNMENT"]
-            memory = LinearMemory(start - offset, self._runtime.format, size + offset)
-            if start:
-                memory.check(profile)
-        self._runtime.resource = memory if start else None
+            offset = self._runtime.set_address(start, size, current_context().device.profile)
         if offset and not allow_offset:
             message = "texture binding resulted in offset, but allow_offset was false"
             raise failure("texture_reference::set_address", Code.INVALID_VALUE, message)
@@ -98,69 +86,41 @@ class TextureReference(_Reference):
         texel_format = instance(descr, ArrayDescriptor)._texel_format()
         memory = PitchedMemory(address(devptr), texel_format, descr.width, descr.height, unsigned(pitch, 32))
         with reported_as("cuTexRefSetAddress2D"):
-            memory.check(current_context().device.profile)
-        self._runtime.resource, self._runtime.format = memory, texel_format
+            self._runtime.set_address_2d(memory, current_context().device.profile)
 
     def get_address(self) -> int:
         with reported_as("cuTexRefGetAddress"):
-            if not isinstance(self._runtime.resource, LinearMemory | PitchedMemory):
-                raise invalid_value("the reference is not bound to linear memory")
-        return self._runtime.resource.address
+            return self._runtime.address()
 
     def set_format(self, format: array_format, num_components: int) -> None:
         texel_format = arrays.TexelFormat(int(instance(format, array_format)), signed(num_components))
         with reported_as("cuTexRefSetFormat"):
-            texel_format.check()
-        self._runtime.format = texel_format
+            self._runtime.set_format(texel_format)
 
     def get_format(self) -> tuple[array_format, int]:
         return array_format._of(self._runtime.format.channel), self._runtime.format.channels
 
     def set_address_mode(self, dim: int, am: int) -> None:
-        modes = list(self._runtime.sampler.address_modes)
-        modes[_axis("cuTexRefSetAddressMode", dim)] = _member("cuTexRefSetAddressMode", am, address_mode)
-        self._change(address_modes=tuple(modes))
+        with reported_as("cuTexRefSetAddressMode"):
+            self._runtime.set_address_mode(signed(dim), instance(am, address_mode))
 
     def get_address_mode(self, dim: int, /) -> address_mode:
-        return address_mode._of(self._runtime.sampler.address_modes[_axis("cuTexRefGetAddressMode", dim)])
+        with reported_as("cuTexRefGetAddressMode"):
+            return address_mode._of(self._runtime.address_mode(signed(dim)))
 
     def set_filter_mode(self, fm: int, /) -> None:
-        self._change(linear_filter=bool(_member("cuTexRefSetFilterMode", fm, filter_mode)))
+        with reported_as("cuTexRefSetFilterMode"):
+            self._runtime.set_filter_mode(instance(fm, filter_mode))
 
     def get_filter_mode(self) -> filter_mode:
         return filter_mode._of(int(self._runtime.sampler.linear_filter))
 
     def set_flags(self, flags: int, /) -> None:
         with reported_as("cuTexRefSetFlags"):
-            if unsigned(flags, 32) & ~(TRSF_READ_AS_INTEGER | TRSF_NORMALIZED_COORDINATES | _TRSF_SRGB):
-                raise invalid_value(f"{flags:#x} is not a set of texture reference flags")
-        self._change(
-            normalized_values=not flags & TRSF_READ_AS_INTEGER,
-            normalized_coordinates=bool(flags & TRSF_NORMALIZED_COORDINATES),
-            srgb=bool(flags & _TRSF_SRGB),
-        )
+            self._runtime.set_flags(unsigned(flags, 32))
 
     def get_flags(self) -> int:
-        sampler = self._runtime.sampler
-        return (
-            TRSF_READ_AS_INTEGER * (not sampler.normalized_values)
-            | TRSF_NORMALIZED_COORDINATES * sampler.normalized_coordinates
-            | _TRSF_SRGB * sampler.srgb
-        )
-
-
-def _axis(routine: str, dim: int) -> int:
-    with reported_as(routine):
-        if signed(dim) not in range(3):
-            raise invalid_value(f"a texture has the dimensions 0, 1 and 2, not {dim}")
-    return dim
-
-
-def _member(routine: str, value: int, kind: type[Enum]) -> int:
-    with reported_as(routine):
-        if instance(value, kind) not in kind.values:
-            raise invalid_value(f"{value!r} has no meaning")
-    return int(value)
+        return self._runtime.flags()
 
 
 class SurfaceReference(_Reference):
@@ -168,10 +128,7 @@ class SurfaceReference(_Reference):
         raise RuntimeError("This class cannot be instantiated from Python")
 
     def set_array(self, array: Array, flags: int = 0) -> None:
-        with reported_as("cuSurfRefSetArray"):
-            if unsigned(flags, 32) or not instance(array, Array)._runtime.flags & arrays.ArrayFlags.SURFACE:
-                raise invalid_value("a surface needs an array that was made with SURFACE_LDST, and takes no flags")
-        self._bind_array("cuSurfRefSetArray", array)
+        self._bind_array("cuSurfRefSetArray", array, flags)
 
     def get_array(self) -> Array:
         return self._bound_array("cuSurfRefGetArray")

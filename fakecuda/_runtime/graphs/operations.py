@@ -12,8 +12,8 @@ from fakecuda._runtime.errors import invalid_value, not_supported
 from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, Submit
 from fakecuda._runtime.graphs.lanes import Lanes, Plan
 from fakecuda._runtime.memory.allocations import Allocation, Kind
-from fakecuda._runtime.memory.spans import Span
-from fakecuda._runtime.memory.transfers import Copy, Fill
+from fakecuda._runtime.memory.spans import PitchedPointer, Span
+from fakecuda._runtime.memory.transfers import Copy, Fill, check_ends
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
@@ -91,6 +91,14 @@ class CopyOperation(WorkOperation):
         self.is_pageable = None in ends
         self.destination_device, self.source_device = map(_owner, ends)
 
+    @classmethod
+    def described(cls, destination: Span, source: Span, direction: int, description: Any) -> CopyOperation:
+        """For a node that the program adds or changes itself."""
+        if not source.size:
+            raise invalid_value("a copy node cannot be empty")
+        check_ends(destination, source, direction)
+        return cls(Copy(destination, source), description)
+
     def can_update(self, old: Operation) -> bool:
         assert isinstance(old, CopyOperation)
         has_same_ends = self.destination_device is old.destination_device and self.source_device is old.source_device
@@ -103,6 +111,14 @@ class FillOperation(WorkOperation):
     def __init__(self, work: Fill, description: Any = None) -> None:
         super().__init__(work, description)
         self.memory = [work.allocation]
+
+    @classmethod
+    def described(cls, rows: PitchedPointer, width: int, value: int, size: int, description: Any) -> FillOperation:
+        """For a node that the program adds or changes itself. `width` counts elements of `size` bytes."""
+        if size not in (1, 2, 4) or not (width and rows.height):
+            raise invalid_value("a memset node needs elements of 1, 2 or 4 bytes, a width and a height")
+        span = Span.box(rows.address, width * size, rows.height, rows.pitch)
+        return cls(Fill(span, value % 256**size, size), description)
 
     def can_update(self, old: Operation) -> bool:
         assert isinstance(old, FillOperation)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import enum
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.memory.spans import Extent, PitchedPointer, Span
 from fakecuda._runtime.memory.transfers import Copy, copy
 from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.textures.arrays import Array
 
 _PREFER_OVERLAP_WITH_COMPUTE = 1
 
@@ -28,6 +29,43 @@ class BatchedCopy(NamedTuple):
     source: Span
     order: int  # a SourceOrder
     flags: int
+
+
+class ArrayOperand(NamedTuple):
+    array: Array
+    offset: Extent  # in texels
+
+
+class PointerOperand(NamedTuple):
+    """Rows count texels if an array takes part in the copy, and are packed if their length is 0."""
+
+    address: int
+    row_length: int
+    layer_height: int
+
+
+Operand = ArrayOperand | PointerOperand
+
+
+def common_texel_size(arrays: Iterable[Array]) -> int:
+    """The bytes that a unit of a copy's width stands for."""
+    sizes = {array.format.size for array in arrays} or {1}
+    if len(sizes) > 1:
+        raise invalid_value("the arrays have texels of different sizes")
+    return sizes.pop()
+
+
+def batched_box(destination: Operand, source: Operand, extent: Extent, order: int, flags: int) -> BatchedCopy:
+    texel = common_texel_size(end.array for end in (destination, source) if isinstance(end, ArrayOperand))
+    size = (texel * extent[0], extent[1], extent[2])
+
+    def span(end: Operand) -> Span:
+        if isinstance(end, PointerOperand):
+            return PitchedPointer(end.address, texel * end.row_length, end.layer_height).box((0, 0, 0), size)
+        x, y, z = end.offset
+        return end.array.box((texel * x, y, z), size)
+
+    return BatchedCopy(span(destination), span(source), order, flags)
 
 
 def spread(settings: Sequence[_Setting], starts: Sequence[int], count: int) -> list[_Setting]:
@@ -55,6 +93,8 @@ def _checked(item: BatchedCopy) -> Copy:
 
 def copy_batch(stream: Stream, items: Sequence[BatchedCopy]) -> None:
     """If one of them is refused, none is submitted."""
+    if stream.capture is not None:  # unlike other calls that cannot be captured, it leaves the capture valid
+        raise CudaError(Code.STREAM_CAPTURE_UNSUPPORTED, "a batch of copies cannot be captured")
     check_batch_stream(stream)
     for item, work in zip(items, [_checked(item) for item in items], strict=True):
         if work.source_allocation is None:

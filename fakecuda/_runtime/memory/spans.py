@@ -7,8 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from fakecuda._runtime.errors import invalid_value
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+
+Extent = tuple[int, int, int]  # along the width, the height and the depth
 
 
 class Span(NamedTuple):
@@ -62,3 +67,21 @@ class Span(NamedTuple):
             "strides": (*(stride if count > 1 else 0 for count, stride in self.axes), 1),  # unused, it may be vast
         }
         return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+
+class PitchedPointer(NamedTuple):
+    """Linear memory as rows and slices. A pitch or a height of 0 is the least that holds the box."""
+
+    address: int
+    pitch: int = 0
+    height: int = 0  # the rows of a slice
+
+    def box(self, origin: Extent, extent: Extent) -> Span:
+        """One end of a copy. The first number of `origin` and of `extent` counts bytes."""
+        (x, y, z), (width, height, depth) = origin, extent
+        pitch, rows = self.pitch or x + width, self.height or y + height
+        if x + width > pitch:
+            raise invalid_value(f"a row from byte {x} to {x + width} exceeds pitch {pitch}")
+        if y + height > rows:
+            raise invalid_value(f"rows {y} to {y + height} exceed the slice's height of {rows}")
+        return Span.box(self.address + x + (y + z * rows) * pitch, width, height, pitch, depth, rows * pitch)

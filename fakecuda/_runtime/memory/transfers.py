@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+import enum
 
 import numpy as np
 
 from fakecuda._executor.memory.copying import move
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
-from fakecuda._runtime.memory.allocations import Allocation, Kind, locate, require
+from fakecuda._runtime.memory.allocations import Allocation, Kind, StraySpan, locate, require
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.state import scheduler, state
@@ -22,6 +23,33 @@ SYNC_MEMOPS = 0x80  # a context's flag
 
 _NULL_PAGE = 4096
 _MOST_STAGED_BYTES = 256 << 20
+
+
+class Direction(enum.IntEnum):
+    """Where a call says that a copy's ends are. The runtime API calls it the kind."""
+
+    HOST_TO_HOST = 0
+    HOST_TO_DEVICE = 1
+    DEVICE_TO_HOST = 2
+    DEVICE_TO_DEVICE = 3
+    DEFAULT = 4  # the addresses tell
+
+    @classmethod
+    def between(cls, source_is_on_device: bool, destination_is_on_device: bool) -> Direction:
+        return cls(2 * source_is_on_device + destination_is_on_device)
+
+
+# By direction: whether the destination and the source are on the device.
+_DEVICE_ENDS = ((False, False), (True, False), (False, True), (True, True), (False, False))
+
+
+def check_ends(destination: Span, source: Span, direction: int) -> None:
+    """An end that is said to be on the device must be memory that the device can reach."""
+    to_device, from_device = _DEVICE_ENDS[direction]
+    if to_device:
+        require(destination)
+    if from_device:
+        require(source)
 
 
 class Copy(Work):
@@ -112,14 +140,24 @@ def _refuse_freed(stream: Stream, *ends: Allocation | None) -> None:
             raise invalid_value(f"{end} has been freed, or belongs to a graph that has not run")
 
 
-def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool = False, owner: object = None) -> None:
+def copy(
+    stream: Stream,
+    destination: Span,
+    source: Span,
+    direction: int = Direction.DEFAULT,
+    *,
+    asynchronous: bool = False,
+    owner: object = None,
+) -> None:
     """Copy between spans of one shape. Whatever is in no allocation is taken for the host's pageable memory."""
     refuse_in_host_function()
     if not asynchronous:
         stream.refuse_capture()
     stream.context.check()
+    stream.refuse_implicit_wait()
     if not source.size:
         return
+    check_ends(destination, source, direction)
     work = Copy(destination, source, owner)
     target, origin = work.destination_allocation, work.source_allocation
     _refuse_freed(stream, target, origin)
@@ -145,11 +183,32 @@ def copy(stream: Stream, destination: Span, source: Span, *, asynchronous: bool 
         stream.wait_until_idle()
 
 
+def copy_peer(
+    stream: Stream,
+    destination: Span,
+    source: Span,
+    direction: int = Direction.DEVICE_TO_DEVICE,
+    *,
+    asynchronous: bool = False,
+    owner: object = None,
+) -> None:
+    """The addresses themselves say which contexts they belong to. No node can stand for such a copy."""
+    stream.refuse_capture()
+    copy(stream, destination, source, direction, asynchronous=asynchronous, owner=owner)
+
+
 def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, asynchronous: bool = False) -> None:
     stream.context.check()
+    stream.refuse_implicit_wait()
     if not span.size:
         return
-    work = Fill(span, value, element_size)
+    try:
+        work = Fill(span, value, element_size)
+    except StraySpan as error:
+        if stream.capture is None or not asynchronous:
+            raise
+        stream.capture.add_stray_fill(stream, error.detail)
+        return
     _refuse_freed(stream, work.allocation)
     stream.submit(work)
     returns_early = _is_on_device(work.allocation) and not stream.context.flags & SYNC_MEMOPS

@@ -7,7 +7,13 @@ from collections.abc import Mapping
 
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Operation, Port
-from fakecuda._runtime.graphs.operations import KernelOperation, RecordOperation, WaitOperation, operation_of
+from fakecuda._runtime.graphs.operations import (
+    KernelOperation,
+    RecordOperation,
+    StrayFillOperation,
+    WaitOperation,
+    operation_of,
+)
 from fakecuda._runtime.state import handles, state
 from fakecuda._runtime.streams.capture_modes import CaptureMode
 from fakecuda._runtime.streams.events import Event
@@ -83,6 +89,9 @@ class Capture:
     def record(self, event: Event, stream: Stream) -> None:
         self.check()
         event.capture, event.nodes = self, dict(self.frontiers[stream])
+
+    def add_stray_fill(self, stream: Stream, detail: str) -> None:
+        self.add(stream, StrayFillOperation(detail))
 
     def add_record_node(self, event: Event, stream: Stream) -> None:
         self.add(stream, RecordOperation(event))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.context.contexts import Context
@@ -13,11 +13,9 @@ from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocations import Allocation
-from fakecuda._runtime.memory.spans import Span
+from fakecuda._runtime.memory.spans import Extent, Span
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
-
-Extent = tuple[int, int, int]  # width, height and depth, with 0 for a dimension that is not used
 
 
 class ChannelFormat(enum.IntEnum):
@@ -83,7 +81,7 @@ class TexelFormat(NamedTuple):
 
 
 class _Shaped(Handled):
-    """What an array and a mipmapped array have in common."""
+    """What an array and a mipmapped array have in common. An extent is 0 in a dimension that is not used."""
 
     noun = "an array"
     _allocation: Allocation
@@ -108,6 +106,7 @@ class _Shaped(Handled):
             raise CudaError(Code.INVALID_HANDLE, "the array has been freed")
 
     def free(self) -> None:
+        refuse_unsafe_call()
         self.check()
         self.context.owned.discard(self)
         allocating.free(self._allocation)
@@ -196,12 +195,9 @@ class Array(_Shaped):
         address = self.address + origin[0] + self.pitch * (origin[1] + self.rows * origin[2])
         return Span.box(address, extent[0], extent[1], self.pitch, extent[2], self.pitch * self.rows)
 
-    def run(self, offset: int, size: int) -> Span:
+    def first_row(self, offset: int, size: int) -> Span:
         """One end of a one-dimensional copy."""
-        self.check()
-        if offset + size > self.size:
-            raise invalid_value(f"{size} bytes from byte {offset} reach outside the array's {self.size}")
-        return Span(self.address + offset, size)
+        return Span(self.box((offset, 0, 0), (size, 1, 1)).address, size)
 
 
 class _Level(Array):
@@ -214,10 +210,13 @@ class _Level(Array):
         _Shaped.__init__(self, owner.context, owner.format, (width, height, depth), owner.flags)
 
     def free(self) -> None:
+        refuse_unsafe_call()
         self.check()
 
 
 class MipmappedArray(_Shaped):
+    noun = "a mipmapped array"
+
     def __init__(
         self, context: Context, texel_format: TexelFormat, extent: Extent, levels: int, flags: int = 0
     ) -> None:
@@ -240,8 +239,19 @@ class MipmappedArray(_Shaped):
         return self.levels[number]
 
 
-def find(handle: int) -> Array | MipmappedArray:
-    array = handles.get(_Shaped, handle)
-    if not isinstance(array, Array | MipmappedArray) or array._allocation.freed:
-        raise CudaError(Code.INVALID_HANDLE, f"{handle:#x} is not an array, or has been freed")
+_Found = TypeVar("_Found", bound=_Shaped)
+
+
+def find_array(handle: int) -> Array:
+    return _find(Array, handle)
+
+
+def find_mipmapped_array(handle: int) -> MipmappedArray:
+    return _find(MipmappedArray, handle)
+
+
+def _find(kind: type[_Found], handle: int) -> _Found:
+    array = handles.find(kind, handle)
+    if array._allocation.freed:
+        raise CudaError(Code.INVALID_HANDLE, f"the array {handle:#x} has been freed")
     return array

@@ -11,10 +11,10 @@ from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.handles import Handled
-from fakecuda._runtime.state import handles, scheduler
-from fakecuda._runtime.textures.arrays import FLOATING, Array, ArrayFlags, Extent, MipmappedArray, TexelFormat
-
-_FACES = 6
+from fakecuda._runtime.state import handles, scheduler, state
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
+from fakecuda._runtime.textures.arrays import FLOATING, Array, ArrayFlags, MipmappedArray, TexelFormat
+from fakecuda._runtime.textures.views import View, ViewDescription, view_of
 
 
 class AddressMode(enum.IntEnum):
@@ -62,40 +62,6 @@ def _check_start(address: int, texel_format: TexelFormat, profile: DeviceProfile
 Resource = Array | MipmappedArray | LinearMemory | PitchedMemory
 
 
-class View(NamedTuple):
-    """What a texture sees of its array."""
-
-    format: TexelFormat
-    levels: range
-    slices: range | None  # of a layered array
-
-
-def view_of(
-    array: Array | MipmappedArray, texel: TexelFormat, extent: Extent, levels: tuple[int, int], layers: tuple[int, int]
-) -> View:
-    """`levels` and `layers` are each the first and the last."""
-    if texel.size != array.format.size:
-        raise invalid_value(f"the view has texels of {texel.size} bytes, and its array of {array.format.size}")
-    if extent != array.extent:
-        raise invalid_value(f"the view has the extent {extent}, and its array {array.extent}")
-    faces = _FACES if array.flags & ArrayFlags.CUBEMAP else 1
-    is_layered = array.flags & ArrayFlags.LAYERED
-    seen = _part("layers", *layers, extent[2] // faces if is_layered else None)
-    return View(
-        texel,
-        _part("levels", *levels, len(array.levels) if isinstance(array, MipmappedArray) else None),
-        range(faces * seen.start, faces * seen.stop) if is_layered else None,
-    )
-
-
-def _part(what: str, first: int, last: int, count: int | None) -> range:
-    """A GPU accepts a part that reaches past the end of an array that has any."""
-    if first > last or (last and count is None):
-        raise invalid_value(f"the view has the {what} from {first} to {last}, and its array has {count or 'none'}")
-    final = (count or 1) - 1
-    return range(min(first, final), min(last, final) + 1)
-
-
 class Sampler(NamedTuple):
     address_modes: tuple[int, int, int] = (0, 0, 0)
     linear_filter: bool = False
@@ -117,6 +83,15 @@ def check_resource(resource: Resource, profile: DeviceProfile) -> None:
         resource.check()
     else:
         resource.check(profile)
+
+
+def _view(resource: Resource, description: ViewDescription | None) -> View | None:
+    """A GPU ignores a view of linear memory."""
+    return view_of(resource, description) if description and isinstance(resource, Array | MipmappedArray) else None
+
+
+def format_seen(resource: Resource, description: ViewDescription | None) -> TexelFormat:
+    return (_view(resource, description) or resource).format
 
 
 def fill_slot(slot: Slot, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
@@ -164,6 +139,7 @@ class _Object(Handled):
 
     def __init__(self, context: Context, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
         context.check()
+        refuse_unsafe_call()
         require_architecture(context.device.profile, 30, "texture or surface objects")
         check_resource(resource, context.device.profile)
         self.context = context
@@ -182,16 +158,14 @@ class _Object(Handled):
             _retire(self._slots.pop())
 
 
-_retired: list[Slot] = []
-
-
 def _retire(slot: Slot) -> None:
     """Hold it until the work that is queued now has ended. Visiting every busy stream is shared among as many slots."""
     with scheduler.lock:
-        _retired.append(slot)
-        if len(_retired) >= len(scheduler.busy):
-            slots = tuple(_retired)
-            _retired.clear()
+        retired = state.retired_textures
+        retired.append(slot)
+        if len(retired) >= len(scheduler.busy):
+            slots = tuple(retired)
+            retired.clear()
             for work in scheduler.tails():
                 work.held = (slots, work.held)
 
@@ -199,7 +173,10 @@ def _retire(slot: Slot) -> None:
 class Texture(_Object):
     noun = "a texture object"
 
-    def __init__(self, context: Context, resource: Resource, sampler: Sampler, view: View | None = None) -> None:
+    def __init__(
+        self, context: Context, resource: Resource, sampler: Sampler, view_description: ViewDescription | None = None
+    ) -> None:
+        self.view_description, view = view_description, _view(resource, view_description)
         if isinstance(resource, Array | MipmappedArray):
             dimensions, flags = resource.dimensions, resource.flags
         else:
@@ -215,5 +192,7 @@ class Surface(_Object):
     noun = "a surface object"
     resource: Array
 
-    def __init__(self, context: Context, array: Array) -> None:
+    def __init__(self, context: Context, array: Resource) -> None:
+        if not isinstance(array, Array):
+            raise invalid_value("a surface needs a CUDA array")
         super().__init__(context, array, Sampler())

@@ -6,28 +6,17 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
+from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.memory.transfers import Direction
 from fakecuda._runtime.textures import arrays
+from fakecuda._runtime.textures.arrays import find_array, find_mipmapped_array
 from fakecuda.cudart import _contexts, _formats, _regions
 from fakecuda.cudart._api.copies import copy_later, copy_now
 from fakecuda.cudart._api.memory import null_on_failure
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
-from fakecuda.cudart._regions import Ends, find_array
+from fakecuda.cudart._regions import Ends
 from fakecuda.cudart._types import types
-
-
-def find_mipmapped_array(handle: int) -> arrays.MipmappedArray:
-    array = arrays.find(handle)
-    if not isinstance(array, arrays.MipmappedArray):
-        raise CudaError(Code.INVALID_HANDLE, "the array is not mipmapped")
-    return array
-
-
-def _context_for_allocation() -> rt.Context:
-    refuse_unsafe_call()
-    return _contexts.usable_context()
 
 
 @api
@@ -46,7 +35,7 @@ def cudaMallocArray(desc: Struct, width: int, height: int, flags: int) -> int:
 def cudaMalloc3DArray(desc: Struct, extent: Struct, flags: int) -> int:
     size = (extent.width, extent.height, extent.depth)
     with null_on_failure():
-        return arrays.Array(_context_for_allocation(), _formats.texel_format(desc), size, flags).handle
+        return arrays.Array(_contexts.usable_context(), _formats.texel_format(desc), size, flags).handle
 
 
 @api
@@ -54,7 +43,7 @@ def cudaMallocMipmappedArray(desc: Struct, extent: Struct, numLevels: int, flags
     size = (extent.width, extent.height, extent.depth)
     with null_on_failure():
         return arrays.MipmappedArray(
-            _context_for_allocation(), _formats.texel_format(desc), size, numLevels, flags
+            _contexts.usable_context(), _formats.texel_format(desc), size, numLevels, flags
         ).handle
 
 
@@ -66,14 +55,12 @@ def cudaGetMipmappedArrayLevel(mipmappedArray: int, level: int) -> int:
 @api
 def cudaFreeArray(array: int) -> None:
     if array:
-        refuse_unsafe_call()
         find_array(array).free()
 
 
 @api
 def cudaFreeMipmappedArray(mipmappedArray: int) -> None:
     if mipmappedArray:
-        refuse_unsafe_call()
         find_mipmapped_array(mipmappedArray).free()
 
 
@@ -131,7 +118,8 @@ def _run(array: int, x: int, y: int, count: int) -> rt.Span:
     start = x + y * found.pitch
     if x > found.pitch or start + count > found.pitch * found.rows:
         raise invalid_value(f"{count} bytes from ({x}, {y}) reach outside {found.rows} rows of {found.pitch} bytes")
-    return found.run(start, count)
+    found.check()
+    return rt.Span(found.address + start, count)
 
 
 def _into(array: rt.Span, source: rt.Span, kind: int) -> Ends:
@@ -148,8 +136,8 @@ def _out_of(destination: rt.Span, array: rt.Span, kind: int) -> Ends:
 
 def _between(destination: rt.Span, source: rt.Span, kind: int) -> Ends:
     if source.size:
-        _regions.check_direction(kind, (_regions.DEVICE_TO_DEVICE, _regions.DEFAULT))
-    return destination, source
+        _regions.check_direction(kind, (Direction.DEVICE_TO_DEVICE, Direction.DEFAULT))
+    return destination, source, kind
 
 
 @api

@@ -7,23 +7,26 @@ from functools import partial
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, Struct
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory import batches
 from fakecuda._runtime.memory.batches import BatchedCopy
+from fakecuda._runtime.memory.transfers import Direction, copy_peer
+from fakecuda._runtime.textures.arrays import find_array
 from fakecuda.cudart import _regions
+from fakecuda.cudart._api.managed import read_location
 from fakecuda.cudart._errors import check_flags, check_member
-from fakecuda.cudart._handles import find_stream, stream_for_work, uncaptured_stream
+from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api
 from fakecuda.cudart._regions import Ends
 from fakecuda.cudart._types import types
 
 
 def copy_now(ends: Ends) -> None:
-    rt.copy(uncaptured_stream(0), *ends)
+    rt.copy(find_stream(0), *ends)
 
 
 def copy_later(ends: Ends, stream: int) -> None:
-    rt.copy(stream_for_work(stream), *ends, asynchronous=True)
+    rt.copy(find_stream(stream), *ends, asynchronous=True)
 
 
 @api
@@ -86,17 +89,17 @@ def cudaMemcpyFromSymbolAsync(dst: int, symbol: int, count: int, offset: int, ki
 def _copy_between_devices(ends: Callable[[], Ends], ordinals: tuple[int, int], stream: int | None) -> None:
     for ordinal in ordinals:
         rt.device(ordinal)
-    rt.copy(uncaptured_stream(stream or 0), *ends(), asynchronous=stream is not None)
+    copy_peer(find_stream(stream or 0), *ends(), asynchronous=stream is not None)
 
 
 def _copy_to_peer(dst: int, dstDevice: int, src: int, srcDevice: int, count: int, stream: int | None) -> None:
     if count:
-        ends = partial(_regions.linear_ends, dst, src, count, _regions.DEVICE_TO_DEVICE)
+        ends = partial(_regions.linear_ends, dst, src, count, Direction.DEVICE_TO_DEVICE)
         _copy_between_devices(ends, (dstDevice, srcDevice), stream)
 
 
 def _copy_box_to_peer(p: Struct, stream: int | None) -> None:
-    _copy_between_devices(partial(_regions.box_ends, p, _regions.DEVICE_TO_DEVICE), (p.dstDevice, p.srcDevice), stream)
+    _copy_between_devices(partial(_regions.box_ends, p, Direction.DEVICE_TO_DEVICE), (p.dstDevice, p.srcDevice), stream)
 
 
 @api
@@ -130,13 +133,13 @@ def cudaMemcpyBatchAsync(
     numAttrs: int,
     stream: int,
 ) -> None:
-    found = _stream_for_batch(stream)
+    found = find_stream(stream)
     if not (dsts and srcs and sizes and attrs and attrsIdxs and 0 < numAttrs <= count):
         raise invalid_value("a batch needs at least one copy and one set of attributes, and no array may be null")
     settings = attrs.read(numAttrs)
     for setting in settings:
-        _check_hint(setting.srcLocHint)
-        _check_hint(setting.dstLocHint)
+        read_location(setting.srcLocHint).check_exists()
+        read_location(setting.dstLocHint).check_exists()
     spread = batches.spread([(each.srcAccessOrder, each.flags) for each in settings], attrsIdxs.read(numAttrs), count)
     copies = zip(dsts.read(count), srcs.read(count), sizes.read(count), spread, strict=True)
     items = [BatchedCopy(rt.Span(dst, size), rt.Span(src, size), *setting) for dst, src, size, setting in copies]
@@ -145,25 +148,21 @@ def cudaMemcpyBatchAsync(
 
 @api
 def cudaMemcpy3DBatchAsync(numOps: int, opList: Pointer, flags: int, stream: int) -> None:
-    found = _stream_for_batch(stream)
+    found = find_stream(stream)
     check_flags(flags, 0)
     if not (numOps and opList):
         raise invalid_value("a batch needs at least one copy")
-    items = [BatchedCopy(*_regions.batched_box_ends(op), op.srcAccessOrder, op.flags) for op in opList.read(numOps)]
-    batches.copy_batch(found, items)
+    batches.copy_batch(found, list(map(_batched_box, opList.read(numOps))))
 
 
-def _stream_for_batch(handle: int) -> rt.Stream:
-    stream = find_stream(handle)
-    if stream.capture is not None:  # unlike other calls that cannot be captured, it leaves the capture valid
-        raise CudaError(Code.STREAM_CAPTURE_UNSUPPORTED, "a batch of copies cannot be captured")
-    return stream
+def _batched_box(copy: Struct) -> BatchedCopy:
+    extent = copy.extent.width, copy.extent.height, copy.extent.depth
+    return batches.batched_box(_operand(copy.dst), _operand(copy.src), extent, copy.srcAccessOrder, copy.flags)
 
 
-def _check_hint(location: Struct) -> None:
-    check_member(location.type, types.cudaMemLocationType)
-    if (
-        location.type == types.cudaMemLocationType.cudaMemLocationTypeDevice
-        and not 0 <= location.id < rt.device_count()
-    ):
-        raise invalid_value(f"a location hint names device {location.id}, and there is none")
+def _operand(operand: Struct) -> batches.Operand:
+    check_member(operand.type, types.cudaMemcpy3DOperandType)
+    array, rows = operand.op.array, operand.op.ptr
+    if operand.type == types.cudaMemcpy3DOperandType.cudaMemcpyOperandTypeArray:
+        return batches.ArrayOperand(find_array(array.array), (array.offset.x, array.offset.y, array.offset.z))
+    return batches.PointerOperand(int(rows.ptr), rows.rowLength, rows.layerHeight)

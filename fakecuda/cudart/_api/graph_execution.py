@@ -120,21 +120,21 @@ def cudaGraphExecMemcpyNodeSetParams(hGraphExec: int, node: int, pNodeParams: St
 
 @api
 def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec: int, node: int, dst: int, src: int, count: int, kind: int) -> None:
-    _set(hGraphExec, node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind), kind))
+    _set(hGraphExec, node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind)))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParamsToSymbol(
     hGraphExec: int, node: int, symbol: int, src: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind), kind))
+    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind)))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParamsFromSymbol(
     hGraphExec: int, node: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind), kind))
+    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind)))
 
 
 @api

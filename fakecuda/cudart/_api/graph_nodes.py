@@ -83,7 +83,7 @@ def cudaGraphAddMemcpyNode1D(
     graph: int, pDependencies: Pointer, numDependencies: int, dst: int, src: int, count: int, kind: int
 ) -> int:
     return _add(
-        graph, pDependencies, numDependencies, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind), kind)
+        graph, pDependencies, numDependencies, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind))
     )
 
 
@@ -92,7 +92,7 @@ def cudaGraphAddMemcpyNodeToSymbol(
     graph: int, pDependencies: Pointer, numDependencies: int, symbol: int, src: int, count: int, offset: int, kind: int
 ) -> int:
     ends = _regions.ends_to_symbol(symbol, src, count, offset, kind)
-    return _add(graph, pDependencies, numDependencies, parameters.linear_copy(ends, kind))
+    return _add(graph, pDependencies, numDependencies, parameters.linear_copy(ends))
 
 
 @api
@@ -100,7 +100,7 @@ def cudaGraphAddMemcpyNodeFromSymbol(
     graph: int, pDependencies: Pointer, numDependencies: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> int:
     ends = _regions.ends_from_symbol(dst, symbol, count, offset, kind)
-    return _add(graph, pDependencies, numDependencies, parameters.linear_copy(ends, kind))
+    return _add(graph, pDependencies, numDependencies, parameters.linear_copy(ends))
 
 
 @api
@@ -115,19 +115,19 @@ def cudaGraphMemcpyNodeSetParams(node: int, pNodeParams: Struct) -> None:
 
 @api
 def cudaGraphMemcpyNodeSetParams1D(node: int, dst: int, src: int, count: int, kind: int) -> None:
-    _set(node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind), kind))
+    _set(node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind)))
 
 
 @api
 def cudaGraphMemcpyNodeSetParamsToSymbol(node: int, symbol: int, src: int, count: int, offset: int, kind: int) -> None:
-    _set(node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind), kind))
+    _set(node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind)))
 
 
 @api
 def cudaGraphMemcpyNodeSetParamsFromSymbol(
     node: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind), kind))
+    _set(node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind)))
 
 
 @api

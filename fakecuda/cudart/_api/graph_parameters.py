@@ -12,6 +12,8 @@ from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership
+from fakecuda._runtime.memory.spans import PitchedPointer
+from fakecuda._runtime.memory.transfers import Direction
 from fakecuda.cudart import _contexts, _host_calls, _images, _kernel_arguments, _regions
 from fakecuda.cudart._api.pools import read_access, read_properties
 from fakecuda.cudart._errors import check_member
@@ -31,27 +33,20 @@ def kernel(parameters: Struct) -> Operation:
     return operations.KernelOperation(rt.KernelLaunch(found, grid, block, arguments, parameters.sharedMemBytes))
 
 
-def _copy(ends: tuple[rt.Span, rt.Span]) -> rt.Copy:
-    if not ends[0].size:
-        raise invalid_value("a copy node cannot be empty")
-    return rt.Copy(*ends)
-
-
-def linear_copy(ends: tuple[rt.Span, rt.Span], kind: int) -> Operation:
-    return operations.CopyOperation(_copy(ends), _box_of(*ends, kind))
+def linear_copy(ends: _regions.Ends) -> Operation:
+    return operations.CopyOperation.described(*ends, _box_of(*ends))
 
 
 def box_copy(parameters: Struct) -> Operation:
-    return operations.CopyOperation(_copy(_regions.box_ends(parameters, parameters.kind)), parameters.copy())
+    return operations.CopyOperation.described(*_regions.box_ends(parameters, parameters.kind), parameters.copy())
 
 
 def fill(parameters: Struct) -> Operation:
-    size = parameters.elementSize
-    if size not in (1, 2, 4) or not (parameters.width and parameters.height):
-        raise invalid_value("a memset node needs elements of 1, 2 or 4 bytes, a width and a height")
-    span = rt.Span.box(parameters.dst, parameters.width * size, parameters.height, parameters.pitch)
-    work = rt.Fill(span, parameters.value % 256**size, size)
-    return operations.FillOperation(work, types.cudaMemsetParams.from_buffer_copy(parameters))
+    rows = PitchedPointer(parameters.dst, parameters.pitch, parameters.height)
+    description = types.cudaMemsetParams.from_buffer_copy(parameters)
+    return operations.FillOperation.described(
+        rows, parameters.width, parameters.value, parameters.elementSize, description
+    )
 
 
 def host(parameters: Struct) -> Operation:
@@ -140,7 +135,7 @@ def describe_kernel(operation: operations.KernelOperation) -> Any:
 def describe_copy(operation: operations.CopyOperation) -> Any:
     if operation.description is not None:
         return operation.description
-    kind = 2 * (operation.source_device is not None) + (operation.destination_device is not None)
+    kind = Direction.between(operation.source_device is not None, operation.destination_device is not None)
     return _box_of(operation.work.writes[0], operation.work.reads[0], kind)
 
 

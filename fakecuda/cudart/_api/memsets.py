@@ -5,24 +5,16 @@ from __future__ import annotations
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.graphs.operations import StrayFillOperation
-from fakecuda._runtime.memory.allocations import StraySpan
-from fakecuda.cudart._handles import stream_for_work
+from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api
 
 
 def _fill_now(span: rt.Span, value: int) -> None:
-    rt.fill(stream_for_work(0), span, value & 0xFF)
+    rt.fill(find_stream(0), span, value & 0xFF)
 
 
 def _fill_later(span: rt.Span, value: int, stream: int) -> None:
-    target = stream_for_work(stream)
-    try:
-        rt.fill(target, span, value & 0xFF, asynchronous=True)
-    except StraySpan as error:
-        if target.capture is None:
-            raise
-        target.capture.add(target, StrayFillOperation(error.detail))
+    rt.fill(find_stream(stream), span, value & 0xFF, asynchronous=True)
 
 
 def _box(pointer: Struct, extent: Struct) -> rt.Span:

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import weakref
 from contextlib import suppress
 from typing import Any
 
 from fakecuda._abi import OptionalOutput, Struct, needs
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
+from fakecuda._runtime.textures.arrays import find_array, find_mipmapped_array
+from fakecuda._runtime.textures.views import ViewDescription
 from fakecuda.cudart import _contexts, _formats
-from fakecuda.cudart._api.arrays import find_mipmapped_array
 from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._library import api
-from fakecuda.cudart._regions import find_array
-from fakecuda.cudart._resource_views import read_view
 from fakecuda.cudart._types import types
 
 _ARRAY, _MIPMAPPED_ARRAY, _LINEAR, _PITCH_2D = range(4)  # cudaResourceType
@@ -36,8 +33,6 @@ _SAMPLER_FIELD_OF = {
     "disableTrilinearOptimization": "exact_trilinear",
     "seamlessCubemap": "seamless_cubemap",
 }
-
-_view_descriptions: weakref.WeakKeyDictionary[textures.Texture, Struct] = weakref.WeakKeyDictionary()
 
 
 def _resource(description: Struct) -> textures.Resource:
@@ -87,18 +82,19 @@ def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler
     return sampler
 
 
+def _view(view: Struct) -> ViewDescription:
+    levels, layers = (view.firstMipmapLevel, view.lastMipmapLevel), (view.firstLayer, view.lastLayer)
+    return ViewDescription(view.format, (view.width, view.height, view.depth), levels, layers)
+
+
 @api
 def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct | None, pResViewDesc: Struct | None) -> int:
-    refuse_unsafe_call()
     resource = _resource(pResDesc)
     if pTexDesc is None:
         raise CudaError(Code.INVALID_HANDLE, "pTexDesc is null")
-    view = read_view(resource, pResViewDesc)
-    context = _contexts.usable_context()
-    texture = textures.Texture(context, resource, _sampler(pTexDesc, (view or resource).format), view)
-    if pResViewDesc is not None:
-        _view_descriptions[texture] = pResViewDesc.copy()
-    return texture.handle
+    view = None if pResViewDesc is None else _view(pResViewDesc)
+    sampler = _sampler(pTexDesc, textures.format_seen(resource, view))
+    return textures.Texture(_contexts.usable_context(), resource, sampler, view).handle
 
 
 @api
@@ -121,17 +117,16 @@ def cudaGetTextureObjectTextureDesc(texObject: int) -> Any:
 
 @api
 def cudaGetTextureObjectResourceViewDesc(texObject: int) -> OptionalOutput:
-    description = _view_descriptions.get(by_handle(textures.Texture, texObject))
-    return types.cudaResourceViewDesc() if description is None else description.copy()
+    asked = by_handle(textures.Texture, texObject).view_description or ViewDescription()
+    view = types.cudaResourceViewDesc(format=asked.format)
+    view.width, view.height, view.depth = asked.extent
+    (view.firstMipmapLevel, view.lastMipmapLevel), (view.firstLayer, view.lastLayer) = asked.levels, asked.layers
+    return view
 
 
 @api
 def cudaCreateSurfaceObject(pResDesc: Struct) -> int:
-    refuse_unsafe_call()
-    array = _resource(pResDesc)
-    if not isinstance(array, arrays.Array):
-        raise invalid_value("a surface needs a CUDA array")
-    return textures.Surface(_contexts.usable_context(), array).handle
+    return textures.Surface(_contexts.usable_context(), _resource(pResDesc)).handle
 
 
 @api
