@@ -1,4 +1,4 @@
-"""Makes `import pycuda` give fakecuda."""
+"""Makes `import pycuda` give fakecuda, and leads CUDA's other clients to it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,23 @@ if TYPE_CHECKING:
 
 
 def install() -> None:
-    """From now on `import pycuda.x` gives the module `fakecuda.x`, whether or not PyCUDA is installed."""
+    """From now on CUDA code runs on fakecuda, in this process and in those that it starts.
+
+    `import pycuda.x` gives the module `fakecuda.x`, whether or not PyCUDA is installed.
+    """
+    from fakecuda._errors import UsageError
+    from fakecuda._stand_ins import stand_in_variables
+
+    install_in_process()
+    try:  # noqa: SIM105
+        os.environ.update(stand_in_variables())
+    except UsageError:  # a folder that no search path can hold is no reason to stop this process
+        pass
+
+
+def install_in_process() -> None:
+    from fakecuda._clients import watch_imports
+
     imported = sys.modules.get("pycuda")
     if imported is not None and imported is not sys.modules["fakecuda"]:
         raise RuntimeError(
@@ -23,6 +39,7 @@ def install() -> None:
         )
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
+    watch_imports()
     if os.environ.get("FAKECUDA_CHECK"):
         from fakecuda._checker.session import start_if_asked
 

@@ -17,6 +17,7 @@ from fakecuda._hardware import PROFILE_NAMES, DeviceProfile, profile_named
 
 _SIZE_UNITS = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 _CPU_LEVELS = ("baseline", "avx2", "avx512")
+_SERVED_CLIENTS = ("numba", "cuda.bindings", "cuda.core", "pynvml")
 
 
 class SettingError(UsageError, ValueError):
@@ -126,6 +127,13 @@ def _parse_profile(text: str) -> str:
     return text
 
 
+def _parse_clients(text: str) -> frozenset[str]:
+    names = frozenset(text.lower().replace(",", " ").split())
+    if not names <= set(_SERVED_CLIENTS):
+        raise ValueError(f"expected some of {', '.join(_SERVED_CLIENTS)}, with commas between them")
+    return names
+
+
 SETTINGS = {
     setting.name: setting
     for setting in (
@@ -142,6 +150,7 @@ SETTINGS = {
         Setting("leaks", None, "let the check warn of allocations that are never freed", parse_flag),
         Setting("debug", None, "compile kernels with -G: slower, but no access or line is optimised away", parse_flag),
         Setting("profile", "FILE", "count what would make kernels slow on a GPU, in .json or .html", _parse_profile),
+        Setting("clients_off", "NAMES", f"which are to see no GPU: {', '.join(_SERVED_CLIENTS)}", _parse_clients),
         Setting("cache_dir", "FOLDER", "where compiled kernels are kept", str),
         Setting("cache_size", "SIZE", "the most that the cache may hold, such as 500M", parse_size),
     )
@@ -219,6 +228,10 @@ class _Settings:
     def profile(self) -> str | None:
         path: str | None = from_environment(SETTINGS["profile"])
         return path
+
+    @functools.cached_property
+    def clients_off(self) -> frozenset[str]:
+        return frozenset(from_environment(SETTINGS["clients_off"], ()))
 
     @functools.cached_property
     def cache_dir(self) -> str:

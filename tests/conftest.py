@@ -11,9 +11,10 @@ import pytest
 from support.fork_server import ForkServer
 
 import fakecuda
+from fakecuda._install import install_in_process
 
 os.environ.setdefault("FAKECUDA_VERIFY_IR", "1")
-fakecuda.install()
+install_in_process()  # each test chooses what its child processes inherit
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ LAYERS = [
     {"_checker", "_profiler"},
     {"_start", "_abi", "_native"},
     {FACADES},
-    {"_install", "_stand_ins", "_cli", "_pytest_plugin", "__main__"},
+    {"_install", "_clients", "_stand_ins", "_cli", "_pytest_plugin", "__main__"},
 ]
 # These are one façade. Any other name in that layer is a façade by itself.
 PYCUDA = {

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-import fakecuda
 from fakecuda._native.errors import NativeError
 
 LIBRARY_NAME = "libcudart.so.13"
@@ -14,7 +13,7 @@ LIBRARY_NAME = "libcudart.so.13"
 def library_path(variant: str = "by_name") -> str:
     """`by_name` has the usual soname; `by_path` has none, so that programs record where it is."""
     # An editable install keeps its built files apart from its sources.
-    packages = [*fakecuda.__path__, *(os.path.join(entry, "fakecuda") for entry in sys.path)]
+    packages = [*sys.modules["fakecuda"].__path__, *(os.path.join(entry, "fakecuda") for entry in sys.path)]
     for package in packages:
         if os.path.exists(path := os.path.join(package, "_native", variant, LIBRARY_NAME)):
             return os.path.abspath(path)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import enum
 import os
+from collections.abc import Generator
 
 import pytest
 
@@ -26,10 +27,11 @@ _notice_key = pytest.StashKey[str | None]()
 _MODE_VARIABLE = "_FAKECUDA_PYTEST_MODE"  # for xdist's workers
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """This early, because a conftest.py may import pycuda."""
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, object, object]:
+    """This early, because a conftest.py may import a client, and so may pytest's own wrapper, for `filterwarnings`."""
     _activate(early_config, early_config.known_args_namespace)
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -12,7 +12,7 @@ STAND_INS = os.path.dirname(os.path.abspath(__file__))
 
 
 def stand_in_variables() -> dict[str, str]:
-    """What makes a process and its children find our `pycuda`, `nvcc` and libcudart first."""
+    """What makes a process and its children find our `pycuda`, import hook, commands and libraries first."""
     if ":" in STAND_INS or ":" in library_path() or ";" in library_path():
         raise UsageError(f"no search path can hold {STAND_INS!r}: install fakecuda in a folder with no ':' or ';'")
     return {

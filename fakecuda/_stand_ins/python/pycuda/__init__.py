@@ -3,6 +3,7 @@
 import sys
 
 import fakecuda
+from fakecuda._install import install_in_process
 
 sys.modules["pycuda"] = fakecuda
-fakecuda.install()
+install_in_process()

@@ -1,0 +1,73 @@
+"""Makes this process use our libraries, which a change of LD_LIBRARY_PATH after its start cannot do."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+
+from fakecuda._native.installation import library_path
+
+TYPE_CHECKING = False  # `typing` would slow every program that imports ctypes
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+_FAMILIES = ("libcuda.", "libcudart.", "libnvrtc.", "libnvJitLink.", "libnvidia-ml.")
+_hidden: dict[str, str] = {}  # the reason, by family
+
+
+@functools.cache
+def _our_libraries() -> dict[str, str]:
+    """The path for each soname, and for each name with no version."""
+    folder = os.path.dirname(library_path())
+    paths = {name: os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(_FAMILIES)}
+    return {**{f"{_family(name)}.so": path for name, path in paths.items()}, **paths}
+
+
+def _family(name: str) -> str:
+    return os.path.basename(name).partition(".")[0]
+
+
+def preload(sonames: Iterable[str]) -> None:
+    """A loaded library answers for its soname, before any run path or NVIDIA's wheels are searched."""
+    import ctypes  # its first import runs `redirect_ctypes`, which must exist by then
+
+    for soname in sonames:
+        if soname in _our_libraries() and _family(soname) not in _hidden:
+            ctypes.CDLL(_our_libraries()[soname], os.RTLD_GLOBAL)
+
+
+def hide(sonames: Iterable[str], reason: str) -> None:
+    """From now on `ctypes` fails to load these, as on a machine with no driver."""
+    for soname in sonames:
+        _hidden.setdefault(_family(soname), reason)
+
+
+def loaded_from_elsewhere(sonames: Iterable[str]) -> list[str]:
+    families, ours = set(map(_family, sonames)), set(map(os.path.realpath, _our_libraries().values()))
+    with open("/proc/self/maps", errors="surrogateescape") as maps:
+        paths = {line.rstrip("\n").split(maxsplit=5)[-1] for line in maps}
+    return sorted(path for path in paths - ours if _family(path) in families)
+
+
+@functools.cache
+def say_once(message: str) -> None:
+    print(f"fakecuda: {message}", file=sys.stderr, flush=True)
+
+
+def redirect_ctypes(ctypes: Any) -> None:
+    """`CDLL("libcuda.so.1")` gives ours. cuda.pathfinder and pynvml load their libraries that way too."""
+    load = ctypes.CDLL.__init__
+
+    @functools.wraps(load)
+    def load_ours(self: object, name: Any, *arguments: Any, **options: Any) -> None:
+        text = "" if name is None else os.fsdecode(name)
+        if text.startswith(_FAMILIES):
+            if reason := _hidden.get(_family(text)):
+                say_once(reason)
+                raise OSError(f"{text}: {reason}")
+            name = _our_libraries().get(text, name)
+        load(self, name, *arguments, **options)
+
+    ctypes.CDLL.__init__ = load_ours

@@ -1,0 +1,50 @@
+"""The packages that we know to use CUDA's C libraries.
+
+A client's adapter is a module of this package, with one or both of these functions:
+
+- `serve()` runs just before the client's module is imported, once its libraries are loaded. It sets what the client
+  reads at import, and changes the client's modules with `import_hook.after_import`. If the client was imported before
+  `install()`, it runs then.
+- `refuse(reason)` runs in its place if the client is not served, is turned off, or has a version that we do not know.
+  It makes the client see no GPU. Without one, the client's libraries are hidden from `ctypes`.
+"""
+
+from __future__ import annotations
+
+DRIVER = "libcuda.so.1"
+RUNTIME = "libcudart.so.13"
+NVML = "libnvidia-ml.so.1"
+COMPILERS = ("libnvrtc.so.13", "libnvJitLink.so.13")
+
+
+class Client:
+    def __init__(
+        self,
+        name: str,
+        module: str,
+        distribution: str,
+        *,
+        adapter: str | None = None,
+        libraries: tuple[str, ...] = (),
+        versions: tuple[str, str] | None = None,
+    ) -> None:
+        self.name = name  # in settings and messages
+        self.module = module  # importing it activates the client
+        self.distribution = distribution
+        self.adapter = adapter
+        self.libraries = libraries  # a client with none is not served
+        self.versions = versions  # the first that is served, and the first that is not
+
+
+CLIENTS = (
+    Client(
+        "numba",
+        "numba.cuda",
+        "numba-cuda",
+        libraries=(DRIVER, *COMPILERS),
+        versions=("0.30", "0.31"),
+    ),
+    Client("cuda.bindings", "cuda.bindings", "cuda-bindings", libraries=(DRIVER, *COMPILERS), versions=("13", "14")),
+    Client("cuda.core", "cuda.core", "cuda-core", libraries=(DRIVER, *COMPILERS), versions=("0.3", "2")),
+    Client("pynvml", "pynvml", "nvidia-ml-py", libraries=(NVML,)),
+)
