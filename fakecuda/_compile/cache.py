@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from fakecuda._compile import text
 from fakecuda._compile.errors import ImageError
-from fakecuda._compile.images.image import Image
+from fakecuda._compile.images.image import Image, unpack
 from fakecuda._compile.sources.dependencies import state_of
 from fakecuda._settings import settings
 
@@ -43,7 +43,7 @@ class Cache:
             paths = map(os.fsdecode, data.removeprefix(_PATHS_MARK).split(b"\0"))
             data = self._read(_with_states(key, {path: state_of(path) for path in paths}))
         try:
-            return Image.from_bytes(data)
+            return unpack(data)[0]
         except ImageError:
             return None
 

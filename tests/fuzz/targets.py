@@ -135,9 +135,10 @@ def read(data):
 
 def image(dice):
     data = dice.choice(images()).to_bytes()
-    start = data.index(b"\x78")
+    start = 24
     if dice.random() < 0.5:  # past the compression's checksum, to the fields
-        return read(data[:start] + zlib.compress(mutate_bytes(dice, zlib.decompress(data[start:])), 1))
+        body = zlib.compress(mutate_bytes(dice, zlib.decompress(data[start:])), 1)
+        return read(data[:16] + (start + len(body)).to_bytes(8, "little") + body)
     return read(mutate_bytes(dice, data))
 
 

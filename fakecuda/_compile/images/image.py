@@ -1,15 +1,17 @@
 """The compiled form of a module, which users store where they would store a cubin.
 
-Format: `MAGIC`, a little-endian 32-bit version, then zlib-compressed JSON with the fields of `Image`, where
-`ptxas_options` is stored as "assembler_options".
+Format 2: `MAGIC`, a 32-bit version, the whole size in 64 bits (both little-endian), then zlib-compressed JSON: a list
+with the fields of each `Image` that was linked, where `ptxas_options` is stored as "assembler_options". Format 1 has no
+size, and the fields of one image in place of the list.
 A reader ignores fields that it does not know, so only a change of meaning needs a new version.
 """
 
 from __future__ import annotations
 
 import json
+import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from fakecuda._compile.errors import ImageError
@@ -17,8 +19,9 @@ from fakecuda._compile.errors import ImageError
 MAGIC = b"\x89fakecuda\r\n\0"
 MAX_EXPANDED_BYTES = 256 << 20
 _PIECE_BYTES = 8 << 20
-_VERSION = 1
-_HEADER_BYTES = len(MAGIC) + 4
+_VERSION = 2
+FORMAT_1_HEADER = struct.Struct(f"<{len(MAGIC)}sI")
+_HEADER = struct.Struct(FORMAT_1_HEADER.format + "Q")
 
 _Field = TypeVar("_Field")
 
@@ -43,23 +46,40 @@ class Image(NamedTuple):
     log: str = ""  # the compiler's warnings; not stored
 
     def to_bytes(self) -> bytes:
-        fields = self._asdict()
-        del fields["log"]
-        fields["assembler_options"] = fields.pop("ptxas_options")
-        return MAGIC + _VERSION.to_bytes(4, "little") + zlib.compress(json.dumps(fields).encode(), 1)
+        return pack([self])
 
-    @staticmethod
-    def from_bytes(data: bytes) -> Image:
-        if len(data) < _HEADER_BYTES or not data.startswith(MAGIC):
-            raise ImageError("the data is not a fakecuda image")
-        version = int.from_bytes(data[len(MAGIC) : _HEADER_BYTES], "little")
-        if version > _VERSION:
-            raise ImageError(f"the image has format {version} and this release reads {_VERSION}: upgrade fakecuda")
-        expanded = _expand(data[_HEADER_BYTES:])
-        try:
-            return _from_fields(json.loads(expanded))
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise ImageError(f"the image is damaged: {error!r}") from None
+
+def pack(images: Sequence[Image]) -> bytes:
+    body = zlib.compress(json.dumps([_to_fields(image) for image in images]).encode(), 1)
+    return _HEADER.pack(MAGIC, _VERSION, _HEADER.size + len(body)) + body
+
+
+def stored_size(head: bytes) -> int | None:
+    """The whole size of the image that starts with `head`. Format 1 does not say."""
+    if len(head) < _HEADER.size or not head.startswith(MAGIC):
+        raise ImageError("the image is truncated" if head.startswith(MAGIC) else "the data is not a fakecuda image")
+    _, version, size = _HEADER.unpack_from(head)
+    if version > _VERSION:
+        raise ImageError(f"the image has format {version} and this release reads {_VERSION}: upgrade fakecuda")
+    return max(int(size), _HEADER.size) if version == _VERSION else None
+
+
+def unpack(data: bytes) -> list[Image]:
+    size = stored_size(data)
+    expanded = _expand(data[FORMAT_1_HEADER.size :] if size is None else data[_HEADER.size : size])
+    try:
+        fields = json.loads(expanded)
+        first, *others = [fields] if size is None else fields
+        return [_from_fields(each) for each in (first, *others)]
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise ImageError(f"the image is damaged: {error!r}") from None
+
+
+def _to_fields(image: Image) -> dict[str, Any]:
+    fields = image._asdict() | {"kernels": dict(image.kernels)}
+    del fields["log"]
+    fields["assembler_options"] = fields.pop("ptxas_options")
+    return fields
 
 
 def _expand(compressed: bytes) -> bytes:
