@@ -40,5 +40,6 @@ class Cause(Enum):
     TRAP = Fault.TRAP, "a trap"
     BAD_CALLEE = Fault.INVALID_PC, "a call through a pointer to no function of this type"
     SURPLUS_ARRIVAL = Fault.TRAP, "more arrivals at an mbarrier than it was waiting for"
+    NOT_COOPERATIVE = Fault.TRAP, "a grid's barrier in a launch that is not cooperative"
     BULK_SIZE = Fault.ILLEGAL_INSTRUCTION, "a bulk copy whose size is no multiple of 16 bytes"
     NO_CLUSTER = Fault.ILLEGAL_INSTRUCTION, "st.async or red.async without __cluster_dims__"
