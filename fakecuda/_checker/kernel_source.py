@@ -1,7 +1,8 @@
-"""What a kernel's C++ tells and its PTX does not: its pointers' types, and where its threads may return early."""
+"""What a kernel's source tells and its PTX does not: its pointers' types, and where its threads may return early."""
 
 from __future__ import annotations
 
+import ast
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from fakecuda import _runtime as rt
 from fakecuda._compile.dialect.scanning import code_only, directives_only, find_body
+from fakecuda._compile.locations import python_code
 from fakecuda._ptx.parsing.body import parse_body
 from fakecuda._ptx.syntax import Statement
 
@@ -43,8 +45,10 @@ def pointees_of(kernel: rt.Kernel) -> list[str | None]:
 
 
 @lru_cache(maxsize=64)
-def returns_before(text: str, line: int) -> Returns | None:
+def returns_before(file: str, text: str, line: int) -> Returns | None:
     """None if the text does not tell."""
+    if python_code.is_python_file(file):
+        return _python_returns_before(text, line)
     function = _function_at(text, line, "__global__") or _function_at(text, line, "__device__")
     has_hidden_exit = re.search(r"\bexit\s*;", text) or re.search(r"\b(?:return|goto)\b", directives_only(text))
     if function is None or has_hidden_exit or re.search(r"\bgoto\b", function.body):
@@ -56,6 +60,20 @@ def returns_before(text: str, line: int) -> Returns | None:
         end += statement.count("\n")
         if count := len(_RETURN_OR_MACRO.findall(statement)):
             found = Returns(end, found.are_bare and count == len(_BARE_RETURN.findall(statement)))
+    return found
+
+
+def _python_returns_before(text: str, line: int) -> Returns | None:
+    function = python_code.function_at(text, line)
+    # An exception ends the thread, also from within a function that the kernel calls.
+    if function is None or python_code.may_raise(text, function):
+        return None
+    found = Returns(0, are_bare=True)
+    for statement in (each for each in function.body if each.lineno <= line):
+        nodes = list(ast.walk(statement))
+        if count := sum(isinstance(node, ast.Return) for node in nodes):
+            bare = sum(isinstance(node, ast.If) and isinstance(node.body[0], ast.Return) for node in nodes)
+            found = Returns(statement.end_lineno or line, found.are_bare and count == bare)
     return found
 
 

@@ -41,6 +41,7 @@ CLIENTS = (
         "numba",
         "numba.cuda",
         "numba-cuda",
+        adapter="numba_cuda",
         libraries=(DRIVER, *COMPILERS),
         versions=("0.30", "0.31"),
     ),

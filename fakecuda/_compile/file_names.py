@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 from fakecuda._compile import text
 
@@ -19,6 +20,8 @@ _LIBRARY_FILE = (
     r"|/cuda(?:-[\d.]+)?/(?:bin/\.\./+)?(?:targets/[^/]+/)?include/|/bin/+\.\./+(?:targets/[^/]+/)?include/"
     r"|/_compile/dialect/include/|/include/(?:cccl|crt|c\+\+)/"
 )
+# The packages between a user's Python and our libraries. Their tests are their users.
+_CLIENT_FILE = re.compile(r"/(?:site|dist)-packages/(?:numba|numba_cuda|cuda)/(?!(?:.*/)?tests/)")
 
 
 def absolute(path: str) -> str:
@@ -39,3 +42,8 @@ def is_string_source(name: str) -> bool:
 
 def looks_like_library_file(name: str) -> bool:
     return re.search(_LIBRARY_FILE, name) is not None
+
+
+@lru_cache(maxsize=4096)
+def is_client_file(name: str) -> bool:
+    return _CLIENT_FILE.search(name) is not None

@@ -40,7 +40,7 @@ def _may_have_returned(launch: CheckedLaunch, report: Report) -> bool:
         return True
     callers = plan.calls_towards(skipped.op)
     frames = [frame for op in (skipped.op, *callers) for frame in _frames(op) if not is_library_file(frame[0])]
-    returns = [returns_before(source_map.text_of(file), line) for file, line in frames]
+    returns = [returns_before(file, source_map.text_of(file), line) for file, line in frames]
     if not returns or None in returns:
         return True
     *in_helpers, in_kernel = filter(None, returns)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import NamedTuple
 
-from fakecuda._compile.file_names import PACKAGE_FOLDER
+from fakecuda._compile.file_names import PACKAGE_FOLDER, is_client_file
 
 CallSite = tuple[str, int] | bytes | None  # a file and a line, or a native program's return addresses
 
@@ -25,7 +25,7 @@ class SourceLocation(NamedTuple):
 
 
 def is_users_file(file: str) -> bool:
-    return not file.startswith((PACKAGE_FOLDER, "<frozen "))
+    return not file.startswith((PACKAGE_FOLDER, "<frozen ")) and not is_client_file(file)
 
 
 def _calling_frame() -> FrameType | None:
@@ -35,7 +35,7 @@ def _calling_frame() -> FrameType | None:
 
 
 def callers() -> Iterator[tuple[str, int]]:
-    """The file and line of each frame outside fakecuda, innermost first."""
+    """The file and line of each frame outside fakecuda and its clients, innermost first."""
     frame = _calling_frame()
     while frame is not None:
         file = frame.f_code.co_filename
@@ -76,6 +76,6 @@ def look_for_native_callers() -> None:
 def caller_stack_level() -> int:
     """The `stacklevel` at which a warning from the calling function points to the user's line."""
     level, frame = 0, _calling_frame()
-    while frame and frame.f_back and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
+    while frame and frame.f_back and not is_users_file(frame.f_code.co_filename):
         level, frame = level + 1, frame.f_back
     return level

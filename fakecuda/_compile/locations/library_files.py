@@ -18,7 +18,9 @@ _ENVIRONMENT = r"/lib(?:64)?/python[\d.]*t?/(?:site|dist)-packages/"
 
 @lru_cache(maxsize=4096)
 def is_library_file(name: str) -> bool:
-    """For a header of CUDA's or the host compiler's. A project may have a cuda/include/ too, so a name is no proof."""
+    """For a file of CUDA's, the host compiler's or a client's. A project may have a cuda/include/ too."""
+    if file_names.is_client_file(name):
+        return True
     if not file_names.looks_like_library_file(name):
         return False
     if re.search(_CERTAIN, name) or not os.path.isfile(name):

@@ -70,9 +70,10 @@ class SourceMap:
     def device_lines(self, file: str) -> dict[int, str]:
         """For a file as the PTX names it, the lines of its device functions, without the host code beside them."""
         from fakecuda._compile.locations.device_code import device_lines
+        from fakecuda._compile.locations.python_code import is_python_file, jitted_lines
 
         if file not in self._device_lines:
-            self._device_lines[file] = device_lines(self.text_of(file))
+            self._device_lines[file] = (jitted_lines if is_python_file(file) else device_lines)(self.text_of(file))
         return self._device_lines[file]
 
     def kernel_text(self, location: SourceLocation) -> str:
@@ -98,7 +99,10 @@ class SourceMap:
 
     def _lines_of(self, file: str) -> list[str]:
         if file not in self._lines:
-            self._lines[file] = (self._sources.get(file) or text.read_if_possible(file)).split("\n")
+            import linecache  # it alone has a notebook's cells
+
+            whole = self._sources.get(file) or text.read_if_possible(file) or "".join(linecache.getlines(file))
+            self._lines[file] = whole.split("\n")
         return self._lines[file]
 
     def _origin_of(self, file: str) -> StringOrigin:

@@ -57,6 +57,6 @@ def _with_context(numbers: list[int], texts: Mapping[int, str]) -> Iterable[int]
 def _start_of_head(number: int, texts: Mapping[int, str]) -> int:
     """Where the function's signature starts, which has no instructions if the function is inlined."""
     start = number
-    while start > number - _LONGEST_HEAD and texts.get(start - 1, "").endswith(("{", ")", ",", ";")):
+    while start > number - _LONGEST_HEAD and texts.get(start - 1, "").endswith(("{", ")", ",", ";", "):")):
         start -= 1
     return start
