@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import argparse
 import math
+from importlib.util import find_spec
 
 from fakecuda import _compile, _executor, _runtime
 from fakecuda._cli.settings_options import add_options, export
+from fakecuda._clients.activation import installed_version, refusal
+from fakecuda._clients.table import CLIENTS, Client
 from fakecuda._settings import settings
 from fakecuda._version import __version__
 
 
 def main(arguments: list[str]) -> int:
-    description = "Describe the devices, as deviceQuery would, and what compiles and runs their kernels."
+    description = "Describe the devices, as deviceQuery would, what runs their kernels, and the installed clients."
     parser = argparse.ArgumentParser(prog="fakecuda info", description=description)
-    add_options(parser, ["device", "devices", "memory", "cpu"])
+    add_options(parser, ["device", "devices", "memory", "cpu", "clients_off"])
     export(parser.parse_args(arguments))
+    _print_table(f"fakecuda {__version__}", _emulator_rows())
+    if clients := _client_rows():
+        print()
+        _print_table("Installed clients", clients)
     try:
         _runtime.initialize()
-    except _runtime.CudaError as refusal:
-        _print_table(f"fakecuda {__version__}", _emulator_rows())
-        print(f"\nNo device can be used: {refusal.detail}")
+    except _runtime.CudaError as error:
+        print(f"\nNo device can be used: {error.detail}")
         return 0
-    _print_table(f"fakecuda {__version__}", _emulator_rows())
     for device in map(_runtime.device, range(_runtime.device_count())):
         print()
         _print_table(f'Device {device.ordinal}: "{device.profile.name}"', _device_rows(device))
@@ -44,6 +49,20 @@ def _emulator_rows() -> dict[str, object]:
         "Time limit for one kernel": "none" if math.isinf(settings.timeout) else f"{settings.timeout:g} s",
         "Devices": settings.devices,
     }
+
+
+def _client_rows() -> dict[str, object]:
+    rows: dict[str, object] = {}
+    for client in CLIENTS:
+        if (version := installed_version(client)) or _is_present(client):
+            rows[f"{client.name} {version or ''}".strip()] = refusal(client) or "runs on fakecuda"
+    return rows
+
+
+def _is_present(client: Client) -> bool:
+    """CuPy's distributions have many names, and Numba has a CUDA target without numba-cuda."""
+    spec = find_spec(client.module.partition(".")[0])
+    return spec is not None and spec.origin is not None
 
 
 def _device_rows(device: _runtime.Device) -> dict[str, object]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec
 
 from fakecuda._clients import import_hook
 from fakecuda._clients.table import CLIENTS
@@ -22,7 +23,7 @@ def watch_imports() -> None:
     _is_watching = True
     import_hook.after_import("ctypes", _redirect_ctypes)
     for client in CLIENTS:
-        if client.module in sys.modules:
+        if isinstance(getattr(sys.modules.get(client.module), "__spec__", None), ModuleSpec):  # and so no mock
             import_module("fakecuda._clients.activation").activate_late(client)
         else:
             import_hook.before_import(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from importlib import import_module, metadata
+from importlib.util import find_spec
 
 from fakecuda._clients import libraries
 from fakecuda._clients.table import DRIVER, NVML, Client
+from fakecuda._native import unserved_packages
 from fakecuda._settings import SETTINGS, settings
 
 
@@ -21,17 +23,10 @@ def activate(client: Client) -> None:
 
 def activate_late(client: Client) -> None:
     """No error, since the program may want fakecuda only for its PyCUDA code."""
-    if loaded := libraries.loaded_from_elsewhere(client.libraries):
-        libraries.say_once(too_late(client.module, loaded[0]))
+    if loaded := libraries.loaded_from_elsewhere(_drivers(client)):
+        libraries.say_too_late(client.module, loaded[0])
     else:
         activate(client)
-
-
-def too_late(module: str, loaded: str) -> str:
-    return (
-        f"{module} was imported before fakecuda was installed, and already uses {loaded}, so it does not run on "
-        "fakecuda. Call fakecuda.install() before that import, or start the program with `fakecuda run`"
-    )
 
 
 def refusal(client: Client) -> str | None:
@@ -63,10 +58,19 @@ def _release(version: str) -> list[int]:
 
 
 def _refuse(client: Client, reason: str) -> None:
+    if not client.libraries:
+        for spec in filter(None, map(find_spec, (client.module, *client.other_packages))):
+            for folder in spec.submodule_search_locations or ():
+                unserved_packages.add(folder)
     if refuse := getattr(_adapter(client), "refuse", None):
         refuse(reason)
     else:
-        libraries.hide({DRIVER, NVML}.intersection(client.libraries), reason)
+        libraries.hide(_drivers(client), reason)
+
+
+def _drivers(client: Client) -> set[str]:
+    """Those of its libraries that tell of a GPU."""
+    return {DRIVER, NVML}.intersection(client.libraries)
 
 
 def _adapter(client: Client) -> object:

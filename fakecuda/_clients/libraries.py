@@ -56,6 +56,13 @@ def say_once(message: str) -> None:
     print(f"fakecuda: {message}", file=sys.stderr, flush=True)
 
 
+def say_too_late(module: str, in_use: str) -> None:
+    say_once(
+        f"{module} was imported before fakecuda was installed, and already uses {in_use}, so it does not run on "
+        "fakecuda. Call fakecuda.install() before that import, or start the program with `fakecuda run`"
+    )
+
+
 def redirect_ctypes(ctypes: Any) -> None:
     """`CDLL("libcuda.so.1")` gives ours. cuda.pathfinder and pynvml load their libraries that way too."""
     load = ctypes.CDLL.__init__

@@ -7,6 +7,8 @@ A client's adapter is a module of this package, with one or both of these functi
   `install()`, it runs then.
 - `refuse(reason)` runs in its place if the client is not served, is turned off, or has a version that we do not know.
   It makes the client see no GPU. Without one, the client's libraries are hidden from `ctypes`.
+
+The native code of a client that is not served finds no device in any case (`_native/unserved_packages.py`).
 """
 
 from __future__ import annotations
@@ -27,6 +29,7 @@ class Client:
         adapter: str | None = None,
         libraries: tuple[str, ...] = (),
         versions: tuple[str, str] | None = None,
+        other_packages: tuple[str, ...] = (),
     ) -> None:
         self.name = name  # in settings and messages
         self.module = module  # importing it activates the client
@@ -34,6 +37,7 @@ class Client:
         self.adapter = adapter
         self.libraries = libraries  # a client with none is not served
         self.versions = versions  # the first that is served, and the first that is not
+        self.other_packages = other_packages  # that hold native code of a client that is not served
 
 
 CLIENTS = (
@@ -45,7 +49,27 @@ CLIENTS = (
         libraries=(DRIVER, *COMPILERS),
         versions=("0.30", "0.31"),
     ),
-    Client("cuda.bindings", "cuda.bindings", "cuda-bindings", libraries=(DRIVER, *COMPILERS), versions=("13", "14")),
-    Client("cuda.core", "cuda.core", "cuda-core", libraries=(DRIVER, *COMPILERS), versions=("0.3", "2")),
+    Client(
+        "cuda.bindings",
+        "cuda.bindings",
+        "cuda-bindings",
+        adapter="cuda_bindings",
+        libraries=(DRIVER, *COMPILERS),
+        versions=("13", "14"),
+    ),
+    Client(
+        "cuda.core",
+        "cuda.core",
+        "cuda-core",
+        adapter="cuda_core",
+        libraries=(DRIVER, *COMPILERS),
+        versions=("0.5", "2"),
+    ),
     Client("pynvml", "pynvml", "nvidia-ml-py", libraries=(NVML,)),
+    Client("CuPy", "cupy", "cupy", adapter="cupy_arrays", other_packages=("cupy_backends",)),
+    Client("PyTorch", "torch", "torch", adapter="pytorch"),
+    Client("Triton", "triton", "triton", adapter="triton_jit"),
+    Client("JAX", "jaxlib", "jaxlib", other_packages=("jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin")),
+    Client("TensorFlow", "tensorflow", "tensorflow"),
+    Client("Warp", "warp", "warp-lang"),
 )

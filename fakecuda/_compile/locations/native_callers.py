@@ -38,6 +38,14 @@ def native_stack() -> bytes:
     return ctypes.string_at(addresses, 8 * _libc.backtrace(addresses, _MOST_FRAMES))
 
 
+def calling_files() -> list[str]:
+    """The programs and libraries whose code led to the present call into the bridge, back to any Python code."""
+    python, _ = _place(ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p).value or 0)
+    paths = (_place(address - 1)[0] for address in memoryview(native_stack()).cast("Q"))
+    from_bridge = itertools.dropwhile(lambda path: _BRIDGE not in path, paths)
+    return list(itertools.takewhile(lambda path: path != python, from_bridge))
+
+
 @functools.lru_cache(maxsize=4096)
 def users_line(stack: bytes) -> tuple[str, int] | None:
     """None if the program has no line information, or binutils' addr2line is not installed."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer
+from fakecuda._native import unserved_packages
 from fakecuda._runtime.context.current import prefer_device, set_device, was_reset
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.state import handles, state
@@ -28,6 +29,7 @@ def cudaRuntimeGetVersion() -> int:
 
 @api
 def cudaGetDeviceCount() -> int:
+    unserved_packages.refuse_if_calling()
     return rt.device_count()
 
 

@@ -1,0 +1,36 @@
+"""cuda.bindings. Its driver, NVRTC and nvJitLink modules load our libraries by soname, and need nothing more."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from fakecuda._clients import import_hook, libraries
+
+
+def serve() -> None:
+    if runtime := sys.modules.get("cuda.bindings.runtime"):
+        # Only when it is used, since PyTorch and Numba import it in any case.
+        for name, value in list(vars(runtime).items()):
+            if name.startswith("cuda") and callable(value) and not isinstance(value, type):
+                setattr(runtime, name, _too_late(value))
+    else:
+        import_hook.after_import("cuda.bindings.cyruntime", _serve_runtime)
+
+
+def _serve_runtime(module: ModuleType) -> None:
+    from fakecuda._clients.runtime_capsules import replace_functions
+
+    replace_functions(module.__pyx_capi__)
+
+
+def _too_late(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def explain_and_call(*arguments: Any, **options: Any) -> Any:
+        libraries.say_too_late("cuda.bindings.runtime", "NVIDIA's static runtime")
+        return function(*arguments, **options)
+
+    return explain_and_call
