@@ -19,19 +19,24 @@ def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="fakecuda info", description=description)
     add_options(parser, ["device", "devices", "memory", "cpu", "clients_off"])
     export(parser.parse_args(arguments))
-    _print_table(f"fakecuda {__version__}", _emulator_rows())
-    if clients := _client_rows():
-        print()
-        _print_table("Installed clients", clients)
     try:
         _runtime.initialize()
     except _runtime.CudaError as error:
+        _print_installation()
         print(f"\nNo device can be used: {error.detail}")
         return 0
+    _print_installation()
     for device in map(_runtime.device, range(_runtime.device_count())):
         print()
         _print_table(f'Device {device.ordinal}: "{device.profile.name}"', _device_rows(device))
     return 0
+
+
+def _print_installation() -> None:
+    _print_table(f"fakecuda {__version__}", _emulator_rows())
+    if clients := _client_rows():
+        print()
+        _print_table("Installed clients", clients)
 
 
 def _print_table(title: str, rows: dict[str, object]) -> None:

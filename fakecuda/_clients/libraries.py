@@ -6,8 +6,6 @@ import functools
 import os
 import sys
 
-from fakecuda._native.installation import library_path
-
 TYPE_CHECKING = False  # `typing` would slow every program that imports ctypes
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -20,6 +18,8 @@ _hidden: dict[str, str] = {}  # the reason, by family
 @functools.cache
 def _our_libraries() -> dict[str, str]:
     """The path for each soname, and for each name with no version."""
+    from fakecuda._native.installation import library_path
+
     folder = os.path.dirname(library_path())
     paths = {name: os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(_FAMILIES)}
     return {**{f"{_family(name)}.so": path for name, path in paths.items()}, **paths}
