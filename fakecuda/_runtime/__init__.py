@@ -6,7 +6,7 @@ Addresses are integers, and a device address is the host address of the same byt
 from fakecuda._runtime import output, process
 from fakecuda._runtime.code.kernels import Dim3, Kernel, KernelAttribute
 from fakecuda._runtime.code.launches import KernelLaunch, launch
-from fakecuda._runtime.code.modules import Module, check_linkable, image_at, read_images
+from fakecuda._runtime.code.modules import Module, check_linkable, read_images
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.current import (
     active_primary_context,
@@ -87,7 +87,6 @@ __all__ = [
     "free",
     "free_async",
     "get_limit",
-    "image_at",
     "implicit_context",
     "implicit_primary_context",
     "initialize",

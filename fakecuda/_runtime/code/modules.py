@@ -22,16 +22,6 @@ from fakecuda._runtime.textures.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
 
 
-def image_at(address: int) -> bytes:
-    """The code that a program passes by its address alone."""
-    if not address:
-        raise invalid_value("the code's address is null")
-    try:
-        return _compile.image_at(address)
-    except _compile.ImageError as error:
-        raise CudaError(Code.INVALID_IMAGE, str(error)) from None
-
-
 def read_images(data: bytes, jit_options: Iterable[tuple[int, int]] = ()) -> list[_compile.Image]:
     """The code in whatever a user loads: PTX, one of our images or a fat binary."""
     options = dict(jit_options)

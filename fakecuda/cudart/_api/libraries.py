@@ -10,11 +10,12 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import BufferAddress, Pointer, needs
+from fakecuda._compile.images import fatbin
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.libraries import Library
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
 from fakecuda._runtime.state import handles
-from fakecuda.cudart import _contexts
+from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
@@ -73,9 +74,10 @@ def cudaLibraryLoadData(
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
     if not code:
         raise invalid_value("code is null")
+    data = ctypes.string_at(code, code.size if isinstance(code, BufferAddress) else -1)
     with _jit_options(jitOptions, jitOptionsValues, numJitOptions) as options:
-        data = ctypes.string_at(code, code.size) if isinstance(code, BufferAddress) else rt.image_at(code)
-        return _load(data, options)
+        is_cut_short = data.startswith(fatbin.MAGIC) and not isinstance(code, BufferAddress)  # at its first zero
+        return _load(_images.container_at(code) if is_cut_short else data, options)
 
 
 @api
