@@ -6,7 +6,7 @@ Addresses are integers, and a device address is the host address of the same byt
 from fakecuda._runtime import output, process
 from fakecuda._runtime.code.kernels import Dim3, Kernel, KernelAttribute
 from fakecuda._runtime.code.launches import KernelLaunch, launch
-from fakecuda._runtime.code.modules import Module, check_linkable, read_images
+from fakecuda._runtime.code.modules import Module
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.current import (
     active_primary_context,
@@ -29,7 +29,7 @@ from fakecuda._runtime.context.devices import (
 )
 from fakecuda._runtime.context.limits import Limit, get_limit, set_limit
 from fakecuda._runtime.errors import Code, CudaError, add_note, invalid_value
-from fakecuda._runtime.memory.allocating import allocate, collect, free, free_async, pitch_for, register
+from fakecuda._runtime.memory.allocating import allocate, collect, free, pitch_for, register
 from fakecuda._runtime.memory.allocations import Allocation, Kind, find, locate, require
 from fakecuda._runtime.memory.layout import use_layout
 from fakecuda._runtime.memory.spans import Span
@@ -72,7 +72,6 @@ __all__ = [
     "add_note",
     "allocate",
     "by_handle",
-    "check_linkable",
     "check_process",
     "collect",
     "copy",
@@ -85,7 +84,6 @@ __all__ = [
     "fill",
     "find",
     "free",
-    "free_async",
     "get_limit",
     "implicit_context",
     "implicit_primary_context",
@@ -98,7 +96,6 @@ __all__ = [
     "pitch_for",
     "process",
     "push_context",
-    "read_images",
     "register",
     "require",
     "retain_primary_context",

@@ -65,6 +65,7 @@ class State:
         self.devices: dict[int, Device] = {}
         self.contexts: weakref.WeakSet[Context] = weakref.WeakSet()  # those that are not destroyed
         self.libraries: weakref.WeakSet[Library] = weakref.WeakSet()  # those that some context has loaded
+        self.registered_libraries: dict[object, Library] = {}  # the fat binaries that are linked into the program
         self.captures: dict[Capture, None] = {}  # those that have not ended
         self.retired_textures: list[object] = []  # the slots of destroyed ones, which queued work may still read
         self.launches_started = 0

@@ -5,20 +5,18 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
-import weakref
 from typing import Any
 
 from fakecuda import _compile
 from fakecuda import _runtime as rt
 from fakecuda._compile.images import fatbin
+from fakecuda._runtime.code.images import container_at, read_images
 from fakecuda._runtime.code.libraries import Library, LibraryKernel, Symbol
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.state import handles
+from fakecuda._runtime.state import handles, state
 
 _WRAPPER_MAGIC = 0x466243B1
 _LINKED_WRAPPER_VERSION = 2
-
-handle_of_kernel: weakref.WeakKeyDictionary[rt.Kernel, int] = weakref.WeakKeyDictionary()
 
 
 class _SymbolInfo(ctypes.Structure):
@@ -41,20 +39,21 @@ class _Wrapper(ctypes.Structure):
 
 _FindSymbol = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.c_uint64, ctypes.POINTER(_SymbolInfo))
 # By the address of find_symbol, since a process may have more than one copy of libcudart.
-_libraries: dict[int, tuple[Any, dict[int, Library]]] = {}
+_finders: dict[int, Any] = {}
 
 
 def add_library(find_symbol: int) -> None:
-    _libraries.setdefault(find_symbol, (_FindSymbol(find_symbol), {}))
+    _finders.setdefault(find_symbol, _FindSymbol(find_symbol))
 
 
 def _find_symbol(address: int) -> Symbol | None:
     info = _SymbolInfo()
-    for find, codes in list(_libraries.values()):
+    for finder, find in list(_finders.items()):
         if find(address, info):
-            if info.image_number not in codes:
-                codes.setdefault(info.image_number, Library(functools.partial(_unwrap, info.fatbin_wrapper)))
-            return Symbol(codes[info.image_number], info.device_name.decode(), bool(info.is_kernel))
+            key, libraries = (finder, info.image_number), state.registered_libraries
+            if key not in libraries:
+                libraries.setdefault(key, Library(functools.partial(_unwrap, info.fatbin_wrapper)))
+            return Symbol(libraries[key], info.device_name.decode(), bool(info.is_kernel))
     kernel = handles.get(LibraryKernel, address)
     return kernel.symbol if kernel else None
 
@@ -63,17 +62,13 @@ def is_kernel(handle: int) -> bool:
     return (symbol := _find_symbol(handle)) is not None and symbol.is_kernel
 
 
-def find_kernel(handle: int, context: rt.Context) -> rt.Kernel:
+def find_kernel(handle: int, context: rt.Context, is_launched: bool = False) -> rt.Kernel:
     symbol = _find_symbol(handle)
     if symbol is None or not symbol.is_kernel:
         status = Code.INVALID_HANDLE if handle else Code.INVALID_DEVICE_FUNCTION
         raise CudaError(status, f"{handle:#x} is not the address of a __global__ function")
-    module = symbol.library.module(context)
-    if symbol.name not in module.ptx.kernels:
-        detail = f"the program has no PTX for {symbol.name}: rebuild all of it with `fakecuda nvcc`"
-        raise CudaError(Code.NO_BINARY_FOR_GPU, detail)
-    kernel = module.kernel(symbol.name)
-    handle_of_kernel[kernel] = handle
+    kernel = symbol.kernel_to_launch(context) if is_launched else symbol.kernel(context)
+    kernel.alias = handle
     return kernel
 
 
@@ -82,11 +77,7 @@ def find_variable(address: int, context: rt.Context) -> rt.Allocation:
     if symbol is None or symbol.is_kernel:
         detail = "pass the __device__ or __constant__ variable itself, not its name or its address"
         raise CudaError(Code.INVALID_SYMBOL, f"{address:#x} is not a device variable: {detail}")
-    return symbol.library.module(context).variable(symbol.name)
-
-
-def container_at(address: int) -> bytes:
-    return ctypes.string_at(address, fatbin.container_size(ctypes.string_at(address, fatbin.CONTAINER_HEADER.size)))
+    return symbol.variable(context)
 
 
 def _unwrap(address: int) -> list[_compile.Image]:
@@ -94,12 +85,12 @@ def _unwrap(address: int) -> list[_compile.Image]:
     if wrapper.magic != _WRAPPER_MAGIC:
         raise CudaError(Code.INVALID_IMAGE, "the program's device code is not a fat binary")
     if wrapper.version != _LINKED_WRAPPER_VERSION:
-        return rt.read_images(container_at(wrapper.container))
+        return read_images(container_at(wrapper.container))
     # The device linker's own result is machine code, so the objects that it linked are linked again.
     images, refusals = [], []
     for container in itertools.takewhile(bool, wrapper.linked_containers):
         try:
-            images += rt.read_images(container_at(container))
+            images += read_images(container_at(container))
         except CudaError as refusal:
             if refusal.code is not Code.NO_BINARY_FOR_GPU:
                 raise

@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda._abi import Struct
-from fakecuda._runtime.code.launch_attributes import AccessPolicyWindow, DomainMap, LaunchAttribute, Value
+from fakecuda._runtime.code.launch_attributes import (
+    AccessPolicyWindow,
+    ClusterShape,
+    DomainMap,
+    LaunchAttribute,
+    LaunchEvent,
+    Value,
+)
 from fakecuda.cudart._types import types
 
 _WINDOW_FIELDS = ("base_ptr", "num_bytes", "hitRatio", "hitProp", "missProp")
@@ -16,6 +23,10 @@ def read_value(attribute: int, union: Struct) -> Value:
         return AccessPolicyWindow(*(getattr(union.accessPolicyWindow, field) for field in _WINDOW_FIELDS))
     if attribute == LaunchAttribute.MEM_SYNC_DOMAIN_MAP:
         return DomainMap(union.memSyncDomainMap.default_, union.memSyncDomainMap.remote)
+    if attribute in (LaunchAttribute.CLUSTER_DIMENSION, LaunchAttribute.PREFERRED_CLUSTER_DIMENSION):
+        return ClusterShape(union.clusterDim.x, union.clusterDim.y, union.clusterDim.z)
+    if attribute in (LaunchAttribute.PROGRAMMATIC_EVENT, LaunchAttribute.LAUNCH_COMPLETION_EVENT):
+        return LaunchEvent(union.programmaticEvent.event, union.programmaticEvent.flags)  # both members start alike
     return int(union.priority)  # every member that is a number has these bytes
 
 
@@ -25,6 +36,8 @@ def describe_value(value: Value) -> Any:
         union.accessPolicyWindow = types.cudaAccessPolicyWindow(**dict(zip(_WINDOW_FIELDS, value, strict=True)))
     elif isinstance(value, DomainMap):
         union.memSyncDomainMap.default_, union.memSyncDomainMap.remote = value
+    elif isinstance(value, ClusterShape):
+        union.clusterDim.x, union.clusterDim.y, union.clusterDim.z = value
     else:
         union.priority = value
     return union

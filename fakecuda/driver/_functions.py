@@ -18,8 +18,6 @@ from fakecuda.driver._errors import ArgumentError, failure, reported_as, transla
 from fakecuda.driver._references import TextureReference
 from fakecuda.driver._streams import Event, Stream, runtime_stream
 
-_JUNK = b"\xcd"  # in a parameter that was given no argument: no pointer is valid, and no number is plausible
-
 
 def _dim3(what: str, shape: Any) -> Dim3:
     sizes: tuple[int, ...] = instance(shape, tuple)
@@ -132,20 +130,9 @@ class Function(Uncopyable):
             converted = _dim3("grid", grid), _dim3("block", block), unsigned(shared, 32)
             last = self._last_shape = grid, block, shared, *converted
         try:
-            if len(packed) != kernel.parameter_bytes:
-                packed = self._fit_arguments(packed)
             _runtime.launch(runtime_stream(stream), kernel, last[3], last[4], packed, last[5])
         except CudaError as error:
             raise translate("cuLaunchKernel", error) from None
-
-    def _fit_arguments(self, packed: bytes) -> bytes:
-        kernel = self._runtime
-        if len(packed) > kernel.parameter_bytes:
-            detail = f"{kernel.name} takes {kernel.parameter_bytes} bytes of arguments, and was given {len(packed)}"
-            raise CudaError(Code.LAUNCH_OUT_OF_RESOURCES, detail)
-        if not packed:
-            raise _runtime.invalid_value(f"{kernel.name} takes arguments, and was given none")
-        return packed.ljust(kernel.parameter_bytes, _JUNK)
 
     def param_set_texref(self, texref: TextureReference, /) -> None:
         """The driver ignores this too: a module's texture references are always in use."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from fakecuda import _compile, _runtime
+from fakecuda import _runtime
 from fakecuda._runtime import Code, CudaError, current_context
+from fakecuda._runtime.code import linker
+from fakecuda._runtime.code.images import read_file, read_module_images
 from fakecuda.driver._constants import jit_input_type, jit_option
 from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, host_span, instance
@@ -19,7 +20,6 @@ from fakecuda.driver._references import SurfaceReference, TextureReference
 MessageHandler = Callable[[bool, str, str], object]  # success, information, errors
 Options = Iterable[tuple[int, int]]
 
-_OLDEST_CUBIN = 75
 _LOGGED_CODES = (
     Code.INVALID_IMAGE,
     Code.INVALID_PTX,
@@ -66,14 +66,6 @@ def _contents(buffer: Any) -> bytes:
     return buffer if isinstance(buffer, bytes) else host_span(buffer).view().tobytes()
 
 
-def _read_file(filename: str) -> bytes:
-    try:
-        with open(instance(filename, str), "rb") as file:
-            return file.read()
-    except OSError as error:
-        raise CudaError(Code.FILE_NOT_FOUND, str(error)) from None
-
-
 def _check_options(options: Options) -> None:
     for key, value in options:
         instance(key, jit_option, TypeError)
@@ -93,22 +85,9 @@ def _logged_as(routine: str, message_handler: MessageHandler | None) -> Iterator
         raise translate(routine, error, log="") from None
 
 
-def _is_text(data: bytes) -> bool:
-    return b".version" in data.partition(b"\0")[0]
-
-
-def _read_images(data: bytes, options: Options) -> list[_compile.Image]:
-    """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
-    card, images = current_context().device.profile.architecture, _runtime.read_images(data, options)
-    for image in images:
-        if _OLDEST_CUBIN <= (image.cubin_for or 0) < card // 10 * 10:
-            detail = f"a cubin for sm_{image.cubin_for} does not run on sm_{card}"
-            raise CudaError(Code.NO_BINARY_FOR_GPU, f"{detail}: change `arch`, or choose its card by --device")
-    return images
-
-
 def _load(data: bytes, options: Options = ()) -> Module:
-    return Module(_runtime.Module(allocating_context(), _read_images(data, options)))
+    context = allocating_context()
+    return Module(_runtime.Module(context, read_module_images(data, options, context.device.profile)))
 
 
 def module_from_buffer(buffer: Any, options: Options = (), message_handler: MessageHandler | None = None) -> Module:
@@ -124,7 +103,7 @@ def module_from_buffer(buffer: Any, options: Options = (), message_handler: Mess
 
 def module_from_file(filename: str) -> Module:
     with reported_as("cuModuleLoad"):
-        return _load(_read_file(filename))
+        return _load(read_file(instance(filename, str)))
 
 
 class Linker(Uncopyable):
@@ -135,45 +114,25 @@ class Linker(Uncopyable):
         log_verbose: bool = False,
         /,  # PyCUDA's manual names them, but they are no keywords there
     ) -> None:
-        self._options = list(options or ())
-        _check_options(self._options)
+        given = list(options or ())
+        _check_options(given)
         self._message_handler = message_handler
-        self._images: list[_compile.Image] | None = []
         with _logged_as("cuLinkCreate", message_handler):
-            current_context().check()
-
-    def _unlinked(self) -> list[_compile.Image]:
-        if self._images is None:
-            raise CudaError(Code.INVALID_HANDLE, "this linker has already made its module")
-        return self._images
-
-    def _add(self, data: bytes, input_type: int) -> None:
-        if input_type == jit_input_type.CUBIN and _is_text(data):
-            raise CudaError(Code.INVALID_IMAGE, "the data is PTX, not a cubin")
-        images = [*self._unlinked(), *_read_images(data, self._options)]
-        _runtime.check_linkable(images)
-        self._images = images
+            self._runtime = linker.Linker(current_context(), given)
 
     def add_data(self, data: Any, input_type: int, name: str = "unknown") -> None:
         instance(input_type, jit_input_type)
         with _logged_as("cuLinkAddData", self._message_handler):
-            self._add(_contents(data), input_type)
+            self._runtime.add_data(_contents(data), input_type)
 
     def add_file(self, filename: str, input_type: int) -> None:
         instance(input_type, jit_input_type)
         with _logged_as("cuLinkAddFile", self._message_handler):
-            if os.path.basename(instance(filename, str)) != "libcudadevrt.a":  # the device runtime is built in
-                self._add(_read_file(filename), input_type)
+            self._runtime.add_file(instance(filename, str), input_type)
 
     def link_module(self) -> Module:
         with _logged_as("cuLinkComplete", self._message_handler):
-            try:
-                module = Module(_runtime.Module(allocating_context(), self._unlinked()))
-            except CudaError as error:
-                if error.code is not Code.INVALID_PTX:
-                    raise
-                raise CudaError(Code.UNKNOWN, error.detail) from None  # the driver's word for a missing symbol
-        self._images = None
+            module = Module(self._runtime.complete(allocating_context()))
         if self._message_handler is not None:
             self._message_handler(True, "", "")
         return module

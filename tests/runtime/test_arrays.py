@@ -72,11 +72,11 @@ def test_levels_halve_all_but_the_layers_and_go_with_their_array():
     array = arrays.MipmappedArray(_runtime.current_context(), FLOAT, (9, 4, 3), 99, arrays.ArrayFlags.LAYERED)
     assert [level.extent for level in array.levels] == [(9, 4, 3), (4, 2, 3), (2, 1, 3), (1, 1, 3)]
     level = array.level(3)
-    assert arrays.find(level.handle) is level
+    assert arrays.find_array(level.handle) is level
     array.free()
     for stale in (array, level):
         with pytest.raises(CudaError, match="freed"):
-            arrays.find(stale.handle)
+            arrays.find_array(stale.handle)
 
 
 def test_a_context_keeps_its_arrays_and_textures_until_it_is_destroyed():

@@ -7,6 +7,7 @@ import pytest
 from support.runtime_kernels import device_ints, explanation, read_ints
 
 from fakecuda import _runtime
+from fakecuda._runtime.memory.stream_ordered import free_async
 from fakecuda._runtime.state import scheduler
 
 
@@ -88,7 +89,7 @@ def test_stream_ordered_free(fresh_context, configure):
     configure(schedule="late")
     context = _runtime.current_context()
     stream, allocation = _runtime.Stream(context), _runtime.allocate(context, 64)
-    _runtime.free_async(allocation, stream)
+    free_async(stream, allocation.address)
     assert _runtime.find(allocation.address + 63) is allocation
     stream.synchronize()
     assert _runtime.find(allocation.address) is None

@@ -56,6 +56,7 @@ _REQUIRED_CLUSTER = range(KernelAttribute.REQUIRED_CLUSTER_WIDTH, KernelAttribut
 
 class Kernel(Handled):
     noun = "a kernel"
+    alias: int | None = None  # the host function or library kernel by which the program last named it
 
     def __init__(self, module: Module, name: str) -> None:
         handles.add(self)
@@ -112,6 +113,13 @@ class Kernel(Handled):
     @functools.cached_property
     def pointer_parameters(self) -> dict[int, bool]:
         return pointer_parameters(self.function)
+
+    def parameter(self, index: int) -> tuple[int, int]:
+        """Its offset and its size."""
+        parameters = self.function.parameters
+        if index >= len(parameters):
+            raise invalid_value(f"the kernel has {len(parameters)} parameters")
+        return parameters[index].offset, parameters[index].size
 
     def attribute(self, number: int) -> int:
         if KernelAttribute.CLUSTER_SIZE_MUST_BE_SET <= number <= max(KernelAttribute):

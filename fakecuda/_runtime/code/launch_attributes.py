@@ -6,11 +6,12 @@ Those that tune caches, waiting and scheduling are checked and remembered, and c
 from __future__ import annotations
 
 import enum
-import weakref
+import math
 from typing import NamedTuple
 
 from fakecuda._hardware import DeviceProfile
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import Code, CudaError, invalid_value, member, unsupported
+from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.events import EVENT_DISABLE_TIMING, EVENT_INTERPROCESS, Event
 from fakecuda._runtime.streams.streams import Stream, nearest_priority
 
@@ -50,8 +51,38 @@ class DomainMap(NamedTuple):
     remote: int
 
 
-Value = int | AccessPolicyWindow | DomainMap
+class ClusterShape(NamedTuple):
+    x: int = 0
+    y: int = 0
+    z: int = 0
 
+
+class LaunchEvent(NamedTuple):
+    """An event that a launch records when it has started or ended."""
+
+    handle: int
+    flags: int
+
+    def checked(self, is_captured: bool) -> Event:
+        event = handles.find(Event, self.handle)
+        if self.flags & ~_RECORD_EXTERNAL:
+            raise invalid_value(f"{self.flags:#x} is not a set of flags for recording an event")
+        if self.flags and not is_captured:
+            raise CudaError(Code.ILLEGAL_STATE, "the external flag is for a stream that is being captured")
+        if event.flags & (EVENT_DISABLE_TIMING | EVENT_INTERPROCESS) != EVENT_DISABLE_TIMING:
+            raise CudaError(Code.NOT_SUPPORTED, "a launch's event must have timing disabled, and not be interprocess")
+        return event
+
+
+Value = int | AccessPolicyWindow | DomainMap | ClusterShape | LaunchEvent
+
+_OF_STREAMS = {
+    LaunchAttribute.ACCESS_POLICY_WINDOW,
+    LaunchAttribute.SYNCHRONIZATION_POLICY,
+    LaunchAttribute.PRIORITY,
+    LaunchAttribute.MEM_SYNC_DOMAIN,
+    LaunchAttribute.MEM_SYNC_DOMAIN_MAP,
+}
 _RANGES = {
     LaunchAttribute.SYNCHRONIZATION_POLICY: range(1, 5),
     LaunchAttribute.CLUSTER_SCHEDULING_POLICY_PREFERENCE: range(3),
@@ -59,10 +90,9 @@ _RANGES = {
     LaunchAttribute.PREFERRED_SHARED_MEMORY_CARVEOUT: range(101),
     LaunchAttribute.NVLINK_UTIL_CENTRIC_SCHEDULING: range(2),
 }
-_of_streams: weakref.WeakKeyDictionary[Stream, dict[int, Value]] = weakref.WeakKeyDictionary()
 
 
-def check_value(attribute: LaunchAttribute, value: Value, profile: DeviceProfile) -> None:
+def _check_value(attribute: LaunchAttribute, value: Value, profile: DeviceProfile) -> None:
     if isinstance(value, AccessPolicyWindow):
         most = profile["MAX_ACCESS_POLICY_WINDOW_SIZE"]
         if value.size > most or value.hit_ratio < 0 or value.hit_ratio > 1:
@@ -76,41 +106,46 @@ def check_value(attribute: LaunchAttribute, value: Value, profile: DeviceProfile
         raise invalid_value(f"{attribute.name} is from {allowed[0]} to {allowed[-1]}, not {value}")
 
 
-def check_launch_event(event: Event, flags: int, is_captured: bool) -> None:
-    """Of an event that a launch records when it has started or ended."""
-    if flags & ~_RECORD_EXTERNAL:
-        raise invalid_value(f"{flags:#x} is not a set of flags for recording an event")
-    if flags and not is_captured:
-        raise CudaError(Code.ILLEGAL_STATE, "the external flag is for a stream that is being captured")
-    if event.flags & (EVENT_DISABLE_TIMING | EVENT_INTERPROCESS) != EVENT_DISABLE_TIMING:
-        raise CudaError(Code.NOT_SUPPORTED, "a launch's event must have timing disabled, and not be interprocess")
+def check_launch_value(attribute: int, value: Value, profile: DeviceProfile) -> None:
+    """Of a launch or a kernel node, as far as it can be checked without the others."""
+    attribute = member(LaunchAttribute, attribute)
+    if attribute is LaunchAttribute.SYNCHRONIZATION_POLICY:
+        raise invalid_value("only a stream has a synchronisation policy")
+    _check_value(attribute, value, profile)
+    if attribute is LaunchAttribute.CLUSTER_DIMENSION and isinstance(value, ClusterShape) and math.prod(value) > 1:
+        raise unsupported("clusters of more than one block")
+    if attribute is LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE and value:
+        raise unsupported("updating graph nodes from the device")
+
+
+def default_value(attribute: int, profile: DeviceProfile) -> Value:
+    defaults: dict[int, Value] = {
+        LaunchAttribute.ACCESS_POLICY_WINDOW: AccessPolicyWindow(),
+        LaunchAttribute.SYNCHRONIZATION_POLICY: -1,
+        LaunchAttribute.MEM_SYNC_DOMAIN_MAP: DomainMap(0, int(profile["MEM_SYNC_DOMAIN_COUNT"] > 1)),
+    }
+    return defaults.get(attribute, 0)
 
 
 def get_stream_attribute(stream: Stream, attribute: int) -> Value:
-    has_domains = stream.context.device.profile["MEM_SYNC_DOMAIN_COUNT"] > 1
-    values: dict[int, Value] = {
-        LaunchAttribute.ACCESS_POLICY_WINDOW: AccessPolicyWindow(),
-        LaunchAttribute.SYNCHRONIZATION_POLICY: -1,
-        LaunchAttribute.PRIORITY: stream.priority,
-        LaunchAttribute.MEM_SYNC_DOMAIN: 0,
-        LaunchAttribute.MEM_SYNC_DOMAIN_MAP: DomainMap(0, int(has_domains)),
-    }
-    if attribute not in values:
+    if attribute not in _OF_STREAMS:
         raise invalid_value(f"{getattr(attribute, 'name', attribute)} is not an attribute of streams")
-    return _of_streams.get(stream, {}).get(attribute, values[attribute])
+    if attribute == LaunchAttribute.PRIORITY:
+        return stream.priority
+    return stream.attributes.get(attribute, default_value(attribute, stream.context.device.profile))
 
 
 def set_stream_attribute(stream: Stream, attribute: int, value: Value) -> None:
     get_stream_attribute(stream, attribute)
     profile = stream.context.device.profile
-    check_value(LaunchAttribute(attribute), value, profile)
+    _check_value(LaunchAttribute(attribute), value, profile)
     if attribute == LaunchAttribute.PRIORITY and isinstance(value, int):
         stream.priority = nearest_priority(value, profile)
     else:
-        _of_streams.setdefault(stream, {})[attribute] = value
+        stream.attributes[attribute] = value
 
 
 def copy_stream_attributes(destination: Stream, source: Stream) -> None:
     if destination.context is not source.context:
         raise invalid_value("the streams belong to different contexts")
-    _of_streams[destination], destination.priority = dict(_of_streams.get(source, {})), source.priority
+    destination.attributes, destination.priority = dict(source.attributes), source.priority

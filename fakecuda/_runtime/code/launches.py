@@ -10,6 +10,7 @@ from typing import Any
 from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
+from fakecuda._runtime.code.arguments import fit
 from fakecuda._runtime.code.child_grids import ChildGrids, DeviceCalls
 from fakecuda._runtime.code.kernels import Dim3, Kernel
 from fakecuda._runtime.code.progress import ProgressLine
@@ -191,9 +192,17 @@ def launch(
     dynamic_shared: int = 0,
     cooperative: bool = False,
 ) -> None:
+    """With no attributes, which a LaunchConfig has. A launch that is refused invalidates its stream's capture."""
     context = stream.context
     if context.error is not None:
         context.check()
-    if kernel.module.context is not context:
-        raise CudaError(Code.INVALID_HANDLE, f"{kernel.name} was loaded in another context than the stream's")
-    stream.submit(KernelLaunch(kernel, grid, block, arguments, dynamic_shared, cooperative))
+    try:
+        if kernel.module.context is not context:
+            raise CudaError(Code.INVALID_HANDLE, f"{kernel.name} was loaded in another context than the stream's")
+        if len(arguments) != kernel.parameter_bytes:
+            arguments = fit(kernel, arguments)
+        stream.submit(KernelLaunch(kernel, grid, block, arguments, dynamic_shared, cooperative))
+    except CudaError:
+        if stream.capture is not None:
+            stream.capture.is_invalidated = True
+        raise

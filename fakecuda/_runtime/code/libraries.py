@@ -8,11 +8,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fakecuda import _compile
+from fakecuda._runtime.code.images import JitOptions, read_images
+from fakecuda._runtime.code.kernels import Kernel
 from fakecuda._runtime.code.modules import Module
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.handles import Handled
-from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.state import handles, state
 
 
@@ -50,8 +53,19 @@ class Library(Handled):
                 ctypes.memset(variable.address, 0, variable.size)
             module.initialize(module.managed_variables)
 
-    def kernel(self, name: str) -> LibraryKernel:
+    def kernel(self, name: str, context: Context) -> LibraryKernel:
+        """It is loaded in the context, so that a kernel which cannot run is refused now."""
+        self.module(context).kernel(name)
         return self._kernels.get(name) or self._kernels.setdefault(name, LibraryKernel(self, name))
+
+    def kernel_names(self, context: Context) -> list[str]:
+        return list(self.module(context).ptx.kernels)
+
+    def managed_variable(self, name: str, context: Context) -> Allocation:
+        variable = self.module(context).variable(name)
+        if variable.kind is not Kind.MANAGED:
+            raise CudaError(Code.NOT_FOUND, f"{variable} is not managed")
+        return variable
 
     def unload(self) -> None:
         for item in (self, *self._kernels.values()):
@@ -60,10 +74,38 @@ class Library(Handled):
             self._modules.popitem()[1].unload()
 
 
+def load_library(data: bytes, jit_options: JitOptions, context: Context) -> Library:
+    """It is the program's until it is unloaded."""
+    images = read_images(data, jit_options)
+    library = Library(lambda: images)
+    library.module(context)
+    handles.keep(library)
+    return library
+
+
 class Symbol(NamedTuple):
     library: Library
     name: str
     is_kernel: bool
+
+    def kernel(self, context: Context) -> Kernel:
+        module = self.library.module(context)
+        if self.name not in module.ptx.kernels:
+            detail = f"the program has no PTX for {self.name}: rebuild all of it with `fakecuda nvcc`"
+            raise CudaError(Code.NO_BINARY_FOR_GPU, detail)
+        return module.kernel(self.name)
+
+    def kernel_to_launch(self, context: Context) -> Kernel:
+        try:
+            return self.kernel(context)
+        except CudaError as error:
+            # A GPU would have run it, so a program that checks only its next synchronisation must not miss this.
+            if error.code is Code.NOT_SUPPORTED:
+                context.fail(error)
+            raise
+
+    def variable(self, context: Context) -> Allocation:
+        return self.library.module(context).variable(self.name)
 
 
 class LibraryKernel(Handled):

@@ -22,31 +22,6 @@ from fakecuda._runtime.textures.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
 
 
-def read_images(data: bytes, jit_options: Iterable[tuple[int, int]] = ()) -> list[_compile.Image]:
-    """The code in whatever a user loads: PTX, one of our images or a fat binary."""
-    options = dict(jit_options)
-    try:
-        return [ptx_checks.with_jit_options(image, options) for image in _compile.read_images(data)]
-    except _compile.MachineCodeError as error:
-        raise CudaError(Code.NO_BINARY_FOR_GPU, str(error)) from None
-    except _compile.ImageError as error:
-        raise CudaError(Code.INVALID_IMAGE, str(error)) from None
-
-
-def check_linkable(images: Sequence[_compile.Image]) -> None:
-    """What a linker refuses as soon as it is given the last of these: a mistake, and a second definition."""
-    try:
-        parts = [_ptx.parse(image.ptx) for image in images]
-        ptx_checks.checked(images[-1], parts[-1], settings.device)
-    except _ptx.PtxError as error:
-        raise CudaError(Code.INVALID_PTX, str(error)) from None
-    try:
-        _ptx.Module([unit for part in parts for unit in part.units])
-    except _ptx.PtxError as error:  # the driver has one word for a second kernel, and another for any other symbol
-        is_kernel = any(repr(name) in str(error) for name in parts[-1].kernels)
-        raise CudaError(Code.INVALID_IMAGE if is_kernel else Code.UNKNOWN, str(error)) from None
-
-
 class Module(Handled):
     """Images linked together. Each load has variables of its own, which stay until `unload`.
 

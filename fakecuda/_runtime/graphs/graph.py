@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import builtins
 import enum
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, not_supported
@@ -113,6 +114,9 @@ class Operation:
         return str(self.node_type)
 
 
+_Operation = TypeVar("_Operation", bound=Operation)
+
+
 class Node(Handled):
     noun = "a graph node"
     stale_code = Code.INVALID_VALUE
@@ -130,6 +134,11 @@ class Node(Handled):
     @property
     def type(self) -> NodeType:
         return self.operation.node_type
+
+    def operation_as(self, expected: builtins.type[_Operation]) -> _Operation:
+        if not isinstance(self.operation, expected):
+            raise invalid_value(f"the node's type is {self.type}, not {expected.node_type}")
+        return self.operation
 
     def check_settable(self, node_type: NodeType) -> None:
         if node_type is not self.type:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
+from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value
 from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
@@ -40,12 +42,16 @@ class KernelOperation(WorkOperation):
 
     node_type = NodeType.KERNEL
 
-    def __init__(self, work: Work, priority: int = 0, hints: dict[int, bytes] | None = None) -> None:
+    def __init__(self, work: Work, attributes: Mapping[int, Value] | None = None) -> None:
         super().__init__(work)
-        self.priority = priority  # as it was asked for, and not clamped
-        self.hints = hints or {}  # the attributes that change nothing here, by their numbers
+        # By LaunchAttribute, as they were asked for. Only being cooperative changes how the kernel runs.
+        self.attributes = {**(attributes or {}), LaunchAttribute.COOPERATIVE: int(self.is_cooperative)}
         if isinstance(work, KernelLaunch):
             self.context = work.kernel.module.context
+
+    @property
+    def priority(self) -> Value:
+        return self.attributes.get(LaunchAttribute.PRIORITY, 0)
 
     @property
     def is_cooperative(self) -> bool:
@@ -58,17 +64,17 @@ class KernelOperation(WorkOperation):
         kernel = self.work.kernel
         return any("CDP2Launch" in each.name for each in kernel.module.ptx.functions_named_by(kernel.function))
 
-    def with_attributes(self, cooperative: bool, priority: int, hints: dict[int, bytes]) -> KernelOperation:
-        work = self.work
+    def with_attributes(self, attributes: Mapping[int, Value]) -> KernelOperation:
+        work, cooperative = self.work, bool(attributes.get(LaunchAttribute.COOPERATIVE))
         if isinstance(work, KernelLaunch) and cooperative != work.cooperative:
             work = KernelLaunch(work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative)
-        changed = KernelOperation(work, priority, hints)
+        changed = KernelOperation(work, attributes)
         changed.description = self.description
         return changed
 
     def replacing(self, old: Operation) -> KernelOperation:
         assert isinstance(old, KernelOperation)
-        return self.with_attributes(old.is_cooperative, old.priority, old.hints)
+        return self.with_attributes(old.attributes)
 
 
 def _owner(allocation: Allocation | None) -> Device | None:
@@ -146,7 +152,9 @@ def operation_of(work: Work, stream: Stream) -> Operation:
         return CopyOperation(work)
     if isinstance(work, Fill):
         return FillOperation(work)
-    return HostOperation(work) if isinstance(work, HostFunction) else KernelOperation(work, stream.priority)
+    if isinstance(work, HostFunction):
+        return HostOperation(work)
+    return KernelOperation(work, {LaunchAttribute.PRIORITY: stream.priority})
 
 
 class EventOperation(Operation):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 
+from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Operation, Port
 from fakecuda._runtime.graphs.operations import (
@@ -68,13 +69,13 @@ class Capture:
         }
         self.frontiers[stream] = {self.graph.add(operation, edges): PLAIN_EDGE}
 
-    def amend_launch(self, stream: Stream, priority: int | None, hints: dict[int, bytes], may_overlap: bool) -> None:
+    def amend_launch(self, stream: Stream, attributes: Mapping[int, Value]) -> None:
         """Give the kernel that was just captured the attributes of its launch."""
         (node,) = self.frontiers[stream]
         kernel, overlap = node.operation, EdgeData(Port.TRIGGER, is_programmatic=True)
         assert isinstance(kernel, KernelOperation)
-        priority = kernel.priority if priority is None else priority
-        node.operation = kernel.with_attributes(kernel.is_cooperative, priority, hints)
+        node.operation = kernel.with_attributes({**kernel.attributes, **attributes})
+        may_overlap = attributes.get(LaunchAttribute.PROGRAMMATIC_STREAM_SERIALIZATION)
         for source in node.dependencies if may_overlap else ():
             if overlap.fits(source.type, node.type):
                 source.dependents[node] = node.dependencies[source] = overlap

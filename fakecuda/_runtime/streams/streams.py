@@ -15,6 +15,7 @@ from fakecuda._runtime.streams.work import Marker, Work
 
 if TYPE_CHECKING:
     from fakecuda._hardware import DeviceProfile
+    from fakecuda._runtime.code.launch_attributes import Value
     from fakecuda._runtime.context.contexts import Context
     from fakecuda._runtime.streams.capture import Capture
 
@@ -41,6 +42,7 @@ class Stream(Handled):
         self.context = context
         self.flags = flags
         self.priority = nearest_priority(priority, context.device.profile)
+        self.attributes: dict[int, Value] = {}  # those that the program has set, but for the priority
         self.is_default = is_default
         handles.add(self)
         self.queue: deque[Work] = deque()

@@ -7,7 +7,6 @@ from fakecuda.cudart._api import (  # noqa: F401
     devices,
     errors,
     events,
-    graph_attributes,
     graph_execution,
     graph_nodes,
     graph_structure,

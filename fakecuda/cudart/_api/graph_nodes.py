@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import ctypes
-from typing import Any, TypeVar
+from typing import Any
 
 from fakecuda._abi import Pointer, Struct
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Node, Operation
+from fakecuda._runtime.graphs.kernel_attributes import (
+    copy_kernel_attributes,
+    get_kernel_attribute,
+    set_kernel_attribute,
+)
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._api import graph_parameters as parameters
 from fakecuda.cudart._api.graph_structure import read_dependencies
 from fakecuda.cudart._errors import check_flags
+from fakecuda.cudart._launch_attributes import describe_value, read_value
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
-
-_Operation = TypeVar("_Operation", bound=Operation)
 
 
 def _add(graph: int, dependencies: Pointer, count: int, operation: Operation) -> int:
     return by_handle(Graph, graph).add(operation, read_dependencies(dependencies, None, count)).handle
-
-
-def operation_at(node: int, expected: type[_Operation]) -> _Operation:
-    operation = by_handle(Node, node).operation
-    if not isinstance(operation, expected):
-        raise invalid_value(f"the node's type is {operation.node_type}, not {expected.node_type}")
-    return operation
 
 
 def _set(node: int, operation: Operation) -> None:
@@ -65,12 +61,27 @@ def cudaGraphAddKernelNode(graph: int, pDependencies: Pointer, numDependencies: 
 
 @api
 def cudaGraphKernelNodeGetParams(node: int) -> Any:
-    return parameters.describe_kernel(operation_at(node, operations.KernelOperation))
+    return parameters.describe_kernel(by_handle(Node, node).operation_as(operations.KernelOperation))
 
 
 @api
 def cudaGraphKernelNodeSetParams(node: int, pNodeParams: Struct) -> None:
     _set(node, parameters.kernel(pNodeParams))
+
+
+@api
+def cudaGraphKernelNodeGetAttribute(hNode: int, attr: int) -> Any:
+    return describe_value(get_kernel_attribute(by_handle(Node, hNode), attr))
+
+
+@api
+def cudaGraphKernelNodeSetAttribute(hNode: int, attr: int, value: Struct) -> None:
+    set_kernel_attribute(by_handle(Node, hNode), attr, read_value(attr, value))
+
+
+@api
+def cudaGraphKernelNodeCopyAttributes(hDst: int, hSrc: int) -> None:
+    copy_kernel_attributes(by_handle(Node, hDst), by_handle(Node, hSrc))
 
 
 @api
@@ -105,7 +116,7 @@ def cudaGraphAddMemcpyNodeFromSymbol(
 
 @api
 def cudaGraphMemcpyNodeGetParams(node: int) -> Any:
-    return parameters.describe_copy(operation_at(node, operations.CopyOperation))
+    return parameters.describe_copy(by_handle(Node, node).operation_as(operations.CopyOperation))
 
 
 @api
@@ -137,7 +148,7 @@ def cudaGraphAddMemsetNode(graph: int, pDependencies: Pointer, numDependencies: 
 
 @api
 def cudaGraphMemsetNodeGetParams(node: int) -> Any:
-    return parameters.describe_fill(operation_at(node, operations.FillOperation))
+    return parameters.describe_fill(by_handle(Node, node).operation_as(operations.FillOperation))
 
 
 @api
@@ -152,7 +163,7 @@ def cudaGraphAddHostNode(graph: int, pDependencies: Pointer, numDependencies: in
 
 @api
 def cudaGraphHostNodeGetParams(node: int) -> Any:
-    return parameters.describe_host(operation_at(node, operations.HostOperation))
+    return parameters.describe_host(by_handle(Node, node).operation_as(operations.HostOperation))
 
 
 @api
@@ -167,7 +178,7 @@ def cudaGraphAddChildGraphNode(graph: int, pDependencies: Pointer, numDependenci
 
 @api
 def cudaGraphChildGraphNodeGetGraph(node: int) -> int:
-    return operation_at(node, operations.ChildOperation).graphs[0].handle
+    return by_handle(Node, node).operation_as(operations.ChildOperation).graphs[0].handle
 
 
 @api
@@ -177,7 +188,7 @@ def cudaGraphAddEventRecordNode(graph: int, pDependencies: Pointer, numDependenc
 
 @api
 def cudaGraphEventRecordNodeGetEvent(node: int) -> int:
-    return operation_at(node, operations.RecordOperation).event.handle
+    return by_handle(Node, node).operation_as(operations.RecordOperation).event.handle
 
 
 @api
@@ -192,7 +203,7 @@ def cudaGraphAddEventWaitNode(graph: int, pDependencies: Pointer, numDependencie
 
 @api
 def cudaGraphEventWaitNodeGetEvent(node: int) -> int:
-    return operation_at(node, operations.WaitOperation).event.handle
+    return by_handle(Node, node).operation_as(operations.WaitOperation).event.handle
 
 
 @api
@@ -203,13 +214,13 @@ def cudaGraphEventWaitNodeSetEvent(node: int, event: int) -> None:
 @api
 def cudaGraphAddMemAllocNode(graph: int, pDependencies: Pointer, numDependencies: int, nodeParams: Struct) -> int:
     node = _add(graph, pDependencies, numDependencies, parameters.allocate(nodeParams))
-    nodeParams.dptr = operation_at(node, allocations.AllocateOperation).allocation.address
+    nodeParams.dptr = by_handle(Node, node).operation_as(allocations.AllocateOperation).allocation.address
     return node
 
 
 @api
 def cudaGraphMemAllocNodeGetParams(node: int) -> Any:
-    return parameters.describe_allocate(operation_at(node, allocations.AllocateOperation))
+    return parameters.describe_allocate(by_handle(Node, node).operation_as(allocations.AllocateOperation))
 
 
 @api
@@ -219,7 +230,7 @@ def cudaGraphAddMemFreeNode(graph: int, pDependencies: Pointer, numDependencies:
 
 @api
 def cudaGraphMemFreeNodeGetParams(node: int) -> Any:
-    return ctypes.c_uint64(operation_at(node, allocations.FreeOperation).allocation.address)
+    return ctypes.c_uint64(by_handle(Node, node).operation_as(allocations.FreeOperation).allocation.address)
 
 
 @api

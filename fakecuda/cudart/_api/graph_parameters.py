@@ -9,12 +9,14 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime import by_handle
+from fakecuda._runtime.code.arguments import pack_either, unpack
 from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership
 from fakecuda._runtime.memory.spans import PitchedPointer
 from fakecuda._runtime.memory.transfers import Direction
-from fakecuda.cudart import _contexts, _host_calls, _images, _kernel_arguments, _regions
+from fakecuda.cudart import _contexts, _host_calls, _images, _regions
+from fakecuda.cudart._api.launches import shape, sizes_of
 from fakecuda.cudart._api.pools import read_access, read_properties
 from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._handles import find_event
@@ -23,13 +25,8 @@ from fakecuda.cudart._types import types
 
 def kernel(parameters: Struct) -> Operation:
     found = _images.find_kernel(parameters.func, _contexts.usable_context())
-    if parameters.extra and parameters.kernelParams and ctypes.c_uint64.from_address(parameters.extra).value:
-        raise invalid_value("the arguments are given by both kernelParams and extra")
-    if parameters.extra and not parameters.kernelParams:
-        arguments = _kernel_arguments.from_extra(found, parameters.extra)
-    else:
-        arguments = _kernel_arguments.pack(found, parameters.kernelParams)
-    grid, block = _kernel_arguments.shape(parameters.gridDim), _kernel_arguments.shape(parameters.blockDim)
+    arguments = pack_either(found, parameters.kernelParams, parameters.extra, sizes_of(parameters.kernelParams))
+    grid, block = shape(parameters.gridDim), shape(parameters.blockDim)
     return operations.KernelOperation(rt.KernelLaunch(found, grid, block, arguments, parameters.sharedMemBytes))
 
 
@@ -118,12 +115,12 @@ def operation_described(union: Struct) -> Operation:
 
 def describe_kernel(operation: operations.KernelOperation) -> Any:
     launch = operation.work
-    if not isinstance(launch, rt.KernelLaunch) or launch.kernel not in _images.handle_of_kernel:
+    if not isinstance(launch, rt.KernelLaunch) or launch.kernel.alias is None:
         raise unsupported("the parameters of a node that was captured from PyCUDA")
     if operation.description is None:  # the node owns the arrays that it points to
-        values = _kernel_arguments.unpack(launch.kernel, launch.arguments)
+        values = unpack(launch.kernel, launch.arguments)
         operation.description = types.cudaKernelNodeParams(
-            func=_images.handle_of_kernel[launch.kernel],
+            func=launch.kernel.alias,
             gridDim=launch.grid,
             blockDim=launch.block,
             sharedMemBytes=launch.dynamic_shared,

@@ -8,7 +8,7 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import OptionalOutput, needs
 from fakecuda._runtime.context.current import context_on
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import Code, CudaError
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._library import api
@@ -60,10 +60,7 @@ def cudaFuncGetName(func: int) -> bytes:
 @api
 @needs("paramOffset")
 def cudaFuncGetParamInfo(func: int, paramIndex: int) -> tuple[int, int]:
-    parameters = _kernel(func).function.parameters
-    if paramIndex >= len(parameters):
-        raise invalid_value(f"the kernel has {len(parameters)} parameters")
-    return parameters[paramIndex].offset, parameters[paramIndex].size
+    return _kernel(func).parameter(paramIndex)
 
 
 @api

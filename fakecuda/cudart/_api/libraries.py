@@ -1,64 +1,28 @@
-"""Library that a program loads while it runs: PTX, a fat binary, or what `fakecuda.compiler.compile` returns."""
+"""Code that a program loads while it runs: PTX, a fat binary, or what `fakecuda.compiler.compile` returns."""
 
 from __future__ import annotations
 
-import ctypes
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from fakecuda import _runtime as rt
 from fakecuda._abi import BufferAddress, Pointer, needs
-from fakecuda._compile.images import fatbin
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.code.libraries import Library
-from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
-from fakecuda._runtime.state import handles
-from fakecuda.cudart import _contexts, _images
+from fakecuda._runtime.code.images import logging_to, read_file, read_memory
+from fakecuda._runtime.code.libraries import Library, load_library
+from fakecuda._runtime.errors import invalid_value, unsupported
+from fakecuda.cudart import _contexts
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
 
-def _check_options(options: Pointer, values: Pointer, count: int, known: Any) -> None:
+def _read_options(options: Pointer, values: Pointer, count: int, known: Any) -> dict[int, int]:
     """The driver takes numbers that the runtime has no name for."""
     if count and not (options and values):
         raise invalid_value("an array of options or of their values is null")
-    for option in options.read(count):
+    given = dict(zip(options.read(count), values.read(count), strict=True))
+    for option in given:
         if not 0 <= option <= max(known):
             raise invalid_value(f"{option} is not a {known.__name__}")
-
-
-@contextmanager
-def _jit_options(options: Pointer, values: Pointer, count: int) -> Iterator[list[tuple[int, int]]]:
-    """Also ends the caller's logs, and puts the reason for a refusal in the one for errors."""
-    _check_options(options, values, count, types.cudaJitOption)
-    given, names = dict(zip(options.read(count), values.read(count), strict=True)), types.cudaJitOption
-
-    def write(log: str, text: str) -> None:
-        buffer, size = (given.get(names[f"cudaJit{log}LogBuffer{part}"], 0) for part in ("", "SizeBytes"))
-        if buffer and (room := size % (1 << 32)):
-            data = text.encode()[: room - 1] + b"\0"
-            ctypes.memmove(buffer, data, len(data))
-
-    write("Info", "")
-    write("Error", "")
-    try:
-        yield [(key, value % (1 << 32)) for key, value in given.items()]  # a number stands in the place of a pointer
-    except CudaError as refusal:
-        write("Error", refusal.detail)
-        raise
-
-
-def _load(data: bytes, jit_options: list[tuple[int, int]]) -> int:
-    images = rt.read_images(data, jit_options)
-    code = Library(lambda: images)
-    code.module(_contexts.usable_context())
-    return handles.keep(code)
-
-
-def _module(library: int) -> rt.Module:
-    return by_handle(Library, library).module(_contexts.usable_context())
+    return given
 
 
 @api
@@ -71,13 +35,10 @@ def cudaLibraryLoadData(
     libraryOptionValues: Pointer,
     numLibraryOptions: int,
 ) -> int:
-    _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
-    if not code:
-        raise invalid_value("code is null")
-    data = ctypes.string_at(code, code.size if isinstance(code, BufferAddress) else -1)
-    with _jit_options(jitOptions, jitOptionsValues, numJitOptions) as options:
-        is_cut_short = data.startswith(fatbin.MAGIC) and not isinstance(code, BufferAddress)  # at its first zero
-        return _load(_images.container_at(code) if is_cut_short else data, options)
+    _read_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
+    data = read_memory(code, code.size if isinstance(code, BufferAddress) else None)
+    with logging_to(_read_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)) as options:
+        return load_library(data, options, _contexts.usable_context()).handle
 
 
 @api
@@ -90,12 +51,9 @@ def cudaLibraryLoadFromFile(
     libraryOptionValues: Pointer,
     numLibraryOptions: int,
 ) -> int:
-    _check_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
-    try:
-        with _jit_options(jitOptions, jitOptionsValues, numJitOptions) as options, open(fileName, "rb") as file:
-            return _load(file.read(), options)
-    except OSError as error:
-        raise CudaError(Code.FILE_NOT_FOUND, f"{os.fsdecode(fileName)}: {error.strerror}") from None
+    _read_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
+    with logging_to(_read_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)) as options:
+        return load_library(read_file(fileName), options, _contexts.usable_context()).handle
 
 
 @api
@@ -105,32 +63,31 @@ def cudaLibraryUnload(library: int) -> None:
 
 @api
 def cudaLibraryGetKernel(library: int, name: bytes) -> int:
-    return by_handle(Library, library).kernel(_module(library).kernel(name.decode(errors="replace")).name).handle
+    return by_handle(Library, library).kernel(name.decode(errors="replace"), _contexts.usable_context()).handle
 
 
 @api
 def cudaLibraryGetKernelCount(lib: int) -> int:
-    return len(_module(lib).ptx.kernels)
+    return len(by_handle(Library, lib).kernel_names(_contexts.usable_context()))
 
 
 @api
 def cudaLibraryEnumerateKernels(numKernels: int, lib: int) -> list[int]:
-    return [cudaLibraryGetKernel(lib, name.encode()) for name in list(_module(lib).ptx.kernels)[:numKernels]]
+    library, context = by_handle(Library, lib), _contexts.usable_context()
+    return [library.kernel(name, context).handle for name in library.kernel_names(context)[:numKernels]]
 
 
 @api
 @needs("dptr", "bytes")
 def cudaLibraryGetGlobal(library: int, name: bytes) -> tuple[int, int]:
-    variable = _module(library).variable(name.decode(errors="replace"))
+    variable = by_handle(Library, library).module(_contexts.usable_context()).variable(name.decode(errors="replace"))
     return variable.address, variable.size
 
 
 @api
 @needs("dptr", "bytes")
 def cudaLibraryGetManaged(library: int, name: bytes) -> tuple[int, int]:
-    variable = _module(library).variable(name.decode(errors="replace"))
-    if variable.kind is not rt.Kind.MANAGED:
-        raise CudaError(Code.NOT_FOUND, f"{variable} is not managed")
+    variable = by_handle(Library, library).managed_variable(name.decode(errors="replace"), _contexts.usable_context())
     return variable.address, variable.size
 
 

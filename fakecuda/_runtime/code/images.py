@@ -1,0 +1,78 @@
+"""The code that a program gives to be loaded, from memory or from a file, and the options of the JIT."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from fakecuda import _compile
+from fakecuda._compile.images import fatbin
+from fakecuda._hardware import DeviceProfile
+from fakecuda._runtime.code import ptx_checks
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
+
+JitOptions = Iterable[tuple[int, int]]  # by CUjit_option
+
+_INFO_LOG_BUFFER, _ERROR_LOG_BUFFER = 3, 5  # the next option has the size of each
+_OLDEST_CUBIN = 75
+
+
+def read_images(data: bytes, jit_options: JitOptions = ()) -> list[_compile.Image]:
+    """The code in whatever a user loads: PTX, one of our images or a fat binary."""
+    options = dict(jit_options)
+    try:
+        return [ptx_checks.with_jit_options(image, options) for image in _compile.read_images(data)]
+    except _compile.MachineCodeError as error:
+        raise CudaError(Code.NO_BINARY_FOR_GPU, str(error)) from None
+    except _compile.ImageError as error:
+        raise CudaError(Code.INVALID_IMAGE, str(error)) from None
+
+
+def read_module_images(data: bytes, jit_options: JitOptions, profile: DeviceProfile) -> list[_compile.Image]:
+    """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
+    card, images = profile.architecture, read_images(data, jit_options)
+    for image in images:
+        if _OLDEST_CUBIN <= (image.cubin_for or 0) < card // 10 * 10:
+            detail = f"a cubin for sm_{image.cubin_for} does not run on sm_{card}"
+            raise CudaError(Code.NO_BINARY_FOR_GPU, f"{detail}: change `arch`, or choose its card by --device")
+    return images
+
+
+def read_file(path: str | bytes) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise CudaError(Code.FILE_NOT_FOUND, f"{os.fsdecode(path)}: {error.strerror}") from None
+
+
+def read_memory(address: int, size: int | None = None) -> bytes:
+    """C gives no size: text ends at its first zero, and a fat binary has its size in its header."""
+    if not address:
+        raise invalid_value("the code is null")
+    data = ctypes.string_at(address, -1 if size is None else size)
+    return container_at(address) if size is None and data.startswith(fatbin.MAGIC) else data
+
+
+def container_at(address: int) -> bytes:
+    return ctypes.string_at(address, fatbin.container_size(ctypes.string_at(address, fatbin.CONTAINER_HEADER.size)))
+
+
+@contextlib.contextmanager
+def logging_to(options: Mapping[int, int]) -> Iterator[JitOptions]:
+    """Ends the logs that C's options point to, and puts the reason for a refusal in the one for errors."""
+
+    def write(log: int, text: str) -> None:
+        if options.get(log) and (room := options.get(log + 1, 0) % (1 << 32)):
+            data = text.encode()[: room - 1] + b"\0"
+            ctypes.memmove(options[log], data, len(data))
+
+    write(_INFO_LOG_BUFFER, "")
+    write(_ERROR_LOG_BUFFER, "")
+    try:
+        yield [(key, value % (1 << 32)) for key, value in options.items()]  # a number stands in the place of a pointer
+    except CudaError as refusal:
+        write(_ERROR_LOG_BUFFER, refusal.detail)
+        raise
