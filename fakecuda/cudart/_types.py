@@ -22,5 +22,3 @@ class _Dim3(Struct):
 
 
 types = Types("fakecuda.cudart", bases={"dim3": _Dim3})
-HOST_FUNCTION = types.function_type("cudaHostFn_t")
-STREAM_CALLBACK = types.function_type("cudaStreamCallback_t")

@@ -74,9 +74,9 @@ def test_levels_halve_all_but_the_layers_and_go_with_their_array():
     level = array.level(3)
     assert arrays.find_array(level.handle) is level
     array.free()
-    for stale in (array, level):
+    for stale, find in ((array, arrays.find_mipmapped_array), (level, arrays.find_array)):
         with pytest.raises(CudaError, match="freed"):
-            arrays.find_array(stale.handle)
+            find(stale.handle)
 
 
 def test_a_context_keeps_its_arrays_and_textures_until_it_is_destroyed():

@@ -12,7 +12,8 @@ from fakecuda._runtime.context.current import context_on
 from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.context.features import Feature, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, not_supported
-from fakecuda._runtime.graphs.graph import Node, NodeType, Operation, Ownership
+from fakecuda._runtime.graphs.edges import NodeType
+from fakecuda._runtime.graphs.graph import Node, Operation, Ownership
 from fakecuda._runtime.memory.allocating import collect
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.memory.layout import ALIGNMENT

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, NodeType, Operation, Ownership, Submit
+from fakecuda._runtime.graphs.edges import NodeType
+from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, Operation, Ownership, Submit
 from fakecuda._runtime.graphs.lanes import Lanes, Plan, mark
 from fakecuda._runtime.graphs.operations import CopyOperation
 from fakecuda._runtime.handles import Handled

@@ -2,30 +2,51 @@
 
 from __future__ import annotations
 
+import enum
 import threading
 from collections import Counter
 from collections.abc import Iterable
 
 from fakecuda._runtime.context.contexts import Context
-from fakecuda._runtime.errors import Code, invalid_value, not_supported
+from fakecuda._runtime.errors import Code, invalid_value, not_supported, unsupported
 from fakecuda._runtime.graphs.allocations import Footprint
 from fakecuda._runtime.graphs.conditionals import ConditionalOperation, check_conditionals
-from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership
+from fakecuda._runtime.graphs.edges import NodeType
+from fakecuda._runtime.graphs.graph import Graph, Node, Operation, Ownership
 from fakecuda._runtime.graphs.lanes import Lanes, Plan, mark
 from fakecuda._runtime.graphs.updates import Change, Mismatch, graph_changes, node_changes
 from fakecuda._runtime.graphs.user_objects import UserObject
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles, scheduler, state
+from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
 from fakecuda._runtime.streams.streams import Stream
+
+
+class InstantiateFlags(enum.IntFlag):
+    AUTO_FREE_ON_LAUNCH = 1
+    UPLOAD = 2  # only with a stream, for which the caller asks by `upload`
+    DEVICE_LAUNCH = 4
+    USE_NODE_PRIORITY = 8
+
+
+def _check_flags(flags: int) -> None:
+    if flags & ~sum(InstantiateFlags) or flags & InstantiateFlags.UPLOAD:
+        raise invalid_value(f"{flags:#x} is not a set of flags for instantiating a graph with no stream")
+    if flags & InstantiateFlags.DEVICE_LAUNCH and flags & InstantiateFlags.AUTO_FREE_ON_LAUNCH:
+        raise invalid_value("a graph that is launched from the device cannot free its memory on launch")
+    if flags & InstantiateFlags.DEVICE_LAUNCH:
+        raise unsupported("launching graphs from the device")
 
 
 class Executable(Handled):
     noun = "an executable graph"
     stale_code = Code.INVALID_VALUE
 
-    def __init__(self, source: Graph, frees_on_launch: bool, uses_priorities: bool) -> None:
+    def __init__(self, source: Graph, flags: int) -> None:
+        _check_flags(flags)
+        refuse_unsafe_call()
         if source.ownership is not Ownership.PROGRAM:
             raise not_supported("a graph that belongs to a node cannot be instantiated")
         _check_has_no_executable(source)
@@ -34,7 +55,8 @@ class Executable(Handled):
             graph.in_order()  # refuses a cycle
         check_conditionals(source)
         handles.add(self)
-        self.frees_on_launch, self._uses_priorities = frees_on_launch, uses_priorities
+        self.flags = flags & InstantiateFlags.AUTO_FREE_ON_LAUNCH.value  # a GPU reports no other
+        self._uses_priorities = bool(flags & InstantiateFlags.USE_NODE_PRIORITY)
         self._source = source
         source.executables += 1
         self._graph = source.clone()
@@ -60,11 +82,16 @@ class Executable(Handled):
             self._footprint = Footprint([node.operation for node in self._twins.values() if node.enabled])
         return self._footprint
 
+    def upload(self, stream: Stream) -> None:
+        stream.refuse_capture()
+        self.footprint.upload()
+
     def launch(self, stream: Stream) -> None:
+        stream.refuse_capture()
         with self._lock:
             if (plan := self._plans.get(stream.context)) is None:
                 plan = self._plans[stream.context] = Plan(self._graph, stream.context, self._lanes)
-            self.footprint.launch(self.frees_on_launch)
+            self.footprint.launch(frees_first=bool(self.flags))
             if self._last_launch is not None:  # launches of one executable never overlap
                 stream.follow(self._last_launch)
             for node in self._conditionals:
@@ -120,6 +147,7 @@ class Executable(Handled):
         self._plans, self._footprint = {}, None
 
     def destroy(self) -> None:
+        refuse_unsafe_call()
         handles.remove(self)
         self._source.executables -= 1
         self._graph.discard()

@@ -6,10 +6,11 @@ import builtins
 import enum
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, not_supported
+from fakecuda._runtime.graphs.edges import EdgeData, NodeType
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.state import handles
@@ -23,48 +24,6 @@ if TYPE_CHECKING:
     from fakecuda._runtime.memory.pools import SharedArena
 
 Submit = Callable[[Stream], None]
-
-
-class NodeType(enum.Enum):
-    """The numbers are the same in the driver API and the runtime API."""
-
-    KERNEL = 0
-    MEMCPY = 1
-    MEMSET = 2
-    HOST = 3
-    GRAPH = 4
-    EMPTY = 5
-    WAIT_EVENT = 6
-    EVENT_RECORD = 7
-    MEM_ALLOC = 10
-    MEM_FREE = 11
-    CONDITIONAL = 13
-
-    def __str__(self) -> str:
-        return self.name.lower().replace("_", " ")
-
-
-class Port(enum.IntEnum):
-    """The moment in a node's run that an edge starts from."""
-
-    END = 0
-    TRIGGER = 1  # every block of a kernel has called cudaTriggerProgrammaticLaunchCompletion
-    LAUNCH_COMPLETION = 2  # every block of a kernel has started
-
-
-class EdgeData(NamedTuple):
-    """Other edges than the plain one only permit an overlap, so all run as plain ones."""
-
-    port: Port = Port.END
-    is_programmatic: bool = False
-
-    def fits(self, source: NodeType, target: NodeType) -> bool:
-        if self.is_programmatic:
-            return self.port is not Port.END and source is target is NodeType.KERNEL
-        return self.port is Port.END or (self.port is Port.LAUNCH_COMPLETION and source is NodeType.KERNEL)
-
-
-PLAIN_EDGE = EdgeData()
 
 
 class Ownership(enum.Enum):
@@ -257,6 +216,19 @@ class Graph(Handled):
         if any(node.graph is not self for node in candidates):
             raise invalid_value("a node belongs to another graph")
 
+    def root_nodes(self) -> list[Node]:
+        """In a GPU's order: the latest first."""
+        return list(reversed(self.roots))
+
+    def edges(self) -> list[tuple[Node, Node, EdgeData]]:
+        return [(source, target, data) for source in self.nodes for target, data in source.dependents.items()]
+
+    def clone_of(self, original: int) -> Node:
+        """By its handle, since the original may be gone."""
+        if (node := self.clones.get(original)) is None:
+            raise invalid_value("the graph has no clone of that node")
+        return node
+
     def walk(self) -> Iterator[Node]:
         """Its nodes, and those of the graphs inside them."""
         for node in self.nodes:
@@ -284,9 +256,11 @@ class Graph(Handled):
             raise InvalidGraph(InvalidGraph.Reason.STRUCTURE, next(iter(missing)), "the graph has a cycle")
         return order
 
-    def check_clonable(self) -> None:
+    def checked_clone(self, ownership: Ownership = Ownership.PROGRAM) -> Graph:
+        """At the program's request. Only an executable can have a copy of any graph."""
         if self.has_memory_nodes or self.conditions or self.ownership is Ownership.BODY:
             raise not_supported("CUDA cannot copy a graph that has memory nodes or conditional handles, or is a body")
+        return self.clone(ownership)
 
     def clone(self, ownership: Ownership = Ownership.PROGRAM) -> Graph:
         clone = Graph(ownership)
@@ -336,6 +310,13 @@ class Graph(Handled):
             held.clear()
         for user_object, count in list(self.user_objects.items()):
             self.release(user_object, count)
+
+
+def distinct_dependencies(nodes: Sequence[Node], data: Sequence[EdgeData]) -> dict[Node, EdgeData]:
+    dependencies = dict(zip(nodes, data, strict=True))
+    if len(dependencies) < len(nodes):
+        raise invalid_value("a dependency is listed twice")
+    return dependencies
 
 
 def _check_edge(source: Node, target: Node, data: EdgeData) -> None:

@@ -11,7 +11,8 @@ from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.errors import invalid_value, not_supported
-from fakecuda._runtime.graphs.graph import Graph, Node, NodeType, Operation, Ownership, Submit
+from fakecuda._runtime.graphs.edges import NodeType
+from fakecuda._runtime.graphs.graph import Graph, Node, Operation, Ownership, Submit
 from fakecuda._runtime.graphs.lanes import Lanes, Plan
 from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.spans import PitchedPointer, Span
@@ -193,8 +194,7 @@ class ChildOperation(Operation):
         if graph.ownership is not Ownership.PROGRAM:
             raise not_supported("the child graph already belongs to a node")
         if self._ownership is Ownership.CLONED_CHILD:
-            graph.check_clonable()
-            self.graphs = [graph.clone(self._ownership)]
+            self.graphs = [graph.checked_clone(self._ownership)]
         else:
             self._take_over(graph, node.graph)
         self.graphs[0].parent = node.graph

@@ -9,12 +9,16 @@ from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles, scheduler
 from fakecuda._runtime.streams.host_functions import call_host_function
 
+_NO_DESTRUCTOR_SYNC = 1
+
 
 class UserObject(Handled):
     noun = "a user object"
     stale_code = Code.INVALID_VALUE
 
-    def __init__(self, destructor: Callable[[], object], references: int) -> None:
+    def __init__(self, destructor: Callable[[], object], references: int, flags: int) -> None:
+        if flags != _NO_DESTRUCTOR_SYNC:
+            raise invalid_value("a user object needs the flag that says that nothing waits for its destructor")
         self.check_count(references)
         handles.add(self)
         self._destructor = destructor

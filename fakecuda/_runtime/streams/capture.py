@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Operation, Port
+from fakecuda._runtime.graphs.edges import PLAIN_EDGE, EdgeData, Port
+from fakecuda._runtime.graphs.graph import Graph, Node, Operation
 from fakecuda._runtime.graphs.operations import (
     KernelOperation,
     RecordOperation,

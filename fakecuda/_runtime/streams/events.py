@@ -12,7 +12,8 @@ from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 
 if TYPE_CHECKING:
     from fakecuda._runtime.context.contexts import Context
-    from fakecuda._runtime.graphs.graph import EdgeData, Node
+    from fakecuda._runtime.graphs.edges import EdgeData
+    from fakecuda._runtime.graphs.graph import Node
     from fakecuda._runtime.streams.capture import Capture
     from fakecuda._runtime.streams.streams import Stream
     from fakecuda._runtime.streams.work import Marker

@@ -9,11 +9,12 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import InOut, OptionalOutput, Pointer, Wanted
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.graphs.edges import check_lossless
 from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.capture import Capture
 from fakecuda._runtime.streams.capture_modes import exchange_capture_mode
-from fakecuda.cudart._api.graph_structure import check_lossless, edge_struct, read_dependencies
+from fakecuda.cudart._api.graph_structure import edge_struct, read_dependencies
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api

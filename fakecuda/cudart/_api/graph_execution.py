@@ -4,33 +4,23 @@ from __future__ import annotations
 
 from fakecuda._abi import OptionalOutput, Struct
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import CudaError, invalid_value, unsupported
+from fakecuda._runtime.errors import CudaError
 from fakecuda._runtime.graphs import operations
-from fakecuda._runtime.graphs.executable import Executable
+from fakecuda._runtime.graphs.executable import Executable, InstantiateFlags
 from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, Operation
 from fakecuda._runtime.graphs.updates import Mismatch
 from fakecuda._runtime.state import handles
-from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._api import graph_parameters as parameters
-from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._handles import uncaptured_stream
+from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
-
-_AUTO_FREE, _UPLOAD, _DEVICE_LAUNCH, _USE_NODE_PRIORITY = 1, 2, 4, 8  # cudaGraphInstantiateFlags
 
 
 @api
 def cudaGraphInstantiate(graph: int, flags: int) -> int:
-    check_flags(flags, _AUTO_FREE | _DEVICE_LAUNCH | _USE_NODE_PRIORITY)  # an upload needs a struct with a stream
-    if flags & _DEVICE_LAUNCH and flags & _AUTO_FREE:
-        raise invalid_value("a graph that is launched from the device cannot free its memory on launch")
-    if flags & _DEVICE_LAUNCH:
-        raise unsupported("launching graphs from the device")
     _contexts.usable_context()
-    refuse_unsafe_call()
-    return handles.keep(Executable(by_handle(Graph, graph), bool(flags & _AUTO_FREE), bool(flags & _USE_NODE_PRIORITY)))
+    return handles.keep(Executable(by_handle(Graph, graph), flags))
 
 
 @api
@@ -43,11 +33,11 @@ def cudaGraphInstantiateWithParams(graph: int, instantiateParams: Struct) -> int
     results = types.cudaGraphInstantiateResult
     instantiateParams.errNode_out, instantiateParams.result_out = 0, results.cudaGraphInstantiateError
     try:
-        handle = cudaGraphInstantiate(graph, instantiateParams.flags & ~_UPLOAD)
+        handle = cudaGraphInstantiate(graph, instantiateParams.flags & ~InstantiateFlags.UPLOAD.value)
     except InvalidGraph as error:
         instantiateParams.errNode_out, instantiateParams.result_out = error.node, error.reason
         raise
-    if instantiateParams.flags & _UPLOAD:
+    if instantiateParams.flags & InstantiateFlags.UPLOAD.value:
         cudaGraphUpload(handle, instantiateParams.uploadStream)
     instantiateParams.result_out = results.cudaGraphInstantiateSuccess
     return handle
@@ -55,26 +45,22 @@ def cudaGraphInstantiateWithParams(graph: int, instantiateParams: Struct) -> int
 
 @api
 def cudaGraphExecGetFlags(graphExec: int) -> int:
-    """A GPU reports neither the upload nor the use of priorities."""
-    return _AUTO_FREE if by_handle(Executable, graphExec).frees_on_launch else 0
+    return by_handle(Executable, graphExec).flags
 
 
 @api
 def cudaGraphExecDestroy(graphExec: int) -> None:
-    refuse_unsafe_call()
     by_handle(Executable, graphExec).destroy()
 
 
 @api
 def cudaGraphUpload(graphExec: int, stream: int) -> None:
-    executable = by_handle(Executable, graphExec)
-    uncaptured_stream(stream)
-    executable.footprint.upload()
+    by_handle(Executable, graphExec).upload(find_stream(stream))
 
 
 @api
 def cudaGraphLaunch(graphExec: int, stream: int) -> None:
-    by_handle(Executable, graphExec).launch(uncaptured_stream(stream))
+    by_handle(Executable, graphExec).launch(find_stream(stream))
 
 
 @api

@@ -10,12 +10,13 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.arguments import pack_either, unpack
-from fakecuda._runtime.errors import invalid_value, unsupported
+from fakecuda._runtime.errors import invalid_value, member, unsupported
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Operation, Ownership
 from fakecuda._runtime.memory.spans import PitchedPointer
 from fakecuda._runtime.memory.transfers import Direction
-from fakecuda.cudart import _contexts, _host_calls, _images, _regions
+from fakecuda._runtime.streams.callbacks import HostCall
+from fakecuda.cudart import _contexts, _images, _regions
 from fakecuda.cudart._api.launches import shape, sizes_of
 from fakecuda.cudart._api.pools import read_access, read_properties
 from fakecuda.cudart._errors import check_member
@@ -47,7 +48,7 @@ def fill(parameters: Struct) -> Operation:
 
 
 def host(parameters: Struct) -> Operation:
-    return operations.HostOperation(_host_calls.HostCall(parameters.fn, parameters.userData))
+    return operations.HostOperation(HostCall(parameters.fn, parameters.userData))
 
 
 def _event(handle: int) -> rt.Event:
@@ -81,8 +82,7 @@ def allocate(parameters: Struct) -> Operation:
 
 
 def conditional(parameters: Struct) -> Operation:
-    check_member(parameters.type, types.cudaGraphConditionalNodeType)
-    condition, kind = by_handle(conditionals.Condition, parameters.handle), conditionals.Kind(parameters.type)
+    condition, kind = by_handle(conditionals.Condition, parameters.handle), member(conditionals.Kind, parameters.type)
     operation = conditionals.ConditionalOperation.with_empty_bodies(condition, kind, parameters.size)
     operation.description = (ctypes.c_uint64 * parameters.size)(*(body.handle for body in operation.graphs))
     return operation
@@ -176,7 +176,7 @@ def describe_fill(operation: operations.FillOperation) -> Any:
 
 
 def describe_host(operation: operations.HostOperation) -> Any:
-    assert isinstance(operation.work, _host_calls.HostCall)
+    assert isinstance(operation.work, HostCall)
     return types.cudaHostNodeParams(fn=operation.work.function, userData=operation.work.argument)
 
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import json
-import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from fakecuda._abi import Capacity, Pointer, Struct, Wanted
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.graphs.graph import PLAIN_EDGE, EdgeData, Graph, Node, Port
+from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.graphs.dot import write_dot
+from fakecuda._runtime.graphs.edges import PLAIN_EDGE, EdgeData, check_lossless
+from fakecuda._runtime.graphs.graph import Graph, Node, distinct_dependencies
 from fakecuda._runtime.state import handles
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
@@ -25,9 +25,9 @@ def _read_nodes(handles: Pointer, count: int) -> list[Node]:
 
 
 def _edge_data(edge: Struct) -> EdgeData:
-    if edge.to_port or any(edge.reserved) or edge.from_port > max(Port) or edge.type > 1:
-        raise invalid_value(f"{edge} is not a kind of edge, or its reserved bytes are not zero")
-    return EdgeData(Port(edge.from_port), bool(edge.type))
+    if any(edge.reserved):
+        raise invalid_value("the reserved bytes of an edge's data are not zero")
+    return EdgeData.described(edge.from_port, edge.to_port, edge.type)
 
 
 def edge_struct(data: EdgeData) -> Any:
@@ -39,15 +39,7 @@ def _read_edge_data(data: Pointer | None, count: int) -> list[EdgeData]:
 
 
 def read_dependencies(handles: Pointer, data: Pointer | None, count: int) -> dict[Node, EdgeData]:
-    dependencies = dict(zip(_read_nodes(handles, count), _read_edge_data(data, count), strict=True))
-    if len(dependencies) < count:
-        raise invalid_value("a dependency is listed twice")
-    return dependencies
-
-
-def check_lossless(edges: Iterable[EdgeData]) -> None:
-    if any(edge != PLAIN_EDGE for edge in edges):
-        raise CudaError(Code.LOSSY_QUERY, "an edge is not a plain one, and there is no array for its data")
+    return distinct_dependencies(_read_nodes(handles, count), _read_edge_data(data, count))
 
 
 def _listing(capacity: Capacity, *node_lists: Collection[Node]) -> tuple[Any, ...]:
@@ -91,8 +83,7 @@ def cudaGraphCreate(flags: int) -> int:
 
 @api
 def cudaGraphClone(originalGraph: int) -> int:
-    by_handle(Graph, originalGraph).check_clonable()
-    return handles.keep(by_handle(Graph, originalGraph).clone())
+    return handles.keep(by_handle(Graph, originalGraph).checked_clone())
 
 
 @api
@@ -107,9 +98,7 @@ def cudaGraphDestroyNode(node: int) -> None:
 
 @api
 def cudaGraphNodeFindInClone(originalNode: int, clonedGraph: int) -> int:
-    if (node := by_handle(Graph, clonedGraph).clones.get(originalNode)) is None:
-        raise invalid_value("the graph has no clone of that node")
-    return node.handle
+    return by_handle(Graph, clonedGraph).clone_of(originalNode).handle
 
 
 @api
@@ -124,13 +113,13 @@ def cudaGraphGetNodes(graph: int, numNodes: Capacity) -> tuple[Any, ...]:
 
 @api
 def cudaGraphGetRootNodes(graph: int, pNumRootNodes: Capacity) -> tuple[Any, ...]:
-    return _listing(pNumRootNodes, list(reversed(by_handle(Graph, graph).roots)))
+    return _listing(pNumRootNodes, by_handle(Graph, graph).root_nodes())
 
 
 @api
 def cudaGraphGetEdges(graph: int, numEdges: Capacity, wanted: Wanted) -> tuple[Any, ...]:
     _check_arrays(wanted, "from_", "to")
-    edges = [(source, *edge) for source in by_handle(Graph, graph).nodes for edge in source.dependents.items()]
+    edges = by_handle(Graph, graph).edges()
     sources, targets, data = zip(*edges, strict=True) if edges else ((), (), ())
     return _edge_listing(numEdges, "edgeData" in wanted, data, sources, targets)
 
@@ -169,12 +158,4 @@ def cudaGraphRemoveDependencies(
 
 @api
 def cudaGraphDebugDotPrint(graph: int, path: bytes, flags: int) -> None:
-    found = list(by_handle(Graph, graph).walk())
-    names = {node: f"node_{number}" for number, node in enumerate(found)}
-    lines = [f"{names[node]} [label={json.dumps(str(node.operation))}];" for node in found]
-    lines += [f"{names[source]} -> {names[node]};" for node in found for source in node.dependencies]
-    try:
-        with open(path, "w") as file:
-            file.write("digraph dot {\n" + "".join(f"  {line}\n" for line in lines) + "}\n")
-    except OSError as error:
-        raise CudaError(Code.OPERATING_SYSTEM, f"{os.fsdecode(path)}: {error.strerror}") from None
+    write_dot(by_handle(Graph, graph), path)

@@ -8,7 +8,8 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._runtime.code import launch_attributes
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda.cudart import _contexts, _host_calls
+from fakecuda._runtime.streams.callbacks import HostCall, stream_callback
+from fakecuda.cudart import _contexts
 from fakecuda.cudart._errors import Status, check_flags
 from fakecuda.cudart._handles import find_stream, uncaptured_stream
 from fakecuda.cudart._launch_attributes import describe_value, read_value
@@ -90,11 +91,11 @@ def cudaStreamQuery(stream: int) -> Any:
 
 @api
 def cudaLaunchHostFunc(stream: int, fn: int, userData: int) -> None:
-    find_stream(stream).submit(_host_calls.HostCall(fn, userData))
+    find_stream(stream).submit(HostCall(fn, userData))
 
 
 @api
 def cudaStreamAddCallback(stream: int, callback: int, userData: int, flags: int) -> None:
     check_flags(flags, 0)
     found = uncaptured_stream(stream)
-    found.submit(_host_calls.stream_callback(callback, stream, userData, found.context))
+    found.submit(stream_callback(callback, stream, userData, found.context))

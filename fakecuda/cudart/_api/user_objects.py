@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.graphs.user_objects import UserObject
 from fakecuda._runtime.state import handles
-from fakecuda.cudart import _host_calls
+from fakecuda._runtime.streams.callbacks import bound_call
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
@@ -15,9 +14,7 @@ from fakecuda.cudart._types import types
 
 @api
 def cudaUserObjectCreate(ptr: int, destroy: int, initialRefcount: int, flags: int) -> int:
-    if not destroy or flags != types.cudaUserObjectFlags.cudaUserObjectNoDestructorSync:
-        raise invalid_value("a user object needs a destructor and the flag cudaUserObjectNoDestructorSync")
-    return handles.keep(UserObject(_host_calls.bound_call(destroy, ptr), initialRefcount))
+    return handles.keep(UserObject(bound_call(destroy, ptr), initialRefcount, flags))
 
 
 @api

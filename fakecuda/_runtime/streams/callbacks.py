@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable
 
-from fakecuda import _runtime as rt
+from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import invalid_value
-from fakecuda.cudart._types import HOST_FUNCTION, STREAM_CALLBACK
+from fakecuda._runtime.streams.host_functions import HostFunction
+from fakecuda._runtime.streams.work import Work
+
+_HOST_FUNCTION = ctypes.CFUNCTYPE(None, ctypes.c_uint64)
+_STREAM_CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_int, ctypes.c_uint64)
 
 
 def _check_not_null(function: int) -> None:
@@ -15,23 +20,23 @@ def _check_not_null(function: int) -> None:
 
 
 def bound_call(function: int, argument: int) -> Callable[[], object]:
-    """Of a cudaHostFn_t."""
+    """Of a `void (*)(void *)`."""
     _check_not_null(function)
-    return lambda: HOST_FUNCTION(function)(argument)
+    return lambda: _HOST_FUNCTION(function)(argument)
 
 
-class HostCall(rt.HostFunction):
+class HostCall(HostFunction):
     def __init__(self, function: int, argument: int) -> None:
         super().__init__(bound_call(function, argument))
         self.function = function
         self.argument = argument
 
 
-def stream_callback(function: int, handle: int, argument: int, context: rt.Context) -> rt.Work:
+def stream_callback(function: int, handle: int, argument: int, context: Context) -> Work:
     """Unlike a host function it also runs after a fault, and is told of it."""
     _check_not_null(function)
 
     def call() -> None:
-        STREAM_CALLBACK(function)(handle, context.fault.code if context.fault else 0, argument)
+        _STREAM_CALLBACK(function)(handle, context.fault.code if context.fault else 0, argument)
 
-    return rt.HostFunction(call, always_runs=True)
+    return HostFunction(call, always_runs=True)
