@@ -3,27 +3,6 @@
 import numpy as np
 
 from fakecuda.driver._arguments import ArgumentHandler, In, InOut, Out
-from fakecuda.driver._array_factories import (
-    dtype_to_array_format,
-    gpuarray_to_array,
-    make_multichannel_2d_array,
-    matrix_to_array,
-    np_to_array,
-)
-from fakecuda.driver._arrays import (
-    Array,
-    ArrayDescriptor,
-    ArrayDescriptor3D,
-    array3d_flags,
-    array_cubemap_face,
-    array_format,
-    memcpy_atoa,
-    memcpy_atod,
-    memcpy_dtoa,
-    py_memcpy_atoh,
-    py_memcpy_htoa,
-)
-from fakecuda.driver._box_copies import Memcpy2D, Memcpy3D, Memcpy3DPeer
 from fakecuda.driver._constants import (
     compute_mode,
     ctx_flags,
@@ -48,7 +27,20 @@ from fakecuda.driver._constants import (
     shared_config,
 )
 from fakecuda.driver._contexts import Context, Device
-from fakecuda.driver._copies import (
+from fakecuda.driver._errors import CompileError, Error, LaunchError, LogicError, MemoryError, RuntimeError
+from fakecuda.driver._functions import Function
+from fakecuda.driver._library import (
+    get_curand_version,
+    get_driver_version,
+    get_version,
+    have_gl_ext,
+    init,
+    initialize_profiler,
+    start_profiler,
+    stop_profiler,
+)
+from fakecuda.driver._memory.box_copies import Memcpy2D, Memcpy3D, Memcpy3DPeer
+from fakecuda.driver._memory.copies import (
     from_device,
     from_device_like,
     memcpy_dtod,
@@ -61,7 +53,7 @@ from fakecuda.driver._copies import (
     memcpy_peer_async,
     to_device,
 )
-from fakecuda.driver._device_memory import (
+from fakecuda.driver._memory.device import (
     DeviceAllocation,
     IPCMemoryHandle,
     PointerHolderBase,
@@ -72,9 +64,7 @@ from fakecuda.driver._device_memory import (
     mem_get_info,
     mem_get_ipc_handle,
 )
-from fakecuda.driver._errors import CompileError, Error, LaunchError, LogicError, MemoryError, RuntimeError
-from fakecuda.driver._functions import Function
-from fakecuda.driver._host_memory import (
+from fakecuda.driver._memory.host import (
     AlignedHostAllocation,
     HostPointer,
     ManagedAllocation,
@@ -94,17 +84,7 @@ from fakecuda.driver._host_memory import (
     pagelocked_zeros_like,
     register_host_memory,
 )
-from fakecuda.driver._library import (
-    get_curand_version,
-    get_driver_version,
-    get_version,
-    have_gl_ext,
-    init,
-    initialize_profiler,
-    start_profiler,
-    stop_profiler,
-)
-from fakecuda.driver._memsets import (
+from fakecuda.driver._memory.memsets import (
     memset_d2d8,
     memset_d2d8_async,
     memset_d2d16,
@@ -118,8 +98,7 @@ from fakecuda.driver._memsets import (
     memset_d32,
     memset_d32_async,
 )
-from fakecuda.driver._modules import Linker, Module, module_from_buffer, module_from_file
-from fakecuda.driver._pools import (
+from fakecuda.driver._memory.pools import (
     DeviceMemoryPool,
     PageLockedAllocator,
     PageLockedMemoryPool,
@@ -127,7 +106,29 @@ from fakecuda.driver._pools import (
     PooledHostAllocation,
     bitlog2,
 )
-from fakecuda.driver._references import (
+from fakecuda.driver._modules import Linker, Module, module_from_buffer, module_from_file
+from fakecuda.driver._streams import Event, Stream
+from fakecuda.driver._textures.array_factories import (
+    dtype_to_array_format,
+    gpuarray_to_array,
+    make_multichannel_2d_array,
+    matrix_to_array,
+    np_to_array,
+)
+from fakecuda.driver._textures.arrays import (
+    Array,
+    ArrayDescriptor,
+    ArrayDescriptor3D,
+    array3d_flags,
+    array_cubemap_face,
+    array_format,
+    memcpy_atoa,
+    memcpy_atod,
+    memcpy_dtoa,
+    py_memcpy_atoh,
+    py_memcpy_htoa,
+)
+from fakecuda.driver._textures.references import (
     TR_DEFAULT,
     TRSA_OVERRIDE_FORMAT,
     TRSF_NORMALIZED_COORDINATES,
@@ -139,7 +140,6 @@ from fakecuda.driver._references import (
     filter_mode,
     matrix_to_texref,
 )
-from fakecuda.driver._streams import Event, Stream
 
 __all__ = [
     "CUDA_DEBUGGING",

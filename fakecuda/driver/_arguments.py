@@ -9,9 +9,9 @@ import numpy as np
 
 from fakecuda._pvt_struct import pack
 from fakecuda._runtime import add_note
-from fakecuda.driver._copies import memcpy_dtoh, memcpy_htod
-from fakecuda.driver._device_memory import DeviceAllocation, mem_alloc_like
-from fakecuda.driver._host_memory import ManagedAllocation
+from fakecuda.driver._memory.copies import memcpy_dtoh, memcpy_htod
+from fakecuda.driver._memory.device import DeviceAllocation, mem_alloc_like
+from fakecuda.driver._memory.host import ManagedAllocation
 from fakecuda.driver._streams import Stream
 
 # The allocations that can be passed as they are; the memory pool adds its own.

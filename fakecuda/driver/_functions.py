@@ -15,8 +15,8 @@ from fakecuda.driver._constants import function_attribute
 from fakecuda.driver._contexts import Context, cache_preference
 from fakecuda.driver._conversions import Uncopyable, instance, signed, unsigned
 from fakecuda.driver._errors import ArgumentError, failure, reported_as, translate
-from fakecuda.driver._references import TextureReference
 from fakecuda.driver._streams import Event, Stream, runtime_stream
+from fakecuda.driver._textures.references import TextureReference
 
 
 def _dim3(what: str, shape: Any) -> Dim3:

@@ -15,7 +15,7 @@ from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, host_span, instance
 from fakecuda.driver._errors import failure, reported_as, translate
 from fakecuda.driver._functions import Function
-from fakecuda.driver._references import SurfaceReference, TextureReference
+from fakecuda.driver._textures.references import SurfaceReference, TextureReference
 
 MessageHandler = Callable[[bool, str, str], object]  # success, information, errors
 Options = Iterable[tuple[int, int]]

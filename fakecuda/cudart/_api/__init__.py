@@ -7,9 +7,6 @@ from fakecuda.cudart._api import (  # noqa: F401
     devices,
     errors,
     events,
-    graph_execution,
-    graph_nodes,
-    graph_structure,
     kernels,
     launches,
     libraries,
@@ -21,5 +18,5 @@ from fakecuda.cudart._api import (  # noqa: F401
     properties,
     streams,
     textures,
-    user_objects,
 )
+from fakecuda.cudart._api.graphs import execution, nodes, structure, user_objects  # noqa: F401

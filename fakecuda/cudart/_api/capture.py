@@ -14,7 +14,7 @@ from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.capture import Capture
 from fakecuda._runtime.streams.capture_modes import exchange_capture_mode
-from fakecuda.cudart._api.graph_structure import edge_struct, read_dependencies
+from fakecuda.cudart._api.graphs.structure import edge_struct, read_dependencies
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fakecuda.driver._arrays import Array, ArrayDescriptor, ArrayDescriptor3D, array3d_flags, array_format
-from fakecuda.driver._box_copies import Memcpy2D, Memcpy3D
 from fakecuda.driver._errors import LogicError
+from fakecuda.driver._memory.box_copies import Memcpy2D, Memcpy3D
+from fakecuda.driver._textures.arrays import Array, ArrayDescriptor, ArrayDescriptor3D, array3d_flags, array_format
 
 _FORMATS = {
     "uint8": array_format.names["UNSIGNED_INT8"],

@@ -11,7 +11,7 @@ from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, Operation
 from fakecuda._runtime.graphs.updates import Mismatch
 from fakecuda._runtime.state import handles
 from fakecuda.cudart import _contexts, _regions
-from fakecuda.cudart._api import graph_parameters as parameters
+from fakecuda.cudart._api.graphs import parameters
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types

@@ -15,8 +15,8 @@ from fakecuda._runtime.graphs.kernel_attributes import (
     set_kernel_attribute,
 )
 from fakecuda.cudart import _contexts, _regions
-from fakecuda.cudart._api import graph_parameters as parameters
-from fakecuda.cudart._api.graph_structure import read_dependencies
+from fakecuda.cudart._api.graphs import parameters
+from fakecuda.cudart._api.graphs.structure import read_dependencies
 from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._launch_attributes import describe_value, read_value
 from fakecuda.cudart._library import api

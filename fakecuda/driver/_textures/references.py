@@ -8,11 +8,11 @@ from fakecuda._runtime import Code, current_context
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures.objects import AddressMode, PitchedMemory
 from fakecuda._runtime.textures.references import NORMALIZED_COORDINATES, READ_AS_INTEGER, Reference
-from fakecuda.driver._array_factories import matrix_to_array
-from fakecuda.driver._arrays import Array, ArrayDescriptor, array_format
 from fakecuda.driver._conversions import Uncopyable, address, instance, signed, unsigned
 from fakecuda.driver._enums import Enum
 from fakecuda.driver._errors import failure, reported_as
+from fakecuda.driver._textures.array_factories import matrix_to_array
+from fakecuda.driver._textures.arrays import Array, ArrayDescriptor, array_format
 
 if TYPE_CHECKING:
     from fakecuda.driver._modules import Module

@@ -9,12 +9,12 @@ from fakecuda import _runtime
 from fakecuda._runtime import Span, invalid_value
 from fakecuda._runtime.memory.spans import Extent, PitchedPointer
 from fakecuda._runtime.memory.transfers import Direction, copy_peer
-from fakecuda.driver._arrays import Array
 from fakecuda.driver._constants import memory_type
 from fakecuda.driver._contexts import Context
 from fakecuda.driver._conversions import Uncopyable, address, host_span, instance, unsigned
 from fakecuda.driver._errors import reported_as
 from fakecuda.driver._streams import Stream, runtime_stream
+from fakecuda.driver._textures.arrays import Array
 
 
 class _End:

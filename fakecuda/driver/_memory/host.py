@@ -13,8 +13,8 @@ from fakecuda._runtime import Code, Kind
 from fakecuda._runtime.memory import managed, pointers
 from fakecuda.driver._context_stack import allocating_context, owning_context
 from fakecuda.driver._conversions import host_shape, host_span, unsigned
-from fakecuda.driver._device_memory import DeviceAllocation, Owner, allocate
 from fakecuda.driver._errors import failure, reported_as
+from fakecuda.driver._memory.device import DeviceAllocation, Owner, allocate
 from fakecuda.driver._streams import Stream, runtime_stream
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from fakecuda._runtime import Span
 from fakecuda._runtime.memory.transfers import Direction, copy_peer
 from fakecuda.driver._contexts import Context
 from fakecuda.driver._conversions import address, host_span, instance, unsigned
-from fakecuda.driver._device_memory import DeviceAllocation, mem_alloc
 from fakecuda.driver._errors import reported_as
+from fakecuda.driver._memory.device import DeviceAllocation, mem_alloc
 from fakecuda.driver._streams import Stream, runtime_stream
 
 if TYPE_CHECKING:

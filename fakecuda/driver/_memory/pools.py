@@ -17,9 +17,9 @@ from fakecuda._runtime import Code, Kind
 from fakecuda.driver._arguments import POINTER_TYPES
 from fakecuda.driver._context_stack import allocating_context, owning_context
 from fakecuda.driver._conversions import Uncopyable, host_shape, instance, unsigned
-from fakecuda.driver._device_memory import Owner
 from fakecuda.driver._errors import MemoryError, failure, reported_as
-from fakecuda.driver._host_memory import array_over
+from fakecuda.driver._memory.device import Owner
+from fakecuda.driver._memory.host import array_over
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray

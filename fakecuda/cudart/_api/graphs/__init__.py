@@ -1,0 +1,1 @@
+"""Graphs: their structure, their nodes and those nodes' parameters, and running them."""

@@ -1,0 +1,1 @@
+"""Device and host memory, pools, copies and memsets."""

@@ -1,0 +1,1 @@
+"""CUDA arrays, and the texture and surface references that read them."""
