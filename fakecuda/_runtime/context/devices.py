@@ -36,6 +36,7 @@ class Device:
         self.pools: dict[Pool, None] = {}
         self.default_pool: Pool | None = None  # made when it is first asked for
         self.chosen_pool: Pool | None = None
+        self.notifications: set[int] = set()  # the handles of the callbacks that the program has registered
         self.graph_memory = GraphMemory()
 
     @property

@@ -290,6 +290,7 @@ def default_pool(device: Device) -> Pool:
 
 
 def current_pool(device: Device) -> Pool:
+    require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
     return device.chosen_pool or default_pool(device)
 
 

@@ -133,21 +133,18 @@ def cudaProfilerStop() -> None:
     _contexts.usable_context()
 
 
-_notifications: set[tuple[rt.Device, int]] = set()
-
-
 @api
 def cudaDeviceRegisterAsyncNotification(device: int, callbackFunc: int, userData: int) -> int:
     """The only notification is that the device is over its budget of memory, which never happens here."""
     chosen, handle = rt.device(device), handles.new_number()
     if not callbackFunc:
         raise invalid_value("the callback is null")
-    _notifications.add((chosen, handle))
+    chosen.notifications.add(handle)
     return handle
 
 
 @api
 def cudaDeviceUnregisterAsyncNotification(device: int, callback: int) -> None:
-    if (registration := (rt.device(device), callback)) not in _notifications:
+    if callback not in (registered := rt.device(device).notifications):
         raise invalid_value(f"{callback:#x} is not a callback that is registered on device {device}")
-    _notifications.remove(registration)
+    registered.remove(callback)
