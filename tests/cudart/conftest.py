@@ -1,31 +1,7 @@
-import numpy as np
 import pytest
-from support.runtime_api import ok, upload
-
-from fakecuda import cudart
+from support.api_fixtures import own_context, total, two_devices  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
-def _own_context(fresh_context):
-    """The API works in PyCUDA's current context, so each test has one to itself."""
-    yield
-    cudart.cudaGetLastError()
-
-
-@pytest.fixture
-def stream():
-    return ok(cudart.cudaStreamCreate())
-
-
-@pytest.fixture
-def total():
-    return upload(np.zeros(1, np.int32))
-
-
-@pytest.fixture
-def two_devices(configure):
-    configure(devices=2)
-    yield
-    ok(cudart.cudaSetDevice(1))
-    ok(cudart.cudaDeviceReset())
-    ok(cudart.cudaSetDevice(0))
+def _in_own_context(request):
+    request.getfixturevalue("own_context")

@@ -4,6 +4,8 @@ from support.runtime_api import DEFAULT_KIND, Status, arguments, download, load,
 
 from fakecuda import cudart
 
+pytestmark = pytest.mark.usefixtures("own_context")
+
 Format = cudart.cudaResourceViewFormat
 SIDE, LAYERS, LEVELS = 8, 4, 3
 SOURCE = """

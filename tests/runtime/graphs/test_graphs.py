@@ -11,6 +11,8 @@ import fakecuda
 from fakecuda import cudart
 from fakecuda._runtime.state import state
 
+pytestmark = pytest.mark.usefixtures("own_context")
+
 GLOBAL = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeGlobal
 NodeType = cudart.cudaGraphNodeType
 

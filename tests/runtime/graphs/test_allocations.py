@@ -8,6 +8,8 @@ from support.runtime_api import Status, download, launch, ok
 import fakecuda
 from fakecuda import cudart
 
+pytestmark = pytest.mark.usefixtures("own_context")
+
 READ_WRITE = cudart.cudaMemAccessFlags.cudaMemAccessFlagsProtReadWrite
 
 

@@ -6,6 +6,8 @@ from support.runtime_api import Status, download, launch, ok, upload
 
 from fakecuda import cudart
 
+pytestmark = pytest.mark.usefixtures("own_context")
+
 Order, Place, Range = cudart.cudaMemcpySrcAccessOrder, cudart.cudaMemLocationType, cudart.cudaMemRangeAttribute
 GPU = cudart.cudaMemLocation(type=Place.cudaMemLocationTypeDevice, id=0)
 NODE = cudart.cudaMemLocation(type=Place.cudaMemLocationTypeHostNuma, id=0)

@@ -7,6 +7,8 @@ from support.runtime_api import DEFAULT_KIND, Status, download, launch, load, ok
 
 from fakecuda import cudart
 
+pytestmark = pytest.mark.usefixtures("own_context")
+
 Advice, Range = cudart.cudaMemoryAdvise, cudart.cudaMemRangeAttribute
 PAGE = 4096
 GPU = cudart.cudaMemLocation(type=cudart.cudaMemLocationType.cudaMemLocationTypeDevice, id=0)

@@ -1,0 +1,1 @@
+from support.api_fixtures import own_context, stream, total, two_devices  # noqa: F401
