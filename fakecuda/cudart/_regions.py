@@ -26,10 +26,8 @@ def check_direction(kind: int, allowed: tuple[int, ...] | range = range(5)) -> N
 
 def checked(destination: rt.Span, source: rt.Span, kind: int) -> Ends:
     if source.size:
-        profile = _contexts.usable_context().device.profile
-        check_direction(
-            kind, range(Direction.DEFAULT + profile["UNIFIED_ADDRESSING"])
-        )  # without it a pointer tells nothing
+        is_unified = _contexts.usable_context().device.profile["UNIFIED_ADDRESSING"]  # or a pointer tells nothing
+        check_direction(kind, range(Direction.DEFAULT + is_unified))
     return destination, source, kind
 
 

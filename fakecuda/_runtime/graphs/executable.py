@@ -26,7 +26,7 @@ from fakecuda._runtime.streams.streams import Stream
 
 class InstantiateFlags(enum.IntFlag):
     AUTO_FREE_ON_LAUNCH = 1
-    UPLOAD = 2  # only with a stream, for which the caller asks by `upload`
+    UPLOAD = 2  # it needs a stream, so the caller takes it out and calls `upload`
     DEVICE_LAUNCH = 4
     USE_NODE_PRIORITY = 8
 

@@ -45,7 +45,7 @@ def allocate(
     Unless it `is_backed`, it is only addresses, and the caller answers for the device's memory.
     """
     context.check()
-    if label is None and arena is None:
+    if state.captures and label is None and arena is None:
         refuse_unsafe_call()
     if size <= 0:
         raise invalid_value(f"an allocation cannot have {size} bytes")
