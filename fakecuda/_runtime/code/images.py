@@ -49,11 +49,13 @@ def read_file(path: str | bytes) -> bytes:
 
 
 def read_memory(address: int, size: int | None = None) -> bytes:
-    """C gives no size: text ends at its first zero, and a fat binary has its size in its header."""
+    """Without a size, the code itself tells where it ends."""
     if not address:
         raise invalid_value("the code is null")
-    data = ctypes.string_at(address, -1 if size is None else size)
-    return container_at(address) if size is None and data.startswith(fatbin.MAGIC) else data
+    try:
+        return _compile.image_at(address) if size is None else ctypes.string_at(address, size)
+    except _compile.ImageError as error:
+        raise CudaError(Code.INVALID_IMAGE, str(error)) from None
 
 
 def container_at(address: int) -> bytes:
