@@ -14,6 +14,7 @@ LAYERS = [
     {"_runtime"},
     {"_checker", "_profiler"},
     {"_start", "_abi", "_native"},
+    {"_cuda_abi"},
     {FACADES},
     {"_install", "_clients", "_stand_ins", "_cli", "_pytest_plugin", "__main__"},
 ]

@@ -40,7 +40,8 @@ class CFunction(Function):
     def run(self, frame_address: int) -> None:
         frame = self._frame_class.from_address(frame_address)
         if CFunction.program_is_exiting and self.returns_status:
-            setattr(frame, _RESULT, self.library.fail(self.name, CudaError(Code.DEINITIALIZED, _EXITING)))
+            detail = "" if self.name in self.library.types.header.after_exit else _EXITING
+            setattr(frame, _RESULT, self.library.fail(self.name, CudaError(Code.DEINITIALIZED, detail)))
             return
         caller.has_own_default_stream = self._per_thread
         try:

@@ -21,6 +21,7 @@ class Header(Protocol):
     """A type with no name in C has one with a dot here."""
 
     status: str
+    after_exit: tuple[str, ...]  # the functions that the stub answers itself once the runtime has ended
     functions: dict[str, Signature]  # by the names that programs spell, without `_v2`
     enums: dict[str, dict[str, int]]
     records: dict[str, Record]
@@ -28,3 +29,4 @@ class Header(Protocol):
     callbacks: dict[str, Signature]
     constants: dict[str, int]
     renames: dict[str, str]  # macros that stand for types
+    versions: dict[str, tuple[tuple[int, bool, str], ...]]  # oldest first: since when, is it per-thread, its symbol

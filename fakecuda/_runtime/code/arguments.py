@@ -30,32 +30,50 @@ def unpack(kernel: Kernel, packed: bytes) -> list[bytes]:
     return [packed[parameter.offset : parameter.offset + parameter.size] for parameter in kernel.function.parameters]
 
 
-def _from_extra(kernel: Kernel, extra: int) -> bytes:
-    """`extra` is a list of keys and values that gives the arguments already packed."""
+def _buffer_in(extra: int) -> tuple[int, int]:
+    """`extra` is a list of keys and values that gives the arguments already packed, by address and size."""
     words = ctypes.cast(extra, ctypes.POINTER(ctypes.c_uint64))
     options: dict[int, int] = {}
     while (key := words[2 * len(options)]) in {_BUFFER_POINTER, _BUFFER_SIZE} - options.keys():
         options[key] = words[2 * len(options) + 1]
     if key != _END or len(options) < 2 or not all(options.values()):
         raise invalid_value("`extra` must give a buffer and a pointer to its size, and nothing else")
-    needed = kernel.function.parameter_bytes
-    if (size := ctypes.c_size_t.from_address(options[_BUFFER_SIZE]).value) < needed:
-        raise invalid_value(f"{kernel.name} takes {needed} bytes of arguments, not {size}")
-    return ctypes.string_at(options[_BUFFER_POINTER], needed)
+    return options[_BUFFER_POINTER], ctypes.c_size_t.from_address(options[_BUFFER_SIZE]).value
+
+
+def _is_by_extra(pointers: int, extra: int) -> bool:
+    if extra and pointers and ctypes.c_uint64.from_address(extra).value != _END:
+        raise invalid_value("the arguments are given by both kernelParams and extra")
+    return bool(extra and not pointers)
 
 
 def pack_either(kernel: Kernel, pointers: int, extra: int, given_sizes: list[int] | None = None) -> bytes:
-    """For a call that takes both `kernelParams` and `extra`."""
-    if extra and pointers and ctypes.c_uint64.from_address(extra).value != _END:
-        raise invalid_value("the arguments are given by both kernelParams and extra")
-    return _from_extra(kernel, extra) if extra and not pointers else pack(kernel, pointers, given_sizes)
+    """For a kernel node, which takes both `kernelParams` and `extra`."""
+    if not _is_by_extra(pointers, extra):
+        return pack(kernel, pointers, given_sizes)
+    address, size = _buffer_in(extra)
+    if size < kernel.parameter_bytes:
+        raise invalid_value(f"{kernel.name} takes {kernel.parameter_bytes} bytes of arguments, not {size}")
+    return ctypes.string_at(address, kernel.parameter_bytes)
+
+
+def pack_for_launch(kernel: Kernel, pointers: int, extra: int) -> bytes:
+    if not (_is_by_extra(pointers, extra) and kernel.parameter_bytes):
+        return pack(kernel, pointers)
+    address, size = _buffer_in(extra)
+    _check_not_too_many(kernel, size)
+    return fit(kernel, ctypes.string_at(address, size))
+
+
+def _check_not_too_many(kernel: Kernel, size: int) -> None:
+    if size > kernel.parameter_bytes:
+        detail = f"{kernel.name} takes {kernel.parameter_bytes} bytes of arguments, and was given {size}"
+        raise CudaError(Code.LAUNCH_OUT_OF_RESOURCES, detail)
 
 
 def fit(kernel: Kernel, packed: bytes) -> bytes:
     """A launch takes a buffer that is too short, unlike a kernel node."""
-    if len(packed) > kernel.parameter_bytes:
-        detail = f"{kernel.name} takes {kernel.parameter_bytes} bytes of arguments, and was given {len(packed)}"
-        raise CudaError(Code.LAUNCH_OUT_OF_RESOURCES, detail)
+    _check_not_too_many(kernel, len(packed))
     if not packed:
         raise invalid_value(f"{kernel.name} takes arguments, and was given none")
     return packed.ljust(kernel.parameter_bytes, _JUNK)

@@ -7,10 +7,11 @@ import enum
 import functools
 import math
 import operator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor, _ptx
-from fakecuda._hardware import DeviceProfile, OccupancyLimits, occupancy, warps_by_registers
+from fakecuda._hardware import DeviceProfile, OccupancyLimits, occupancy, round_up, warps_by_registers
 from fakecuda._ptx.pointer_parameters import pointer_parameters
 from fakecuda._runtime.context.devices import apply_cpu_level
 from fakecuda._runtime.context.features import Feature, require_architecture, require_feature
@@ -186,6 +187,18 @@ class Kernel(Handled):
         overlooked = self.profile["RESERVED_SHARED_MEMORY_PER_BLOCK"]  # by NVIDIA's driver too
         sizes = range(self.max_dynamic_shared + 1)
         return bisect.bisect(sizes, False, key=lambda n: self.occupancy(threads, n - overlooked).blocks < blocks) - 1
+
+    def fullest_launch(self, dynamic_shared: Callable[[int], int], most_threads: int = 0) -> tuple[int, int]:
+        """The blocks that fill the device, and the largest size of them that keeps the most threads resident."""
+        if most_threads < 0:
+            raise invalid_value(f"a block cannot be limited to {most_threads} threads")
+        limit, best = min(most_threads or self.max_threads, self.max_threads), (0, 0)
+        for threads in (min(limit, size) for size in range(round_up(limit, 32), 0, -32)):
+            blocks = self.occupancy(threads, dynamic_shared(threads)).blocks
+            best = max(best, (blocks, threads), key=math.prod)
+            if math.prod(best) == self.profile["MAX_THREADS_PER_MULTIPROCESSOR"]:
+                break
+        return best[0] * self.profile["MULTIPROCESSOR_COUNT"], best[1]
 
     def check_launch(self, grid: Dim3, block: Dim3, dynamic_shared: int, cooperative: bool = False) -> int:
         """Refuse what the device would; returns how many such blocks a multiprocessor holds."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fakecuda import _compile
+from fakecuda import _compile, _ptx
 from fakecuda._runtime.code.images import JitOptions, read_images
 from fakecuda._runtime.code.kernels import Kernel
 from fakecuda._runtime.code.modules import Module
@@ -53,13 +54,23 @@ class Library(Handled):
                 ctypes.memset(variable.address, 0, variable.size)
             module.initialize(module.managed_variables)
 
-    def kernel(self, name: str, context: Context) -> LibraryKernel:
-        """It is loaded in the context, so that a kernel which cannot run is refused now."""
-        self.module(context).kernel(name)
+    def kernel(self, name: str, context: Context | None) -> LibraryKernel:
+        """It is loaded in the context, if there is one, so that a kernel which cannot run is refused now."""
+        if context is not None:
+            self.module(context).kernel(name)
+        elif name not in self.kernel_names(None):
+            raise CudaError(Code.NOT_FOUND, f"the library has no kernel {name!r}")
         return self._kernels.get(name) or self._kernels.setdefault(name, LibraryKernel(self, name))
 
-    def kernel_names(self, context: Context) -> list[str]:
-        return list(self.module(context).ptx.kernels)
+    def kernel_names(self, context: Context | None) -> list[str]:
+        return self._parsed_kernel_names if context is None else list(self.module(context).ptx.kernels)
+
+    @functools.cached_property
+    def _parsed_kernel_names(self) -> list[str]:
+        try:
+            return [name for image in self._read_images() for name in _ptx.parse(image.ptx).kernels]
+        except _ptx.PtxError as error:
+            raise CudaError(Code.INVALID_PTX, str(error)) from None
 
     def managed_variable(self, name: str, context: Context) -> Allocation:
         variable = self.module(context).variable(name)
@@ -74,11 +85,11 @@ class Library(Handled):
             self._modules.popitem()[1].unload()
 
 
-def load_library(data: bytes, jit_options: JitOptions, context: Context) -> Library:
+def load_library(data: bytes, jit_options: JitOptions, context: Context | None) -> Library:
     """It is the program's until it is unloaded."""
     images = read_images(data, jit_options)
     library = Library(lambda: images)
-    library.module(context)
+    library.kernel_names(context)  # which refuses bad code
     handles.keep(library)
     return library
 

@@ -16,6 +16,7 @@ from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles
 
 _CUBIN = 0  # a CUjitInputType
+_ARCHIVE, _DEVICE_RUNTIME = b"!<arch>\n", b"cuda_device_runtime.o/"  # the one member of libcudadevrt.a
 
 
 class Linker(Handled):
@@ -33,16 +34,18 @@ class Linker(Handled):
             raise CudaError(Code.INVALID_HANDLE, "this linker has already made its module")
         return self._images
 
-    def add_data(self, data: bytes, input_type: int) -> None:
+    def add_data(self, data: bytes, input_type: int, jit_options: JitOptions = ()) -> None:
+        if data.startswith(_ARCHIVE) and _DEVICE_RUNTIME in data:  # it is built in
+            return
         if input_type == _CUBIN and b".version" in data.partition(b"\0")[0]:
             raise CudaError(Code.INVALID_IMAGE, "the data is PTX, not a cubin")
-        images = [*self._unlinked(), *read_module_images(data, self._options, self._profile)]
+        images = [*self._unlinked(), *read_module_images(data, [*self._options, *jit_options], self._profile)]
         _check_linkable(images, self._profile)
         self._images = images
 
-    def add_file(self, path: str, input_type: int) -> None:
+    def add_file(self, path: str, input_type: int, jit_options: JitOptions = ()) -> None:
         if os.path.basename(path) != "libcudadevrt.a":  # the device runtime is built in
-            self.add_data(read_file(path), input_type)
+            self.add_data(read_file(path), input_type, jit_options)
 
     def complete(self, context: Context) -> Module:
         try:
@@ -53,6 +56,12 @@ class Linker(Handled):
             raise CudaError(Code.UNKNOWN, error.detail) from None  # the driver's word for a missing symbol
         self._images = None
         return module
+
+    def complete_as_cubin(self, context: Context) -> bytes:
+        """For a program that loads the result itself. It is loaded once here, which finds any missing symbol."""
+        images = self._unlinked()
+        self.complete(context).unload()
+        return _compile.as_cubin(images)
 
 
 def _check_linkable(images: Sequence[_compile.Image], profile: DeviceProfile) -> None:

@@ -33,6 +33,11 @@ class _ThreadsStream:
         self.stream.destroy()
 
 
+def check_context_flags(flags: int) -> None:
+    if flags & ~0xFF or flags & 7 not in (0, 1, 2, 4):
+        raise invalid_value(f"{flags:#x} is not a set of context flags")
+
+
 class Context(Handled):
     noun = "a context"
     stale_code = Code.INVALID_CONTEXT
@@ -42,10 +47,9 @@ class Context(Handled):
         protect_from_host(explain_host_access)
         if (fault := device.fault) is not None:
             raise CudaError(fault.code, f"the device is lost to this process after {fault.detail}")
-        if flags & ~0xFF or flags & 7 not in (0, 1, 2, 4):
-            raise invalid_value(f"{flags:#x} is not a set of context flags")
         self.device = device
-        self.flags = flags
+        self.set_flags(device.primary_flags if is_primary else flags)
+        self.serial = handles.new_number()  # unlike its handle, no later context has it
         self.is_primary = is_primary
         # To a program, a device has one primary context, which loses its contents in a reset.
         earlier = device.primary_context if is_primary else None
@@ -60,7 +64,7 @@ class Context(Handled):
         self.waits = 0  # how often the host has waited for it
         self.streams: dict[int, Stream] = {}
         self.activity = Activity()
-        self.owned: set[object] = set()  # arrays and textures, which their handles alone must not keep alive
+        self.owned: set[object] = set()  # arrays, textures and modules, which no handle keeps alive
         self.default_stream = Stream(self, is_default=True)
         self.cleanup_stream = Stream(self, STREAM_NON_BLOCKING)  # for frees that could not wait
         del self.streams[self.cleanup_stream.handle]
@@ -78,6 +82,10 @@ class Context(Handled):
             state.contexts.add(self)
             if is_primary:
                 device.primary_context = self
+
+    def set_flags(self, flags: int) -> None:
+        check_context_flags(flags)
+        self.flags = flags
 
     @property
     def latest(self) -> Context:

@@ -32,6 +32,7 @@ class Device:
         self.used_memory = 0
         self.fault: CudaError | None = None  # of a kernel, after which the process cannot use the device again
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
+        self.primary_flags = 0  # for the next one
         self.is_retained_implicitly = False
         self.pools: dict[Pool, None] = {}
         self.default_pool: Pool | None = None  # made when it is first asked for

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 from typing import TYPE_CHECKING
 
 from fakecuda._compile.locations import callers
@@ -33,6 +34,7 @@ class Allocation:
     pool: Pool | None = None  # which it goes back to
     advice: Advised | None = None  # for managed memory
     freed = False
+    syncs_memops = False  # a synchronous copy or memset of it always makes the host wait
     cost = 0  # what it takes from the device's free memory
 
     def __init__(self, context: Context, kind: Kind, address: int, size: int, flags: int, label: str | None) -> None:
@@ -43,6 +45,11 @@ class Allocation:
         self.size = size
         self.flags = flags
         self.label = label  # set for memory that the user did not allocate: a variable's name, or "device heap"
+
+    @functools.cached_property
+    def serial(self) -> int:
+        """Unlike its address, no other allocation of the process ever has it."""
+        return state.handles.new_number()
 
     def __str__(self) -> str:
         return f"the {self.size}-byte {self.label or self.kind.value + ' allocation'} at {self.address:#x}"

@@ -133,6 +133,11 @@ def _is_on_device(allocation: Allocation | None) -> bool:
     return allocation is not None and allocation.kind is Kind.DEVICE
 
 
+def _returns_early(stream: Stream, end: Allocation | None) -> bool:
+    """Whether this end lets a synchronous call return before its work has run."""
+    return end is not None and end.is_on_device and not (end.syncs_memops or stream.context.flags & SYNC_MEMOPS)
+
+
 def _refuse_freed(stream: Stream, *ends: Allocation | None) -> None:
     """Memory stays in the registry while its free is queued, and a graph's while the graph has its addresses."""
     for end in ends:
@@ -170,7 +175,7 @@ def copy(
             if not waits:
                 work.stage()
     else:
-        waits = not (_is_on_device(target) and _is_on_device(origin)) or bool(stream.context.flags & SYNC_MEMOPS)
+        waits = not (_returns_early(stream, target) and _returns_early(stream, origin))
     # In the default stream, a copy is also in the default streams of the contexts whose device memory it names.
     owners = {end.context: None for end in (target, origin) if end is not None and _is_on_device(end)}
     others = [owner.default_stream for owner in owners if stream.is_default and owner is not stream.context]
@@ -211,6 +216,5 @@ def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, async
         return
     _refuse_freed(stream, work.allocation)
     stream.submit(work)
-    returns_early = _is_on_device(work.allocation) and not stream.context.flags & SYNC_MEMOPS
-    if not (asynchronous or returns_early or stream.capture):
+    if not (asynchronous or _returns_early(stream, work.allocation) or stream.capture):
         stream.wait_until_idle()

@@ -1,0 +1,22 @@
+"""libcuda. `Table` in csrc/bridge/generate.py explains each name."""
+
+package = "fakecuda.libcuda"
+sonames = ["libcuda.so.1", "libcuda.so"]
+headers = ["cuda.h", "more_cuda.h"]
+status = "CUresult"
+failure = "CUDA_ERROR_UNKNOWN"
+not_started = "CUDA_ERROR_NOT_INITIALIZED"
+unloaded = "CUDA_ERROR_DEINITIALIZED"
+is_versioned = False
+attachment = "own_symbol"
+versions = ["cudaTypedefs.h", "cudaProfilerTypedefs.h"]
+# The headers of these need those of EGL, OpenGL and VDPAU.
+undeclared_versions = ["cudaEGLTypedefs.h", "cudaGLTypedefs.h", "cudaVDPAUTypedefs.h"]
+# Clients give things back from finalisers and destructors, which can run after the runtime has ended.
+after_exit = {
+    r"cu\w*(Destroy|Free|FreeHost|FreeAsync|Unload|Release|Unregister|Unmap|CloseMemHandle)": "CUDA_SUCCESS",
+    r"cu(CtxPushCurrent|CtxSetCurrent|CtxDetach|(Ctx|Stream|Event)Synchronize)": "CUDA_SUCCESS",
+    "cuCtxPopCurrent": "no_context(a0)",
+    "cuGetErrorName": "last_words(a0, a1, 0)",
+    "cuGetErrorString": "last_words(a0, a1, 1)",
+}

@@ -1,0 +1,21 @@
+"""The API's functions, by subject. `_abi/functions.py` explains their signatures; importing a module registers them.
+
+An older version with parameters of its own has a function of its own, such as `cuCtxCreate_v2` or `cuMemAdvise_v1`.
+"""
+
+from fakecuda.libcuda._api import (  # noqa: F401
+    contexts,
+    copies,
+    devices,
+    entry_points,
+    events,
+    functions,
+    launches,
+    libraries,
+    managed,
+    memory,
+    memsets,
+    modules,
+    pointers,
+    streams,
+)
