@@ -77,6 +77,7 @@ class State:
 
         The memory of pools and graphs stays. So do managed variables, since host code asks for their addresses once.
         """
+        device.was_reset = True
         context = device.primary_context
         if context is None or context.destroyed:
             return

@@ -52,6 +52,7 @@ def set_current_context(context: Context | None) -> None:
 
 def implicit_primary_context(device: Device) -> Context:
     """The primary context, to which the runtime API holds one reference for the life of the process."""
+    device.was_reset = False
     if (context := active_primary_context(device)) is not None and device.is_retained_implicitly:
         return context
     if device.fault is not None and context is None:
@@ -103,5 +104,4 @@ def prefer_device(chosen: Device) -> None:
 
 def was_reset() -> bool:
     """Whether the runtime API would take a primary context that has not been used since its device was reset."""
-    primary = current_device().primary_context
-    return primary is not None and primary.destroyed and all(top.is_primary for top in this_thread.stack[-1:])
+    return current_device().was_reset and all(top.is_primary for top in this_thread.stack[-1:])

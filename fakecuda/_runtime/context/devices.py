@@ -33,6 +33,7 @@ class Device:
         self.fault: CudaError | None = None  # of a kernel, after which the process cannot use the device again
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
         self.is_retained_implicitly = False
+        self.was_reset = False  # and the runtime API has not used it since
         self.pools: dict[Pool, None] = {}
         self.default_pool: Pool | None = None  # made when it is first asked for
         self.chosen_pool: Pool | None = None
