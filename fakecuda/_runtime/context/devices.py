@@ -34,6 +34,7 @@ class Device:
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
         self.primary_flags = 0  # for the next one
         self.is_retained_implicitly = False
+        self.was_reset = False  # and the runtime API has not used it since
         self.pools: dict[Pool, None] = {}
         self.default_pool: Pool | None = None  # made when it is first asked for
         self.chosen_pool: Pool | None = None
