@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import Any
@@ -15,14 +16,17 @@ def serve() -> None:
     import_hook.after_import("numba.cuda.lowering", numba_lines.record_while_lowering)
     import_hook.after_import("numba.cuda.codegen", numba_lines.add_while_linking)
     import_hook.after_import("numba.cuda.dispatcher", _keep_cache_apart)
-    _search_for_driver_again()
+    if dispatcher := sys.modules.get("numba.cuda.dispatcher"):
+        _catch_up(dispatcher)
 
 
-def _search_for_driver_again() -> None:
-    """Numba looks for it on import, which may have come before `install()`."""
-    driver: Any = getattr(sys.modules.get("numba.cuda.cudadrv.driver"), "driver", None)
-    if getattr(driver, "initialization_error", None):
-        driver.__init__()
+def _catch_up(dispatcher: Any) -> None:
+    """Numba was imported before `install()`: it has missed the driver, and its kernels have chosen their files."""
+    if dispatcher.driver.driver.initialization_error:
+        dispatcher.driver.driver.__init__()
+    for cache in gc.get_objects():
+        if type(cache) is dispatcher.CUDACache:
+            cache.__init__(cache._py_func)
 
 
 def _keep_cache_apart(dispatcher: Any) -> None:
@@ -39,5 +43,4 @@ def _keep_cache_apart(dispatcher: Any) -> None:
 
     files._locator_classes = [OwnFolder, *other_folders]
     files.get_filename_base = lambda *arguments: f"{name_of(*arguments)}.fakecuda"
-    # A kernel that was decorated before `install()` has its file already, so the key differs too.
-    cache._index_key = lambda *arguments: (*key_of(*arguments), f"fakecuda {__version__}")
+    cache._index_key = lambda *arguments: (*key_of(*arguments), __version__, settings.debug)

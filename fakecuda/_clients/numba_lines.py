@@ -14,6 +14,7 @@ from typing import Any
 
 from fakecuda._compile.file_names import CUDA_HEADERS, absolute
 from fakecuda._compile.locations.library_files import is_library_file
+from fakecuda._settings import settings
 
 _Line = tuple[str, int]
 _LINE = "_fakecuda_line"
@@ -57,6 +58,8 @@ def add_while_linking(codegen: Any) -> None:
         # With `ignore_nonlto` the result is only shown. A library that was unpickled has only text.
         if not ignore_nonlto and library._module is not None and not _is_debugged(library):
             library = _with_lines(library)
+            if settings.debug:  # as -G does for C++, since the optimiser merges and moves lines
+                library._nvvm_options, linker.lto = {**library._nvvm_options, "opt": 0}, False
         link(library, linker, cc, ignore_nonlto)
 
     codegen.CUDACodeLibrary._link_all = link_with_lines

@@ -18,6 +18,7 @@ _MOST_KERNELS_ASSEMBLED_SINGLY = 8  # ptxas reads the whole text for each
 # What changes the count of registers. An image is data, so no other option of its own reaches ptxas.
 _TUNING = re.compile(r"(?<!\S)--?(maxrregcount|maxntid|minnctapersm)[= ](\d{1,4})(?!\S)")
 _JIT_LIMITS = {0: "maxrregcount", 1: "maxntid", 31: "minnctapersm", 32: "maxntid"}  # by CUjit_option
+_GRID_FUNCTIONS = "cudaCG"  # the start of their names. We have them built in, and ptxas expects libcudadevrt's
 _JIT_OPTIMIZATION_LEVEL, _JIT_GENERATE_DEBUG_INFO = 7, 11
 
 
@@ -58,7 +59,8 @@ class _Resources(Mapping[str, _compile.KernelResources]):
         self._options = [f"--{name}={value}" for name, value in tuning.items()]
         if not parsed.units[0].is_optimised:
             self._options.append("-O0")
-        if _ptx.undefined_names(parsed, parsed.units[0]):
+        unit = parsed.units[0]
+        if _ptx.undefined_names(parsed, unit) or any(name.startswith(_GRID_FUNCTIONS) for name in unit.symbols):
             self._options.append("--compile-only")
         self._known: dict[str, _compile.KernelResources] = {}
         self.frames: dict[str, int] = {}
