@@ -14,12 +14,18 @@ def add(folder: str) -> None:
     _folders.add(os.path.join(os.path.realpath(folder), ""))
 
 
+def is_calling() -> bool:
+    """Whether one of them made the call that this thread is serving."""
+    if not _folders:
+        return False
+    from fakecuda._compile.locations.native_callers import calling_files
+
+    return any(os.path.realpath(path).startswith(tuple(_folders)) for path in calling_files())
+
+
 def refuse_if_calling() -> None:
     """For the functions that a package calls first, to learn whether there is a GPU."""
-    if not _folders:
-        return
-    from fakecuda._compile.locations.native_callers import calling_files
     from fakecuda._runtime import Code, CudaError
 
-    if any(os.path.realpath(path).startswith(tuple(_folders)) for path in calling_files()):
+    if is_calling():
         raise CudaError(Code.NO_DEVICE)

@@ -8,6 +8,7 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import needs
 from fakecuda._cuda_abi.checks import check_flags
+from fakecuda._native import unserved_packages
 from fakecuda._runtime import Code, CudaError, invalid_value
 from fakecuda._start import start_runtime
 from fakecuda.libcuda._library import api, stubs
@@ -22,6 +23,7 @@ _COMPILERS = ("libnvrtc", "libnvJitLink", "libnvvm")  # they ask for a private t
 @api
 def cuInit(Flags: int) -> None:
     check_flags(Flags, 0)
+    unserved_packages.refuse_if_calling()
     if not rt.state.initialized:
         start_runtime()
 
@@ -82,4 +84,5 @@ def cuGetExportTable(pExportTableId: int | None) -> int:
         f"{name} asked for a private table of NVIDIA's driver, which fakecuda does not provide. "
         "NVIDIA's own runtime and math libraries need those, and cannot run here"
     )
-    raise CudaError(Code.NOT_SUPPORTED, "" if name.startswith(_COMPILERS) else detail, outputs=(0,))
+    is_harmless = name.startswith(_COMPILERS) or unserved_packages.is_calling()  # which go on with the CPU
+    raise CudaError(Code.NOT_SUPPORTED, "" if is_harmless else detail, outputs=(0,))
