@@ -141,7 +141,11 @@ static enum outcome call(const struct library *library, int index, void *frame) 
     struct caller caller = enter_python();
     struct entry *entry = &library->entries[index];
     enum outcome outcome = NOT_STARTED;
+    // An extension's destructor may call while an exception is on its way, since NVIDIA's libraries never touch Python.
+    PyObject *type, *value, *traceback;
+    python.PyErr_Fetch(&type, &value, &traceback);
     if (entry->function || bind_entry(library, entry)) outcome = run_entry(entry, frame) ? RAN : RAISED;
+    python.PyErr_Restore(type, value, traceback);
     leave_python(caller);
     return outcome;
 }

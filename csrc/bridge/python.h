@@ -11,7 +11,7 @@
     X(PyImport_ImportModule) X(PyList_Append) X(PyLong_FromVoidPtr) X(PyOS_AfterFork_Child) X(PyOS_AfterFork_Parent) \
     X(PyOS_BeforeFork) X(PyObject_CallFunctionObjArgs) X(PyObject_CallMethod) X(PyPreConfig_InitIsolatedConfig)      \
     X(PyStatus_Exception) X(PySys_GetObject) X(PyUnicode_DecodeFSDefault) X(Py_DecRef) X(Py_InitializeFromConfig)    \
-    X(Py_IsInitialized) X(Py_PreInitialize)
+    X(Py_IsInitialized) X(Py_PreInitialize) X(PyErr_Fetch) X(PyErr_Restore)
 
 #define DECLARE(name) __typeof__(name) *name;
 extern struct python_api {

@@ -123,6 +123,7 @@ class _Metadata:
         return self._node(f"!DILocation(line: {line[1]}, column: 1, scope: {scope})")
 
     def _file(self, path: str) -> str:
+        path = path.replace('"', "?")  # NVVM escapes it in a way that ptxas refuses
         return self._node(f'!DIFile(filename: {_quoted(path)}, directory: "")')
 
     def _node(self, text: str) -> str:
