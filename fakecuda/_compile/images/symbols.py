@@ -1,4 +1,4 @@
-"""Readable names for C++ kernels."""
+"""Readable names for the kernels of C++ and of Numba."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from functools import lru_cache
 @lru_cache(maxsize=1024)
 def readable_name(symbol: str) -> str:
     """`_Z5scaleIfEvPT_` is `scale<float>`. The symbol itself if it is not mangled, or there is no C++ library."""
+    if name := _numba_name(symbol):
+        return name
     text = _demangled(symbol) if symbol.startswith("_Z") else None
     if text is None:
         return symbol
@@ -23,6 +25,17 @@ def readable_name(symbol: str) -> str:
 
 def with_readable_names(text: str) -> str:
     return re.sub(r"\b_Z\w+", lambda symbol: readable_name(symbol[0]), text)
+
+
+def _numba_name(symbol: str) -> str | None:
+    """Numba mangles a function's qualified name as C++ would, and adds ABI tags with a counter and its options."""
+    if not symbol.startswith("_ZN"):
+        return None
+    name, rest = None, symbol[3:]
+    while length := re.match(r"\d{1,4}", rest):
+        end = length.end() + int(length[0])
+        name, rest = rest[length.end() : end], rest[end:]
+    return name if re.match(r"B\d+v\d+B\d+", rest) else None
 
 
 def _demangled(symbol: str) -> str | None:

@@ -27,22 +27,24 @@ def function_at(text: str, line: int) -> ast.FunctionDef | None:
     return next((each for each in reversed(_functions(text)) if each.lineno <= line <= (each.end_lineno or 0)), None)
 
 
-def _jitted_functions(text: str) -> list[ast.FunctionDef]:
-    """Those that have a decorator such as `@cuda.jit`."""
-    return [
-        function
+def jitted_lines(text: str) -> dict[int, str]:
+    """By their numbers, the lines of the functions that have a decorator such as `@cuda.jit`."""
+    lines = text.split("\n")
+    return {
+        number: lines[number - 1].rstrip()
         for function in _functions(text)
         if any(word in ast.unparse(mark) for mark in function.decorator_list for word in ("jit", "vectorize"))
-    ]
-
-
-def jitted_lines(text: str) -> dict[int, str]:
-    lines = text.split("\n")
-    spans = (range(function.lineno, (function.end_lineno or 0) + 1) for function in _jitted_functions(text))
-    return {number: lines[number - 1].rstrip() for span in spans for number in span}
+        for number in range(function.lineno, (function.end_lineno or 0) + 1)
+    }
 
 
 def may_raise(text: str, function: ast.FunctionDef) -> bool:
-    """Whether it has a `raise` or an `assert`, or a function of its file that it could call has."""
-    nodes = (node for each in (function, *_jitted_functions(text)) for node in ast.walk(each))
-    return any(isinstance(node, ast.Raise | ast.Assert) for node in nodes)
+    """Whether there is a `raise` or an `assert` in it, or in a function of its file that it leads to."""
+    reached = [function]
+    for each in reached:
+        nodes = list(ast.walk(each))
+        if any(isinstance(node, ast.Raise | ast.Assert) for node in nodes):
+            return True
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        reached += [other for other in _functions(text) if other.name in names and other not in reached]
+    return False
