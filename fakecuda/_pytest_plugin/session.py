@@ -30,7 +30,7 @@ _MODE_VARIABLE = "_FAKECUDA_PYTEST_MODE"  # for xdist's workers
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, object, object]:
     """This early, because a conftest.py may import a client, and so may pytest's own wrapper, for `filterwarnings`."""
-    _activate(early_config, early_config.known_args_namespace)
+    _activate(early_config, early_config.known_args_namespace, may_restart=True)
     return (yield)
 
 
@@ -56,12 +56,16 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         terminal.write_line(notice)
 
 
-def _activate(config: pytest.Config, parsed: argparse.Namespace) -> None:
+def _activate(config: pytest.Config, parsed: argparse.Namespace, *, may_restart: bool = False) -> None:
     request = options.read(config, parsed)
     mode = config.stash[mode_key] = _choose_mode(request.when)
     if mode is not Mode.EMULATING:
         return
+    from fakecuda._pytest_plugin.restart import restart_if_late
+
     try:
+        if may_restart:
+            restart_if_late(config)
         _emulate(config, request)
     except (RuntimeError, UsageError) as error:
         raise pytest.UsageError(f"fakecuda: {error}") from None
