@@ -34,7 +34,7 @@ class Allocation:
     pool: Pool | None = None  # which it goes back to
     advice: Advised | None = None  # for managed memory
     freed = False
-    syncs_memops = False  # a synchronous copy or memset of it always makes the host wait
+    syncs_memops: bool | None = None  # whether a synchronous copy or memset always makes the host wait; None until set
     cost = 0  # what it takes from the device's free memory
 
     def __init__(self, context: Context, kind: Kind, address: int, size: int, flags: int, label: str | None) -> None:

@@ -136,7 +136,7 @@ def range_attribute(span: Span, attribute: int, room: int) -> list[int]:
     if room < 1 or (room > 1 and attribute is not RangeAttribute.ACCESSED_BY):
         raise invalid_value(f"{attribute.name} does not have {room} words")
     if attribute is RangeAttribute.ACCESSED_BY:
-        processors = [each for each in range(CPU, device_count()) if properties[attribute, each].common(pages)]
+        processors = [each for each in (*range(device_count()), CPU) if properties[attribute, each].common(pages)]
         return (processors + [NOWHERE] * room)[:room]
     if attribute is RangeAttribute.READ_MOSTLY:
         return [int(properties[attribute].common(pages) is not None)]

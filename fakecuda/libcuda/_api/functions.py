@@ -7,7 +7,7 @@ import ctypes
 from fakecuda import _runtime as rt
 from fakecuda._abi import needs
 from fakecuda._cuda_abi.checks import check_flags, check_member
-from fakecuda._runtime import CudaError
+from fakecuda._runtime import CudaError, invalid_value
 from fakecuda.libcuda._handles import find_function
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
@@ -44,6 +44,8 @@ def cuFuncGetModule(hfunc: int) -> int:
 
 @api
 def cuFuncGetName(hfunc: int) -> bytes:
+    if not hfunc:
+        raise invalid_value("hfunc is null")
     return find_function(hfunc).name.encode()
 
 

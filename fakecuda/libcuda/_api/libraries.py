@@ -5,7 +5,7 @@ from __future__ import annotations
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, needs
 from fakecuda._cuda_abi.checks import read_options
-from fakecuda._runtime import by_handle
+from fakecuda._runtime import by_handle, invalid_value
 from fakecuda._runtime.code.images import logging_to, read_file, read_memory
 from fakecuda._runtime.code.libraries import Library, LibraryKernel, load_library
 from fakecuda._runtime.state import state, this_thread
@@ -113,6 +113,8 @@ def cuKernelGetLibrary(kernel: int) -> int:
 
 @api
 def cuKernelGetName(hfunc: int) -> bytes:
+    if not hfunc:
+        raise invalid_value("hfunc is null")
     return by_handle(LibraryKernel, hfunc).symbol.name.encode()
 
 

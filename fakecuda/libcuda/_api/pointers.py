@@ -45,7 +45,9 @@ def _attributes(allocation: rt.Allocation, address: int) -> dict[str, int]:
         "MEMORY_TYPE": _HOST_MEMORY if allocation.kind in ON_HOST else _DEVICE_MEMORY,
         "DEVICE_POINTER": address,
         "HOST_POINTER": 0 if allocation.is_on_device else address,
-        "SYNC_MEMOPS": allocation.syncs_memops or allocation.kind is rt.Kind.MANAGED,
+        "SYNC_MEMOPS": allocation.kind is rt.Kind.MANAGED
+        if allocation.syncs_memops is None
+        else allocation.syncs_memops,
         "BUFFER_ID": allocation.serial,
         "IS_MANAGED": allocation.kind is rt.Kind.MANAGED,
         "DEVICE_ORDINAL": allocation.context.device.ordinal,
