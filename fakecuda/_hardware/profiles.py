@@ -131,6 +131,7 @@ _FERMI: dict[str, Any] = {
 _TESLA: dict[str, Any] = {
     **_FERMI,
     **_none_of("MAXIMUM_SURFACE", "CUBEMAP", "GATHER", "UNIFIED_ADDRESSING", "L1_CACHE", "CONCURRENT_KERNELS"),
+    "IPC_EVENT_SUPPORTED": 0,
     **_extents("TEXTURE1D", 8192),
     **_extents("TEXTURE2D", 65536, 32768),
     **_extents("TEXTURE1D_LAYERED", 8192, 512, last="LAYERS"),

@@ -33,6 +33,9 @@ class Observer:
     def released(self, allocation: Allocation) -> None:
         """No queued work can reach the memory any more, and its address may be used again."""
 
+    def shared(self, allocation: Allocation) -> None:
+        """From now on other processes may write it. Memory that they own has its `sharing` when it is `allocated`."""
+
     def lent(self, block: Allocation, size: int) -> None:
         """A memory pool gave the user the first bytes of one of its blocks."""
 

@@ -54,7 +54,7 @@ class State:
         self.thread = ThreadState()
         self.handles = Handles()
         self.observers: list[Observer] = []
-        self.scheduler = Scheduler(self.observers, host_shares_memory=lambda: self.allocations.host_visible_count > 0)
+        self.scheduler = Scheduler(self.observers, self._is_memory_watched)
         self.allocations: Registry = Registry(self.scheduler)
         # With unified addressing, every context sees page-locked and managed memory.
         self.host_arena = Arena(hidden_from_host=False)
@@ -71,6 +71,10 @@ class State:
         self.launches_started = 0
         self.unreported_faults: dict[int, CudaError] = {}  # by the context's handle
         self.exit_reports: list[Callable[[], None]] = []
+
+    def _is_memory_watched(self) -> bool:
+        """Whether the host or another process could wait for the effect of work without calling us."""
+        return self.allocations.host_visible_count > 0 or self.scheduler.shared_allocations > 0
 
     def reset(self, device: Device) -> None:
         """Destroy the device's primary context.

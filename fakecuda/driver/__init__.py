@@ -55,14 +55,12 @@ from fakecuda.driver._memory.copies import (
 )
 from fakecuda.driver._memory.device import (
     DeviceAllocation,
-    IPCMemoryHandle,
     PointerHolderBase,
     mem_alloc,
     mem_alloc_like,
     mem_alloc_pitch,
     mem_get_address_range,
     mem_get_info,
-    mem_get_ipc_handle,
 )
 from fakecuda.driver._memory.host import (
     AlignedHostAllocation,
@@ -84,6 +82,7 @@ from fakecuda.driver._memory.host import (
     pagelocked_zeros_like,
     register_host_memory,
 )
+from fakecuda.driver._memory.ipc import IPCMemoryHandle, mem_get_ipc_handle
 from fakecuda.driver._memory.memsets import (
     memset_d2d8,
     memset_d2d8_async,

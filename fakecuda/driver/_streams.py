@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from fakecuda import _runtime
+from fakecuda._runtime.ipc import events
+from fakecuda._runtime.ipc.files import HANDLE_BYTES
 from fakecuda.driver._context_stack import owning_context
 from fakecuda.driver._conversions import Uncopyable, instance, unsigned
-from fakecuda.driver._errors import reported_as, translate, unsupported
+from fakecuda.driver._errors import reported_as, translate
 
 
 class Stream(Uncopyable):
@@ -74,8 +76,19 @@ class Event(Uncopyable):
         return instance(event, Event).time_since(self)
 
     def ipc_handle(self) -> bytearray:
-        raise unsupported("cuIpcGetEventHandle", "events that are shared between processes")
+        with reported_as("cuIpcGetEventHandle"):
+            return bytearray(events.export_event(self._runtime))
 
     @staticmethod
     def from_ipc_handle(handle: bytearray) -> Event:
-        raise unsupported("cuIpcOpenEventHandle", "events that are shared between processes")
+        data, event = handle_bytes(handle, "event_from_ipc_handle"), Event.__new__(Event)
+        with reported_as("cuIpcOpenEventHandle"):
+            event._runtime = events.open_event(owning_context(), data)
+        return event
+
+
+def handle_bytes(handle: bytearray, routine: str) -> bytes:
+    """PyCUDA takes an IPC handle only as the type that it gives."""
+    if not isinstance(handle, bytearray) or len(handle) != HANDLE_BYTES:
+        raise translate(routine, _runtime.invalid_value(f"an IPC handle is a bytearray of {HANDLE_BYTES} bytes"))
+    return bytes(handle)

@@ -95,8 +95,8 @@ def test_a_copy_never_overruns_a_python_buffer(total):
 
 def test_a_missing_function_says_its_name_once(total, capsys):
     for _ in range(2):
-        assert cudart.cudaIpcGetMemHandle(total) == (Status.cudaErrorNotSupported, None)
-    assert capsys.readouterr().err.count("cudaIpcGetMemHandle") == 1
+        assert cudart.cudaDestroyExternalMemory(total) == (Status.cudaErrorNotSupported,)
+    assert capsys.readouterr().err.count("cudaDestroyExternalMemory") == 1
 
 
 def test_a_refused_library_is_explained_in_the_callers_log():

@@ -13,20 +13,6 @@ def test_errors_cross_processes_with_their_notes(fresh_context):
     assert str(pickle.loads(pickle.dumps(compile_error))) == str(compile_error)
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda: cuda.mem_get_ipc_handle(cuda.mem_alloc(4)),
-        lambda: cuda.IPCMemoryHandle(bytearray(64)),
-        lambda: cuda.Event(6).ipc_handle(),
-        lambda: cuda.Event.from_ipc_handle(bytearray(64)),
-    ],
-)
-def test_sharing_between_processes_is_refused_by_name(fresh_context, call):
-    with pytest.raises(cuda.LogicError, match=r"operation not supported - .* shared between processes"):
-        call()
-
-
 def test_enumerations_print_as_in_pycuda():
     member, other = cuda.func_cache.PREFER_L1, cuda.func_cache(9)
     assert (str(member), f"{member} {member:d}", member.name) == ("PREFER_L1", "PREFER_L1 2", "PREFER_L1")

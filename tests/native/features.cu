@@ -104,8 +104,7 @@ const std::map<std::string, void (*)()> parts = {
          report(cudaStreamSynchronize(0));
      }},
     {"unimplemented", [] {
-         cudaIpcMemHandle_t handle;
-         for (int i = 0; i < 2; ++i) report(cudaIpcGetMemHandle(&handle, nullptr));
+         for (int i = 0; i < 2; ++i) report(cudaDestroyExternalMemory(nullptr));
      }},
     {"fork", [] {
          cudaFree(nullptr);

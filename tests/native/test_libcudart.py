@@ -60,7 +60,7 @@ def test_a_fault_is_explained_once_at_its_line(program):
 def test_a_missing_function_links_and_says_its_name_once(program):
     ran = run_alone(program, "unimplemented")
     assert ran.stdout == "cudaErrorNotSupported\n" * 2
-    assert ran.stderr.count("cudaIpcGetMemHandle") == 1
+    assert ran.stderr.count("cudaDestroyExternalMemory") == 1
 
 
 def test_a_driver_function_is_refused_by_name_and_is_null(program):

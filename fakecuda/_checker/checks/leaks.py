@@ -16,7 +16,7 @@ class LeakCheck(rt.Observer):
         self._unfreed: dict[int, None] = {}
 
     def allocated(self, allocation: rt.Allocation) -> None:
-        if allocation.label is None:
+        if allocation.label is None and allocation.sharing is None:
             self._unfreed[allocation.address] = None
 
     def freeing(self, allocation: rt.Allocation, collected: bool) -> None:

@@ -165,6 +165,11 @@ cdef class Shadow:
             clear(self.region.undefined, self.region.size)
             self.region.flip = 0
 
+    def make_opaque(self):
+        """Something that the checker cannot see may write the memory."""
+        self.define_all()
+        self.region.is_always_defined = True
+
     def undefine_all(self):
         clear(self.region.undefined, self.region.size)
         self.region.may_be_undefined, self.region.flip = True, 0xFF

@@ -62,6 +62,10 @@ class MemoryTracker(rt.Observer):
     def allocated(self, allocation: rt.Allocation) -> None:
         self._track(allocation, caller(), is_new=True)
 
+    def shared(self, allocation: rt.Allocation) -> None:
+        if (tracked := self.live.get(allocation.address)) and tracked.shadow:
+            tracked.shadow.make_opaque()
+
     def adopt_heap(self, context: rt.Context) -> None:
         """A heap from before checking began has chunks that nobody knows of, so it is valid as a whole."""
         if context.heap_memory is not None and context.heap_memory.address not in self.live:
@@ -76,7 +80,7 @@ class MemoryTracker(rt.Observer):
             allocation.address,
             allocation.size,
             defined=not is_new or (label is not None and not is_heap),
-            opaque=allocation.kind is not rt.Kind.DEVICE or not (is_users or is_heap),
+            opaque=allocation.kind is not rt.Kind.DEVICE or allocation.sharing is not None or not (is_users or is_heap),
             may_race=is_users or is_heap,
         )
         if is_heap:

@@ -208,6 +208,8 @@ def release(allocation: Allocation) -> None:
         allocation.context.device.used_memory -= allocation.cost
         if allocation.layout is None:
             registrations[allocation.address].end()
+        elif allocation.sharing is not None:
+            allocation.sharing.release(allocation)
         else:
             allocation.layout.release(allocation.address, allocation.size)
         scheduler.keep_alive(allocation.pages)

@@ -26,6 +26,16 @@ class Kind(enum.Enum):
     REGISTERED = "registered"
 
 
+class Sharing:
+    """What ties an allocation to other processes."""
+
+    is_imported = False  # it belongs to another
+
+    def release(self, allocation: Allocation) -> None:
+        """Takes the place of the layout's."""
+        raise NotImplementedError
+
+
 class Allocation:
     """It stays until it is freed or its context is destroyed; only the façades free on garbage collection."""
 
@@ -33,6 +43,7 @@ class Allocation:
     pages: object = None  # keeps the bytes mapped in the process, even after the allocation is freed
     pool: Pool | None = None  # which it goes back to
     advice: Advised | None = None  # for managed memory
+    sharing: Sharing | None = None
     freed = False
     syncs_memops: bool | None = None  # whether a synchronous copy or memset always makes the host wait; None until set
     cost = 0  # what it takes from the device's free memory

@@ -157,6 +157,9 @@ class Arena:
             self._layouts[Arena.policy] = Arena.policy(self.visibility)
         return self._layouts[Arena.policy]
 
+    def owns(self, layout: Layout | None) -> bool:
+        return layout in self._layouts.values()
+
 
 def use_layout(policy: LayoutPolicy) -> LayoutPolicy:
     """Place new allocations by this policy; returns the one that it replaces."""

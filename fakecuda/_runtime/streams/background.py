@@ -1,7 +1,8 @@
 """The thread that takes over work which waits for something: a kernel that polls memory, or a slow host function.
 
 While there is such work, it also runs everything else that is ready, since that may be what the work waits for. And it
-runs work that has been left queued for long, if the host could be waiting for its effect without calling us.
+runs work that has been left queued for long, if the host could be waiting for its effect without calling us, and
+work that another process waits for.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from fakecuda._settings import settings
 _SLICE = 0.02
 _POLLING_PAUSE = 0.0005
 _IDLE_PAUSE = 0.05
+_WATCHING_PAUSE = 0.002
 _IDLE_LIFE = 1.0  # starting a thread for every launch would cost more than the launch
 _LEAST_PATIENCE, _MOST_PATIENCE = 0.001, 1.0
 _QUICKLY_REGAINED_PATIENCE = 0.05
@@ -37,6 +39,7 @@ class Background:
         self._thread: threading.Thread | None = None
         self._is_alive = self._is_stopping = False
         self._host_functions: deque[Work] = deque()
+        self._for_others: dict[Work, Callable[[], bool]] = {}  # each with whether another process waits for it
         self._overdue: list[Work] = []
         # How long work stays queued. It shrinks while the host watches memory, and grows while it waits by calls.
         self._patience = _MOST_PATIENCE
@@ -60,6 +63,12 @@ class Background:
         with self._queues.lock:
             self._host_functions.append(work)
             self.wake()
+
+    def watch_for_others(self, work: Work, is_wanted: Callable[[], bool]) -> None:
+        with self._queues.lock:
+            self._for_others[work] = is_wanted
+            self.wake()
+            self._alarm.notify()
 
     def note_wait(self) -> None:
         if self._patience < _MOST_PATIENCE:
@@ -97,20 +106,28 @@ class Background:
                 is_urgent = queues.has_background = bool(queues.busy) and self._is_urgent()
                 if ready := list(queues.needed_by(queues.tails() if is_urgent else self._overdue_work())):
                     return ready
-                if queues.busy and (is_urgent or self._host_functions or self._host_shares_memory()):
+                if queues.busy and (
+                    is_urgent or self._host_functions or self._for_others or self._host_shares_memory()
+                ):
                     last_needed = time.monotonic()
                 elif self._is_stopping or time.monotonic() - last_needed > _IDLE_LIFE:
                     self._is_alive = False
                     return []
-                (queues.changed if is_urgent else self._alarm).wait(min(_IDLE_PAUSE, self._patience))
+                pause = _WATCHING_PAUSE if self._for_others else _IDLE_PAUSE
+                (queues.changed if is_urgent else self._alarm).wait(min(pause, self._patience))
 
     def _overdue_work(self) -> list[Work]:
         queues, now, functions = self._queues, time.perf_counter(), self._host_functions
         while functions and functions[0].done:
             functions.popleft()
+        self._for_others = {work: is_wanted for work, is_wanted in self._for_others.items() if not work.done}
         if queues.running:  # a host thread is waiting, and the order in which it runs the work must stay its own
             return []
-        self._overdue = [work for work in self._overdue if not work.done]
+        self._overdue = [work for work in self._overdue if not work.done] or [
+            work
+            for work, is_wanted in self._for_others.items()
+            if is_wanted() or now - work.submitted_at > _MOST_PATIENCE
+        ]
         if not self._overdue:
             if functions and now - functions[0].submitted_at > min(self._patience, _HOST_FUNCTION_PATIENCE):
                 self._overdue = [functions[0]]
@@ -146,7 +163,7 @@ class Background:
             if not running or any(now - (work.stuck_since or now) < _DEADLOCK_GRACE for work in running):
                 return
             work = running[0]
-            if not queues.waiters or host_threads.may_act(queues.waiters):
+            if not queues.waiters or queues.shared_allocations or host_threads.may_act(queues.waiters):
                 work.stuck_since = None
                 return
             queues.claim(work)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.context.contexts import Context
     from fakecuda._runtime.graphs.edges import EdgeData
     from fakecuda._runtime.graphs.graph import Node
+    from fakecuda._runtime.ipc.records import Record, Records
     from fakecuda._runtime.streams.capture import Capture
     from fakecuda._runtime.streams.streams import Stream
     from fakecuda._runtime.streams.work import Marker
@@ -31,6 +32,7 @@ class Event(Handled):
     noun = "an event"
 
     marker: Marker | None = None  # the latest record outside a capture
+    records: Records | None = None  # if other processes share it
     capture: Capture | None = None  # the one that it was last recorded in
     nodes: Mapping[Node, EdgeData]  # what it stands for there
 
@@ -65,6 +67,21 @@ class Event(Handled):
             for observer in observers:
                 observer.recorded(self, stream)
         self.marker = stream.mark()
+        if self.records is not None:
+            self.share_record()
+
+    def share_record(self) -> None:
+        if self.records is not None and self.marker is not None:
+            self.records.add(self.marker)
+            for observer in observers:  # another process may wait for it and then tell this one, which none can see
+                observer.ordered(self, None)
+
+    def foreign_record(self) -> Record | None:
+        """The latest record, if another process made it. It then takes the place of the marker."""
+        if self.records is None or (record := self.records.foreign()) is None:
+            return None
+        self.marker = None
+        return record
 
     def refuse_capture(self, invalidates: bool = True) -> None:
         """For a call that needs the event to be a point in a stream."""
@@ -76,7 +93,9 @@ class Event(Handled):
     def synchronize(self) -> None:
         self.refuse_capture()
         refuse_unsafe_call()
-        if self.marker is not None:
+        if (record := self.foreign_record()) is not None:
+            record.wait()
+        elif self.marker is not None:
             scheduler.wait([self.marker])
         self.context.host_has_waited(self)
 
@@ -87,6 +106,8 @@ class Event(Handled):
 
     def _is_reached(self) -> bool:
         self.context.check()
+        if (record := self.foreign_record()) is not None and not record.poll():
+            return False
         if self.marker is not None and not scheduler.query(self.marker):
             return False
         self.context.host_has_waited(self)

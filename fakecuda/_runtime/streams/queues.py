@@ -31,6 +31,7 @@ class Queues:
         self.running: dict[Work, None] = {}  # claimed at some time, and not ended
         self.waiters: set[int] = set()  # the native ids of the host threads that sleep until work ends
         self.has_background = False
+        self.shared_allocations = 0  # how many other processes can reach too
         self._serials = itertools.count(1)
 
     def enqueue(self, stream: Stream, work: Work) -> None:

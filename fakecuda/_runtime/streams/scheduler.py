@@ -106,6 +106,10 @@ class Scheduler(Queues):
                 oldest = queue[0] if queue else work
             self._run_needed((oldest,))
 
+    def run_when_wanted(self, work: Work, is_wanted: Callable[[], bool]) -> None:
+        """For queued work that another process may come to wait for."""
+        self._background.watch_for_others(work, is_wanted)
+
     def settle(self, goals: Sequence[Work]) -> None:
         """Run as much of what the goals need as can be run without waiting for another thread."""
         try:

@@ -131,7 +131,9 @@ class Stream(Handled):
             self.announce_implicit_order()
             for observer in observers:
                 observer.ordered(event, self)
-        if event.marker is not None and not event.marker.done:
+        if (record := event.foreign_record()) is not None:
+            scheduler.submit(self, record.waiting())
+        elif event.marker is not None and not event.marker.done:
             self.mark(after=event.marker)
 
     def wait_stream(self, other: Stream) -> None:

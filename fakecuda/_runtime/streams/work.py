@@ -93,9 +93,15 @@ class Marker(Work):
     name = "marker"
     always_runs = True
     is_kernel = False
+    on_end: Callable[[], None] | None = None
 
     def run(self, seconds: float) -> Progress:
         return Progress.DONE
+
+    def close(self) -> None:
+        if (on_end := self.on_end) is not None:
+            self.on_end = None
+            on_end()
 
 
 class Computation(Work):

@@ -9,7 +9,7 @@ from fakecuda._runtime import Code, Kind, Span, current_context
 from fakecuda._runtime.memory import pointers
 from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, address, unsigned
-from fakecuda.driver._errors import failure, reported_as, unsupported
+from fakecuda.driver._errors import failure, reported_as
 
 
 class Owner(Uncopyable):
@@ -67,18 +67,6 @@ class PointerHolderBase:
 
     def as_buffer(self, size: int, offset: int = 0) -> memoryview:
         return _as_buffer(address(self.get_pointer()) + unsigned(offset), size)
-
-
-class IPCMemoryHandle:
-    def __init__(self, ipc_handle: bytearray, flags: int = 1) -> None:
-        raise unsupported("cuIpcOpenMemHandle", "memory that is shared between processes")
-
-    def close(self) -> None:
-        raise failure("ipc_mem_handle::close", Code.INVALID_HANDLE)
-
-
-def mem_get_ipc_handle(devptr: Any) -> bytearray:
-    raise unsupported("cuIpcGetMemHandle", "memory that is shared between processes")
 
 
 def allocate(size: int, kind: Kind = Kind.DEVICE, flags: int = 0) -> _runtime.Allocation:

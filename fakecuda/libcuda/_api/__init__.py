@@ -10,6 +10,7 @@ from fakecuda.libcuda._api import (  # noqa: F401
     entry_points,
     events,
     functions,
+    ipc,
     launches,
     libraries,
     managed,

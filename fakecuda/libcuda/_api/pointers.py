@@ -10,6 +10,7 @@ from fakecuda._abi import Pointer, Scattered
 from fakecuda._cuda_abi.checks import check_member
 from fakecuda._runtime import Code, CudaError, invalid_value
 from fakecuda._runtime.errors import unsupported
+from fakecuda._runtime.ipc.memory import can_export
 from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
 from fakecuda._runtime.memory.locations import NOWHERE, AccessFlags
 from fakecuda._runtime.memory.pointers import ON_HOST, allocation_at
@@ -39,7 +40,6 @@ def _typed(name: str, value: int) -> Any:
 def _attributes(allocation: rt.Allocation, address: int) -> dict[str, int]:
     """Those that are left out are 0."""
     is_read_only = allocation.kind is rt.Kind.REGISTERED and allocation.flags & REGISTER_READ_ONLY
-    is_plain = allocation.is_on_device and allocation.pool is None
     return {
         "CONTEXT": 0 if allocation.pool else allocation.context.handle,
         "MEMORY_TYPE": _HOST_MEMORY if allocation.kind in ON_HOST else _DEVICE_MEMORY,
@@ -51,7 +51,7 @@ def _attributes(allocation: rt.Allocation, address: int) -> dict[str, int]:
         "BUFFER_ID": allocation.serial,
         "IS_MANAGED": allocation.kind is rt.Kind.MANAGED,
         "DEVICE_ORDINAL": allocation.context.device.ordinal,
-        "IS_LEGACY_CUDA_IPC_CAPABLE": is_plain,
+        "IS_LEGACY_CUDA_IPC_CAPABLE": can_export(allocation),
         "RANGE_START_ADDR": allocation.address,
         "RANGE_SIZE": allocation.size,
         "MAPPED": 1,
