@@ -18,10 +18,11 @@ _hidden: dict[str, str] = {}  # the reason, by family
 @functools.cache
 def _our_libraries() -> dict[str, str]:
     """The path for each soname, and for each name with no version."""
-    from fakecuda._native.installation import library_path
+    from fakecuda._native.installation import library_path, missing_wheel
 
     folder = os.path.dirname(library_path())
-    paths = {name: os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(_FAMILIES)}
+    names = (name for name in os.listdir(folder) if name.startswith(_FAMILIES) and not missing_wheel(name))
+    paths = {name: os.path.join(folder, name) for name in names}
     return {**{f"{_family(name)}.so": path for name, path in paths.items()}, **paths}
 
 
@@ -70,6 +71,8 @@ def redirect_ctypes(ctypes: Any) -> None:
     @functools.wraps(load)
     def load_ours(self: object, name: Any, *arguments: Any, **options: Any) -> None:
         text = "" if name is None else os.fsdecode(name)
+        if _family(text) == "libnvJitLink" and "libnvJitLink.so" not in _our_libraries():
+            raise OSError(f"{text}: nvidia-nvjitlink is not installed, and a toolkit's would make machine code")
         if text.startswith(_FAMILIES):
             if reason := _hidden.get(_family(text)):
                 say_once(reason)

@@ -13,6 +13,7 @@ EMPTY_FOLDER = "/nonexistent"  # where NVRTC is told that such a source is, sinc
 OWN_HEADERS = "<fakecuda>"
 CUDA_HEADERS = "<cuda>"
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_STRING_MARK = r"^<[0-9a-f]+>/"
 
 # Programs that nvcc built, here or elsewhere, name the headers of a wheel, a toolkit and the host's compiler.
 _LIBRARY_FILE = (
@@ -31,13 +32,18 @@ def absolute(path: str) -> str:
         return os.path.normpath(os.path.join(os.sep, path))
 
 
-def string_source_name(source: str) -> str:
+def string_source_name(source: str, name: str = STRING_SOURCE) -> str:
     """Distinct for each text, so that linked modules keep their sources apart."""
-    return f"<{text.digest(text.encode(source))[:12]}>/{STRING_SOURCE}"
+    return f"<{text.digest(text.encode(source))[:12]}>/{name}"
 
 
 def is_string_source(name: str) -> bool:
-    return name.startswith("<") and name.endswith(f">/{STRING_SOURCE}")
+    return re.match(_STRING_MARK, name) is not None
+
+
+def given_name(name: str) -> str:
+    """What a string source was called when it was compiled."""
+    return re.sub(_STRING_MARK, "", name)
 
 
 def looks_like_library_file(name: str) -> bool:

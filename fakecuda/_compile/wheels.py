@@ -8,6 +8,7 @@ from functools import cache
 
 # NVRTC opens its built-ins by name, which only works once they are loaded.
 NVRTC_LIBRARIES = ("lib/libnvrtc-builtins.so.13.0", "lib/libnvrtc.so.13")
+NVJITLINK_LIBRARY = "lib/libnvJitLink.so.13"
 _SERIES_FOLDER = os.path.join("nvidia", "cu13")
 
 

@@ -20,10 +20,19 @@ def library_path(variant: str = "by_name") -> str:
     raise NativeError(f"this installation of fakecuda has no {LIBRARY_NAME}; reinstall it")
 
 
+def missing_wheel(library: str) -> str | None:
+    """What to install before our library of this file name can work. Until then we are not to offer it."""
+    if not os.path.basename(library).startswith("libnvJitLink"):
+        return None
+    from fakecuda._compile.wheels import NVJITLINK_LIBRARY, wheel_file
+
+    return None if wheel_file(NVJITLINK_LIBRARY) else "nvidia-nvjitlink==13.0.*"
+
+
 def linked_libraries() -> list[str]:
     """The path of each library that a program can be linked against."""
     folder = os.path.dirname(library_path("by_path"))
-    return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if not missing_wheel(name)]
 
 
 def find_libpython() -> str | None:

@@ -85,7 +85,7 @@ def _check_has_ptx(path: str, linkage: Linkage) -> None:
         raise NativeError(f"{path}: {error}") from None
     for container in containers:
         try:
-            fatbin.read_ptx(container)
+            fatbin.read_images(container)
         except ImageError as problem:
             problems.append(problem)
         else:

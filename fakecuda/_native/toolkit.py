@@ -141,7 +141,12 @@ def _write_libraries(draft: Path, final: Path, host_compiler: str) -> None:
         for name in (f"{stem}.so", f"{stem}_static.a"):
             (draft / name).write_bytes(os.fsencode(f'INPUT("{final / "use_python.o"}" "{library}")\n'))
         (draft / library.name).symlink_to(library.parents[1] / "by_name" / library.name)
+    # Builds look here for the libraries that come with the driver.
+    (draft / "stubs").mkdir()
+    for name in ("libcuda.so", "libnvidia-ml.so"):
+        if (draft / name).exists():
+            (draft / "stubs" / name).symlink_to(Path(os.pardir, name))
     (draft / "libcudadevrt.a").symlink_to(str(wheel_file("lib/libcudadevrt.a")))
     # Builds often ask for these and use only their headers. A call into one is an undefined symbol, by name.
-    for name in ("curand", "culibos", "nvToolsExt"):
+    for name in ("curand", "culibos", "nvToolsExt", "nvrtc-builtins", "nvrtc-builtins_static", "nvptxcompiler_static"):
         (draft / f"lib{name}.so").write_text("/* An empty linker script. */\n")

@@ -69,7 +69,7 @@ def _command(architecture: str, options: Sequence[str]) -> list[str]:
     if program := wheels.wheel_file("bin/ptxas"):
         return [program, "-o", "/dev/null", *arguments]
     libraries = [wheels.wheel_file(library) or library for library in wheels.NVRTC_LIBRARIES]
-    for_nvrtc = ["--minimal", f"-arch={architecture.replace('compute', 'sm')}"]
+    for_nvrtc = ["--minimal", "--no-cache", f"-arch={architecture.replace('compute', 'sm')}"]
     return [sys.executable, "-IS", "-c", _THROUGH_NVRTC, *libraries, *for_nvrtc, *(f"-Xptxas={a}" for a in arguments)]
 
 

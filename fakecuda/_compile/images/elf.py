@@ -11,7 +11,7 @@ MAGIC = b"\x7fELF"
 
 _LITTLE_ENDIAN_64_BIT = MAGIC + b"\x02\x01"
 _FILE_HEADER = struct.Struct("<32xQQ6xHHHHH")
-_TABLE_FIELD, _COUNT_FIELD = 40, 60
+_MACHINE_FIELD, _TABLE_FIELD, _COUNT_FIELD = 18, 40, 60
 _SECTION_HEADER = struct.Struct("<IIQQQQIIQQ")
 _PROGBITS, _STRTAB, _NOBITS = 1, 3, 8
 _EXECUTABLE, _CUDA_MACHINE = 2, 190
@@ -61,6 +61,10 @@ def read_sections(data: bytes | mmap.mmap, wanted: Collection[str]) -> dict[str,
 def read_sections_from(data: bytes, prefix: str) -> dict[str, bytes]:
     """Those whose names begin with `prefix`."""
     return {name: _contents(data, section) for name, section in dict(_named(data, (prefix,))).items()}
+
+
+def is_for_gpu(data: bytes) -> bool:
+    return data[_MACHINE_FIELD : _MACHINE_FIELD + 2] == _CUDA_MACHINE.to_bytes(2, "little")
 
 
 def string_at(table: bytes, start: int) -> str:

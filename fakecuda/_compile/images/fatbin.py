@@ -6,6 +6,7 @@ header of its own and holds one image, PTX or machine code, for one architecture
 
 from __future__ import annotations
 
+import contextlib
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 from fakecuda._compile import text
 from fakecuda._compile.errors import ImageError, MachineCodeError
 from fakecuda._compile.images import cubin
-from fakecuda._compile.images.image import KernelResources
+from fakecuda._compile.images.image import Image, KernelResources
 from fakecuda._settings import settings
 
 MAGIC = b"\x50\xed\x55\xba"
@@ -23,7 +24,7 @@ MAX_CONTAINER_BYTES = 4 << 30
 CONTAINER_HEADER = struct.Struct("<4sHHQ")
 _ENTRY_HEADER = struct.Struct("<H2xIQI8xI8xQ8xQ")
 _OPTIONS_FIELD = 20
-_PTX_KIND, _MACHINE_CODE_KIND = 1, 2
+_PTX_KIND, _MACHINE_CODE_KIND, _LTO_IR_KIND = 1, 2, 8
 _LZ4_FLAG = 0x2000
 _ZSTD_FLAG = 0x8000
 _LZ4_MAX_RATIO = 255
@@ -59,6 +60,22 @@ def split_containers(section: bytes) -> Iterator[memoryview]:
         end = start + container_size(view[start:])
         yield view[start:end]
         start = section.find(MAGIC, end)
+
+
+def read_images(container: bytes | memoryview) -> list[Image]:
+    """By its PTX, or else by the PTX that its machine code carries."""
+    try:
+        ptx, options = read_ptx(container), read_ptxas_options(container)
+    except MachineCodeError:
+        if entry := _newest(list(_entries(container)), _MACHINE_CODE_KIND):
+            with contextlib.suppress(MachineCodeError):
+                return cubin.read_images(_unpack(entry))
+        raise
+    return [Image(ptx, kernels=read_resources(container), ptxas_options=options, frames=read_frames(container))]
+
+
+def has_lto_ir(container: bytes | memoryview) -> bool:
+    return any(entry.kind == _LTO_IR_KIND for entry in _entries(container))
 
 
 def read_ptx(container: bytes | memoryview) -> str:

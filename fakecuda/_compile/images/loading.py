@@ -8,7 +8,9 @@ from fakecuda._compile import text
 from fakecuda._compile.errors import ImageError, MachineCodeError
 from fakecuda._compile.images.image import MAGIC, Image, pack, unpack
 
-_IMAGE_SECTION = ".fakecuda"
+ARCHIVE_MAGIC = b"!<arch>\n"
+LTO_IR_MAGIC = bytes.fromhex("ed434e7f")
+IMAGE_SECTION = ".fakecuda"
 
 
 def image_at(address: int) -> bytes:
@@ -22,27 +24,27 @@ def as_cubin(images: Sequence[Image], machine_code: bytes = b"") -> bytes:
     """For a client that asked for a cubin, and may look at it: an ELF file with our image in a section."""
     from fakecuda._compile.images import elf
 
-    return elf.with_section(machine_code or elf.empty_cubin(), _IMAGE_SECTION, pack(images))
+    return elf.with_section(machine_code or elf.empty_cubin(), IMAGE_SECTION, pack(images))
 
 
 def read_images(data: bytes) -> list[Image]:
-    """The images in one of our own, in a fat binary, or in PTX text."""
+    """The images in one of our own, in a fat binary, in a cubin that carries its PTX, or in PTX text."""
     if data.startswith(MAGIC):
         return unpack(data)
-    from fakecuda._compile.images import elf, fatbin
+    from fakecuda._compile.images import cubin, elf, fatbin
+    from fakecuda._compile.locations.recorded_sources import sources_of, with_sources
 
     if data.startswith(fatbin.MAGIC):
-        resources, options = fatbin.read_resources(data), fatbin.read_ptxas_options(data)
-        frames = fatbin.read_frames(data)
-        return [Image(fatbin.read_ptx(data), kernels=resources, ptxas_options=options, frames=frames)]
-    if stored := elf.read_sections(data, [_IMAGE_SECTION]):
-        return unpack(stored[_IMAGE_SECTION])
-    if data.startswith((elf.MAGIC + b"\2", b"!<arch>\n")):  # a 64-bit ELF file, or an archive
-        raise MachineCodeError(
-            "the module is machine code (a real cubin, object or archive), and fakecuda runs PTX. "
-            "Build it with `nvcc --ptx`, or with pycuda.compiler.compile under fakecuda"
-        )
+        return fatbin.read_images(data)
+    if stored := elf.read_sections(data, [IMAGE_SECTION]):
+        return unpack(stored[IMAGE_SECTION])
+    if data.startswith(elf.MAGIC + b"\2"):
+        return cubin.read_images(data)
+    if data.startswith(ARCHIVE_MAGIC):
+        raise MachineCodeError("the module is an archive of machine code, and fakecuda runs PTX: use `nvcc --ptx`")
+    if data.startswith(LTO_IR_MAGIC):
+        raise ImageError("the data is LTO-IR, which only nvJitLink can link: pip install 'nvidia-nvjitlink==13.0.*'")
     ptx = text.decode(data).partition("\0")[0]
     if ".version" not in ptx:
         raise ImageError("the data is not PTX, a fat binary or an image that fakecuda compiled")
-    return [Image(ptx)]
+    return [with_sources(ptx, sources_of(data))]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from fakecuda._compile import text
-from fakecuda._compile.file_names import STRING_SOURCE, is_string_source
+from fakecuda._compile.file_names import given_name, is_string_source
 from fakecuda._compile.images.image import Image
 from fakecuda._compile.locations.callers import SourceLocation, callers
 
@@ -94,8 +95,10 @@ class SourceMap:
         shown = text.printable(lines[line - 1].strip()) if is_known else ""
         if not is_string_source(file):
             return SourceLocation(file, line, shown)
-        written_at = self._origin_of(file).find(line) if is_known else None
-        return written_at or SourceLocation(STRING_SOURCE, line, shown)
+        name = given_name(file)
+        is_that_file = os.path.isabs(name) and self._lines_of(name) == lines  # a client read it, and passed its text
+        written_at = self._origin_of(file).find(line) if is_known and not is_that_file else None
+        return written_at or SourceLocation(name, line, shown)
 
     def _lines_of(self, file: str) -> list[str]:
         if file not in self._lines:

@@ -1,0 +1,7 @@
+"""libnvJitLink. `Table` in csrc/bridge/generate.py explains each name."""
+
+package = "fakecuda._nvjitlink"
+sonames = ["libnvJitLink.so.13"]
+headers = ["nvjitlink_api.h"]
+status = "nvJitLinkResult"
+failure = "NVJITLINK_ERROR_INTERNAL"
