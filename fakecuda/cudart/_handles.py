@@ -3,30 +3,13 @@
 from __future__ import annotations
 
 from fakecuda import _runtime as rt
-from fakecuda._abi import caller
+from fakecuda._cuda_abi.streams import stream_behind
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.streams.host_functions import refuse_in_host_function
-from fakecuda.cudart._types import types
-
-
-def is_legacy_stream(handle: int) -> bool:
-    return bool(handle == types.cudaStreamLegacy or not (handle or caller.has_own_default_stream))
 
 
 def find_stream(handle: int) -> rt.Stream:
     """Also raises the sticky error of its context."""
-    stream = _stream_behind(handle)
-    stream.context.check()
-    return stream
-
-
-def _stream_behind(handle: int) -> rt.Stream:
-    refuse_in_host_function()
-    if is_legacy_stream(handle):
-        return rt.implicit_context().default_stream
-    if handle in (0, types.cudaStreamPerThread):
-        return rt.implicit_context().per_thread_stream
-    return by_handle(rt.Stream, handle)
+    return stream_behind(handle, rt.implicit_context)
 
 
 def find_event(handle: int) -> rt.Event:

@@ -58,12 +58,17 @@ def _find_symbol(address: int) -> Symbol | None:
     return kernel.symbol if kernel else None
 
 
-def is_kernel(handle: int) -> bool:
-    return (symbol := _find_symbol(handle)) is not None and symbol.is_kernel
+def kernel_symbol(address: int) -> Symbol:
+    if (symbol := _find_symbol(address)) is None or not symbol.is_kernel:
+        raise CudaError(Code.INVALID_DEVICE_FUNCTION, f"{address:#x} is not a __global__ function")
+    return symbol
 
 
 def find_kernel(handle: int, context: rt.Context, is_launched: bool = False) -> rt.Kernel:
     symbol = _find_symbol(handle)
+    if symbol is None and (function := handles.get(rt.Kernel, handle)) is not None:  # the driver API's
+        function.alias = handle
+        return function
     if symbol is None or not symbol.is_kernel:
         status = Code.INVALID_HANDLE if handle else Code.INVALID_DEVICE_FUNCTION
         raise CudaError(status, f"{handle:#x} is not the address of a __global__ function")

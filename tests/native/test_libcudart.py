@@ -63,10 +63,9 @@ def test_a_missing_function_links_and_says_its_name_once(program):
     assert ran.stderr.count("cudaDestroyExternalMemory") == 1
 
 
-def test_a_driver_function_is_refused_by_name_and_is_null(program):
+def test_the_runtime_finds_the_drivers_entry_points(program):
     ran = run_alone(program, "entry_point")
-    assert ran.stdout == "cudaErrorNotSupported\n1 1\n"
-    assert "cuMemAlloc" in ran.stderr
+    assert (ran.stdout, ran.stderr) == ("cudaSuccess\n0 0\n", "")
 
 
 def test_an_output_cannot_be_in_device_memory(program):

@@ -7,6 +7,7 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import InOut, OptionalOutput, Pointer, Wanted
+from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.graphs.edges import check_lossless
@@ -15,7 +16,6 @@ from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.capture import Capture
 from fakecuda._runtime.streams.capture_modes import exchange_capture_mode
 from fakecuda.cudart._api.graphs.structure import edge_struct, read_dependencies
-from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types

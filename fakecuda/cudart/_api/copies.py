@@ -7,18 +7,13 @@ from functools import partial
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, Struct
-from fakecuda._runtime.errors import invalid_value
+from fakecuda._cuda_abi import memory
 from fakecuda._runtime.memory import batches
-from fakecuda._runtime.memory.batches import BatchedCopy
 from fakecuda._runtime.memory.transfers import Direction, copy_peer
-from fakecuda._runtime.textures.arrays import find_array
 from fakecuda.cudart import _regions
-from fakecuda.cudart._api.managed import read_location
-from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._handles import find_stream
 from fakecuda.cudart._library import api
 from fakecuda.cudart._regions import Ends
-from fakecuda.cudart._types import types
 
 
 def copy_now(ends: Ends) -> None:
@@ -133,36 +128,9 @@ def cudaMemcpyBatchAsync(
     numAttrs: int,
     stream: int,
 ) -> None:
-    found = find_stream(stream)
-    if not (dsts and srcs and sizes and attrs and attrsIdxs and 0 < numAttrs <= count):
-        raise invalid_value("a batch needs at least one copy and one set of attributes, and no array may be null")
-    settings = attrs.read(numAttrs)
-    for setting in settings:
-        read_location(setting.srcLocHint).check_exists()
-        read_location(setting.dstLocHint).check_exists()
-    spread = batches.spread([(each.srcAccessOrder, each.flags) for each in settings], attrsIdxs.read(numAttrs), count)
-    copies = zip(dsts.read(count), srcs.read(count), sizes.read(count), spread, strict=True)
-    items = [BatchedCopy(rt.Span(dst, size), rt.Span(src, size), *setting) for dst, src, size, setting in copies]
-    batches.copy_batch(found, items)
+    batches.copy_batch(find_stream(stream), memory.read_copies(dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs))
 
 
 @api
 def cudaMemcpy3DBatchAsync(numOps: int, opList: Pointer, flags: int, stream: int) -> None:
-    found = find_stream(stream)
-    check_flags(flags, 0)
-    if not (numOps and opList):
-        raise invalid_value("a batch needs at least one copy")
-    batches.copy_batch(found, list(map(_batched_box, opList.read(numOps))))
-
-
-def _batched_box(copy: Struct) -> BatchedCopy:
-    extent = copy.extent.width, copy.extent.height, copy.extent.depth
-    return batches.batched_box(_operand(copy.dst), _operand(copy.src), extent, copy.srcAccessOrder, copy.flags)
-
-
-def _operand(operand: Struct) -> batches.Operand:
-    check_member(operand.type, types.cudaMemcpy3DOperandType)
-    array, rows = operand.op.array, operand.op.ptr
-    if operand.type == types.cudaMemcpy3DOperandType.cudaMemcpyOperandTypeArray:
-        return batches.ArrayOperand(find_array(array.array), (array.offset.x, array.offset.y, array.offset.z))
-    return batches.PointerOperand(int(rows.ptr), rows.rowLength, rows.layerHeight)
+    batches.copy_batch(find_stream(stream), memory.read_box_copies(opList, numOps, flags))

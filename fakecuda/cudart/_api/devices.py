@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer
+from fakecuda._cuda_abi.checks import check_flags, check_member
+from fakecuda._cuda_abi.devices import register_notification, unregister_notification
 from fakecuda._native import unserved_packages
 from fakecuda._runtime.context.current import prefer_device, set_device, was_reset
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.state import handles, state
+from fakecuda._runtime.state import state
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
@@ -137,16 +138,9 @@ def cudaProfilerStop() -> None:
 
 @api
 def cudaDeviceRegisterAsyncNotification(device: int, callbackFunc: int, userData: int) -> int:
-    """The only notification is that the device is over its budget of memory, which never happens here."""
-    chosen, handle = rt.device(device), handles.new_number()
-    if not callbackFunc:
-        raise invalid_value("the callback is null")
-    chosen.notifications.add(handle)
-    return handle
+    return register_notification(rt.device(device), callbackFunc)
 
 
 @api
 def cudaDeviceUnregisterAsyncNotification(device: int, callback: int) -> None:
-    if callback not in (registered := rt.device(device).notifications):
-        raise invalid_value(f"{callback:#x} is not a callback that is registered on device {device}")
-    registered.remove(callback)
+    unregister_notification(rt.device(device), callback)

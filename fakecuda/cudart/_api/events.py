@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from fakecuda import _runtime as rt
+from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._errors import Status, check_flags
+from fakecuda.cudart._errors import Status
 from fakecuda.cudart._handles import find_event, find_stream
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types

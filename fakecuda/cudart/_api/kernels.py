@@ -7,10 +7,10 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import OptionalOutput, needs
+from fakecuda._cuda_abi.checks import check_flags, check_member
 from fakecuda._runtime.context.current import context_on
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda.cudart import _contexts, _images
-from fakecuda.cudart._errors import check_flags, check_member
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
@@ -41,15 +41,14 @@ def _kernel(function: int) -> rt.Kernel:
 
 @api
 def cudaGetKernel(entryFuncAddr: int) -> int:
-    if not _images.is_kernel(entryFuncAddr):
-        raise CudaError(Code.INVALID_DEVICE_FUNCTION, f"{entryFuncAddr:#x} is not a __global__ function")
-    _kernel(entryFuncAddr)
-    return entryFuncAddr
+    """This and cudaGetFuncBySymbol give handles that the driver API takes too."""
+    symbol, context = _images.kernel_symbol(entryFuncAddr), _contexts.usable_context()
+    return symbol.library.kernel(symbol.kernel(context).name, context).handle
 
 
 @api
 def cudaGetFuncBySymbol(symbolPtr: int) -> OptionalOutput:
-    return cudaGetKernel(symbolPtr)
+    return _images.kernel_symbol(symbolPtr).kernel(_contexts.usable_context()).handle
 
 
 @api

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import ParameterArray, Struct
+from fakecuda._cuda_abi.launch_attributes import read_value
 from fakecuda._runtime.code.arguments import pack
 from fakecuda._runtime.code.launch_config import LaunchConfig
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._handles import stream_for_work
-from fakecuda.cudart._launch_attributes import read_value
 from fakecuda.cudart._library import api
 
 _UNSIGNED_INTS = 1 << 32  # the driver takes one for the bytes of shared memory

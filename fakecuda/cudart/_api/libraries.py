@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 from typing import Any
 
-from fakecuda._abi import BufferAddress, Pointer, needs
-from fakecuda._runtime import by_handle
+from fakecuda._abi import BufferAddress, Pointer, caller, needs
+from fakecuda._cuda_abi.checks import read_options
+from fakecuda._runtime import CUDA_VERSION, Code, CudaError, by_handle
 from fakecuda._runtime.code.images import logging_to, read_file, read_memory
 from fakecuda._runtime.code.libraries import Library, load_library
-from fakecuda._runtime.errors import invalid_value, unsupported
 from fakecuda.cudart import _contexts
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
@@ -16,13 +18,7 @@ from fakecuda.cudart._types import types
 
 def _read_options(options: Pointer, values: Pointer, count: int, known: Any) -> dict[int, int]:
     """The driver takes numbers that the runtime has no name for."""
-    if count and not (options and values):
-        raise invalid_value("an array of options or of their values is null")
-    given = dict(zip(options.read(count), values.read(count), strict=True))
-    for option in given:
-        if not 0 <= option <= max(known):
-            raise invalid_value(f"{option} is not a {known.__name__}")
-    return given
+    return read_options(options, values, count, max(known))
 
 
 @api
@@ -92,13 +88,22 @@ def cudaLibraryGetManaged(library: int, name: bytes) -> tuple[int, int]:
 
 
 @api
+@needs("funcPtr")
 def cudaGetDriverEntryPoint(symbol: bytes, flags: int) -> tuple[int, int]:
-    """Libraries probe for driver functions, and some look at the outputs in place of the status."""
-    refusal = unsupported(f"the driver API, of which {symbol.decode(errors='replace')} was asked for")
-    refusal.outputs = (0, types.cudaDriverEntryPointQueryResult.cudaDriverEntryPointSymbolNotFound)
-    raise refusal
+    return cudaGetDriverEntryPointByVersion(symbol, CUDA_VERSION, flags)
 
 
 @api
+@needs("funcPtr")
 def cudaGetDriverEntryPointByVersion(symbol: bytes, cudaVersion: int, flags: int) -> tuple[int, int]:
-    return cudaGetDriverEntryPoint(symbol, flags)
+    """The addresses are those of our libcuda, so this one call asks that library."""
+    from fakecuda._native.installation import library_path
+
+    if not flags and caller.has_own_default_stream:
+        flags = types.cudaGetDriverEntryPointFlags.cudaEnablePerThreadDefaultStream
+    driver = ctypes.CDLL(os.path.join(os.path.dirname(library_path()), "libcuda.so.1"))
+    address, found = ctypes.c_uint64(), ctypes.c_int()
+    arguments = symbol, ctypes.byref(address), cudaVersion, ctypes.c_uint64(flags), ctypes.byref(found)
+    if status := driver.cuGetProcAddress_v2(*arguments):
+        raise CudaError(Code(status))
+    return address.value, found.value

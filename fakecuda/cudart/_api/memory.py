@@ -8,10 +8,10 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import BufferAddress, Struct, needs
+from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime.errors import CudaError, invalid_value
 from fakecuda._runtime.memory import pointers
 from fakecuda.cudart import _contexts, _images
-from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer
+from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime.context.peers import atomic_capabilities, peer_attribute
-from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._cuda_abi.devices import pci_bus_id
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.cudart import _formats
 from fakecuda.cudart._library import api
@@ -86,13 +86,7 @@ def cudaChooseDevice(prop: Struct) -> int:
 
 @api
 def cudaDeviceGetPCIBusId(length: int, device: int) -> bytes:
-    bus_id = rt.device(device).pci_bus_id.encode()
-    if length <= 0:
-        raise invalid_value(f"the buffer cannot have {length} bytes")
-    if length <= len(bus_id):
-        detail = f"the bus id needs {len(bus_id) + 1} bytes"
-        raise CudaError(Code.INVALID_VALUE, detail, outputs=(bus_id[: length - 1] + b"\0",))
-    return bus_id + b"\0"
+    return pci_bus_id(rt.device(device), length)
 
 
 @api

@@ -6,14 +6,16 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
+from fakecuda._cuda_abi.checks import check_flags
+from fakecuda._cuda_abi.launch_attributes import describe_value, read_value
 from fakecuda._runtime.code import launch_attributes
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.streams.callbacks import HostCall, stream_callback
 from fakecuda.cudart import _contexts
-from fakecuda.cudart._errors import Status, check_flags
+from fakecuda.cudart._errors import Status
 from fakecuda.cudart._handles import find_stream, uncaptured_stream
-from fakecuda.cudart._launch_attributes import describe_value, read_value
 from fakecuda.cudart._library import api
+from fakecuda.cudart._types import types
 
 
 @api
@@ -66,7 +68,9 @@ def cudaStreamGetDevice(hStream: int) -> int:
 
 @api
 def cudaStreamGetAttribute(hStream: int, attr: int) -> Any:
-    return describe_value(launch_attributes.get_stream_attribute(find_stream(hStream), attr))
+    return describe_value(
+        launch_attributes.get_stream_attribute(find_stream(hStream), attr), types.cudaLaunchAttributeValue
+    )
 
 
 @api

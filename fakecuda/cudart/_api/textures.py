@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from fakecuda._abi import OptionalOutput, Struct, needs
+from fakecuda._cuda_abi.checks import check_member
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.textures import arrays
@@ -13,7 +14,6 @@ from fakecuda._runtime.textures import objects as textures
 from fakecuda._runtime.textures.arrays import find_array, find_mipmapped_array
 from fakecuda._runtime.textures.views import ViewDescription
 from fakecuda.cudart import _contexts, _formats
-from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 

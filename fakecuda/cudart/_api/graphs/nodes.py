@@ -6,6 +6,8 @@ import ctypes
 from typing import Any
 
 from fakecuda._abi import Pointer, Struct
+from fakecuda._cuda_abi.checks import check_flags
+from fakecuda._cuda_abi.launch_attributes import describe_value, read_value
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.graphs import allocations, conditionals, operations
 from fakecuda._runtime.graphs.graph import Graph, Node, Operation
@@ -17,8 +19,6 @@ from fakecuda._runtime.graphs.kernel_attributes import (
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._api.graphs import parameters
 from fakecuda.cudart._api.graphs.structure import read_dependencies
-from fakecuda.cudart._errors import check_flags
-from fakecuda.cudart._launch_attributes import describe_value, read_value
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
@@ -71,7 +71,7 @@ def cudaGraphKernelNodeSetParams(node: int, pNodeParams: Struct) -> None:
 
 @api
 def cudaGraphKernelNodeGetAttribute(hNode: int, attr: int) -> Any:
-    return describe_value(get_kernel_attribute(by_handle(Node, hNode), attr))
+    return describe_value(get_kernel_attribute(by_handle(Node, hNode), attr), types.cudaLaunchAttributeValue)
 
 
 @api

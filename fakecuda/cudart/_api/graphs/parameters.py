@@ -8,6 +8,7 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
+from fakecuda._cuda_abi.checks import check_member
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.code.arguments import pack_either, unpack
 from fakecuda._runtime.errors import invalid_value, member, unsupported
@@ -19,7 +20,6 @@ from fakecuda._runtime.streams.callbacks import HostCall
 from fakecuda.cudart import _contexts, _images, _regions
 from fakecuda.cudart._api.launches import shape, sizes_of
 from fakecuda.cudart._api.pools import read_access, read_properties
-from fakecuda.cudart._errors import check_member
 from fakecuda.cudart._handles import find_event
 from fakecuda.cudart._types import types
 

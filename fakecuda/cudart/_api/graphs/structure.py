@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from fakecuda._abi import Capacity, Pointer, Struct, Wanted
+from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.graphs.dot import write_dot
 from fakecuda._runtime.graphs.edges import PLAIN_EDGE, EdgeData, check_lossless
 from fakecuda._runtime.graphs.graph import Graph, Node, distinct_dependencies
 from fakecuda._runtime.state import handles
-from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 

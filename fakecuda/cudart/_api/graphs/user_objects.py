@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.graphs.graph import Graph
 from fakecuda._runtime.graphs.user_objects import UserObject
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.callbacks import bound_call
-from fakecuda.cudart._errors import check_flags
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
