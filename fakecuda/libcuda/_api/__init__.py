@@ -18,5 +18,6 @@ from fakecuda.libcuda._api import (  # noqa: F401
     memsets,
     modules,
     pointers,
+    pools,
     streams,
 )
