@@ -29,7 +29,7 @@ _MODE_VARIABLE = "_FAKECUDA_PYTEST_MODE"  # for xdist's workers
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, object, object]:
-    """This early, because a conftest.py may import a client, and so may pytest's own wrapper, for `filterwarnings`."""
+    """This early, because a conftest.py may import a client, and so may pytest 8's wrapper, for `filterwarnings`."""
     _activate(early_config, early_config.known_args_namespace, may_restart=True)
     return (yield)
 
