@@ -20,8 +20,8 @@ COMMANDS = {
     "dump": ("dump", "print a kernel after each pass of the decoder"),
     "pycuda": ("pycuda_distribution", "add or remove a `pycuda` distribution that forwards to fakecuda"),
 }
-# What the scripts in a toolkit's bin/ call.
-_UNLISTED = {"__nvcc_device_query": "device_query"}
+# What the scripts in a toolkit's bin/ and on `fakecuda run`'s PATH call.
+_UNLISTED = {"__nvcc_device_query": "device_query", "nvidia-smi": "nvidia_smi"}
 
 # Given `fakecuda nvcc` as its CUDA compiler, CMake drops the second word from the commands that have one of these.
 _FROM_CMAKE = {"-forward-unknown-to-host-compiler", "__cmake_determine_cuda"}

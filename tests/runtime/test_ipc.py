@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import fakecuda
-from fakecuda import cudart
+from fakecuda import cudart, libcuda
 from fakecuda import driver as cuda
 from fakecuda.compiler import SourceModule
 
@@ -166,6 +166,20 @@ def test_the_runtime_api_opens_what_pycuda_made(peer):
     status, event = cudart.cudaIpcOpenEventHandle(cudart.cudaIpcEventHandle_t(reserved=handle))
     assert (status, *cudart.cudaEventSynchronize(event)) == (Status.cudaSuccess,) * 2
     assert cudart.cudaGetDeviceProperties(0)[1].ipcEventSupported == 1
+
+
+def test_the_driver_api_shares_both_ways(peer):
+    memory, event = upload(1, 2, 3, 4), libcuda.cuEventCreate(SHARED)[1]
+    handles = libcuda.cuIpcGetMemHandle(int(memory))[1].reserved, libcuda.cuIpcGetEventHandle(event)[1].reserved
+    add(memory, 1)
+    libcuda.cuEventRecord(event, 0)
+    opening = "x = cuda.IPCMemoryHandle(bytearray(h[0])); cuda.Event.from_ipc_handle(bytearray(h[1])).synchronize()"
+    assert peer(f"{opening}; result = read(x)", h=handles) == [2, 3, 4, 5]
+
+    handle = peer("y = cuda.to_device(np.int32([7] * 4)); result = bytes(cuda.mem_get_ipc_handle(y))")
+    status, pointer = libcuda.cuIpcOpenMemHandle(libcuda.CUipcMemHandle(reserved=handle), 1)
+    assert (status, read(int(pointer))) == (0, [7] * 4)
+    assert [libcuda.cuIpcCloseMemHandle(pointer) for _ in range(2)] == [(0,), (1,)]
 
 
 @pytest.mark.parametrize("schedule", ["late", "eager", "random:1"])

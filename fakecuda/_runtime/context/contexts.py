@@ -80,6 +80,7 @@ class Context(Handled):
                 self.arena.visibility.show(other, other.space)
             state.host_arena.visibility.show(self, self.space)
             state.contexts.add(self)
+            device.publish_usage()
             if is_primary:
                 device.primary_context = self
 

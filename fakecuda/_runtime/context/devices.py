@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import re
 from typing import TYPE_CHECKING
 
 from fakecuda import _executor
-from fakecuda._hardware import DeviceProfile, PeerLink
+from fakecuda._hardware import DeviceProfile, PeerLink, usage
+from fakecuda._hardware.cards import parse_bus_id
 from fakecuda._hardware.visibility import device_uuid, visible_devices
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory.graph_memory import GraphMemory
@@ -29,7 +31,8 @@ class Device:
         self.ordinal = ordinal
         self.physical = physical  # its place in the machine, which CUDA_VISIBLE_DEVICES does not change
         self.uuid = device_uuid(physical)
-        self.used_memory = 0
+        self._used_memory = 0
+        self._published: memoryview | None = None  # where nvidia-smi reads it
         self.fault: CudaError | None = None  # of a kernel, after which the process cannot use the device again
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
         self.primary_flags = 0  # for the next one
@@ -50,8 +53,24 @@ class Device:
         return settings.memory
 
     @property
+    def used_memory(self) -> int:
+        return self._used_memory
+
+    @used_memory.setter
+    def used_memory(self, size: int) -> None:
+        self._used_memory = size
+        if self._published is not None:
+            self._published[0] = size
+
+    def publish_usage(self) -> None:
+        """From the device's first context on. The caller holds the lock."""
+        if self._published is None:
+            with contextlib.suppress(OSError):  # no program should fail for nvidia-smi's sake
+                self._published = usage.publish(self.physical)
+
+    @property
     def free_memory(self) -> int:
-        return max(0, settings.memory - self.used_memory)
+        return max(0, settings.memory - self._used_memory)
 
     @property
     def pci_bus_id(self) -> str:
@@ -130,14 +149,9 @@ def device(ordinal: int) -> Device:
 def device_on_bus(bus_id: str) -> Device:
     """The device at `domain:bus:device.function`, where the domain or the function may be left out."""
     check_initialized()
-    place, _, function = bus_id.partition(".")
-    try:
-        numbers = [int(part, 16) for part in (*place.split(":"), function or "0")]
-    except ValueError:
-        numbers = []
-    if len(numbers) not in (3, 4):
+    if (numbers := parse_bus_id(bus_id)) is None:
         raise invalid_value(f"{bus_id!r} is not a PCI bus id")
-    wanted = "{:04X}:{:02X}:{:02X}.{:X}".format(*[0, *numbers][-4:])
+    wanted = "{:04X}:{:02X}:{:02X}.{:X}".format(*numbers)
     for candidate in map(device, range(device_count())):
         if candidate.pci_bus_id == wanted:
             return candidate
