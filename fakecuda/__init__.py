@@ -1,4 +1,4 @@
-"""Runs PyCUDA and CUDA runtime code, unmodified, on machines with no GPU.
+"""Runs PyCUDA, Numba and other CUDA code, unmodified, on machines with no GPU.
 
 PYTEST_DONT_REWRITE: pytest would otherwise warn when this package, which has a plugin, was imported before it.
 """

@@ -60,7 +60,7 @@ def _apply_options(arguments: list[str]) -> list[str]:
     parser = argparse.ArgumentParser(
         prog="fakecuda run",
         usage=_USAGE,
-        description="Run a program as python would, with `import pycuda` giving fakecuda, also in child processes.",
+        description="Run a program as python would, with its CUDA code on fakecuda, also in child processes.",
         allow_abbrev=False,
     )
     add_options(parser, SETTINGS)

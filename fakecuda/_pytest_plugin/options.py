@@ -10,8 +10,8 @@ import pytest
 from fakecuda._settings import SETTINGS, Setting, SettingError, parse_flag
 
 _WHEN = {
-    "always": "run PyCUDA code on fakecuda",
-    "auto": "run PyCUDA code on fakecuda only if there is no real GPU",
+    "always": "run CUDA code on fakecuda",
+    "auto": "run CUDA code on fakecuda only if there is no real GPU",
     "never": "do not use fakecuda, whatever the other options and the ini file say",
 }
 _OWN = (
@@ -33,7 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for when, text in _WHEN.items():
         flags = ["--fakecuda"] * (when == "always") + [f"--fakecuda={when}"]
         group.addoption(*flags, dest="fakecuda", action="store_const", const=when, help=text)
-    parser.addini("fakecuda", "when to run PyCUDA code on fakecuda: always, auto or never")
+    parser.addini("fakecuda", "when to run CUDA code on fakecuda: always, auto or never")
     for setting in _ALL:
         flag, key = f"--fakecuda-{setting.flag}", f"fakecuda_{setting.name}"
         if setting.metavar is None:

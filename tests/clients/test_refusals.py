@@ -1,0 +1,94 @@
+"""Clients that are to see no GPU. The large ones are mocks, which ask for it as the real ones do."""
+
+import subprocess
+
+import pytest
+
+PROBE = b"""
+#include <dlfcn.h>
+int probe(const char *library, const char *name) {
+    int count, (*function)(int *) = dlsym(dlopen(library, RTLD_NOW), name);
+    return function(name[2] == 'I' ? 0 : &count);
+}"""
+START_DRIVER = "from cuda.bindings import driver; print(driver.cuInit(0)[0].name)"
+
+
+def write_package(folder, **modules):
+    folder.mkdir(parents=True)
+    for name, text in {"__init__": "", **modules}.items():
+        (folder / f"{name}.py").write_text(text)
+
+
+def test_native_code_of_an_unserved_package_finds_no_device_beside_a_served_one(run_fakecuda, tmp_path):
+    for name in ("warp", "other"):
+        write_package(tmp_path / name, __init__="import ctypes; probe = ctypes.CDLL(f'{__path__[0]}/core.so').probe")
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / name / "core.so", "-ldl"], input=PROBE, check=True
+        )
+    script = f"""{START_DRIVER}; import warp, other
+for package in warp, other:
+    print(package.probe(b"libcuda.so.1", b"cuInit"), package.probe(b"libcudart.so.13", b"cudaGetDeviceCount"))"""
+    done = run_fakecuda("run", "-c", script)
+    assert done.stdout.splitlines() == ["CUDA_SUCCESS", "100 100", "0 0"], done.stderr
+
+
+def test_pytorch_stays_on_the_cpu(run_script, tmp_path):
+    write_package(
+        tmp_path / "torch",
+        __init__="from torch import _C, cuda, version",
+        version="cuda = '13.0'",
+        _C="_cuda_getDeviceCount = _cuda_init = lambda: 1",
+        cuda="_device_count_nvml = lambda: 1",
+    )
+    done = run_script(
+        "import torch; print(torch._C._cuda_getDeviceCount(), torch.cuda._device_count_nvml()); torch._C._cuda_init()"
+    )
+    assert done.stdout == "0 0\n"
+    assert "RuntimeError: fakecuda: PyTorch cannot use the emulated GPU" in done.stderr
+
+
+def test_triton_has_no_active_driver(run_script, tmp_path):
+    write_package(tmp_path / "triton")
+    write_package(tmp_path / "triton/backends/nvidia", driver="class CudaDriver: is_active = lambda: True")
+    done = run_script("from triton.backends.nvidia.driver import CudaDriver as D; print(D.is_active(), D.is_active())")
+    assert done.stdout == "False False\n"
+    assert done.stderr.count("Triton cannot use the emulated GPU") == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "error"),
+    [
+        ("os", "CUDARuntimeError: 100 (fakecuda: CuPy cannot"),
+        ("cuda.core", "ModuleNotFoundError: fakecuda: CuPy cannot"),
+    ],
+)
+def test_cupy_makes_no_array(first, error, run_script, tmp_path):
+    write_package(
+        tmp_path / "cupy",
+        __init__="from cupy import cuda, runtime; cuda.runtime = runtime",
+        runtime="class CUDARuntimeError(RuntimeError): pass",
+        cuda="allocators = [bytes]; set_allocator = allocators.append",
+    )
+    assert error in run_script(f"import {first}, cupy; cupy.cuda.allocators[-1](8)").stderr
+
+
+def test_a_client_that_is_turned_off_finds_no_driver(run_fakecuda):
+    done = run_fakecuda("run", "--clients-off", "numba,cuda.bindings", "-c", START_DRIVER)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.count("fakecuda: cuda.bindings sees no GPU, since FAKECUDA_CLIENTS_OFF turns it off") == 1
+
+
+def test_an_unknown_version_finds_no_driver_and_info_says_why(run_fakecuda, tmp_path):
+    (tmp_path / "cuda_bindings-14.0.dist-info").mkdir()
+    (tmp_path / "cuda_bindings-14.0.dist-info/METADATA").write_text("Name: cuda-bindings\nVersion: 14.0")
+    reason = "cuda.bindings sees no GPU, since cuda-bindings is 14.0: pip install 'cuda-bindings>=13,<14'"
+    done = run_fakecuda("run", "-c", START_DRIVER)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"fakecuda: {reason}" in done.stderr
+    rows = dict(map(str.strip, line.split(":", 1)) for line in run_fakecuda("info").stdout.splitlines() if ":" in line)
+    assert rows["cuda.bindings 14.0"] == reason
+    assert [state for name, state in rows.items() if name.startswith("pynvml")] == ["runs on fakecuda"]
+
+
+def test_a_misspelt_client_is_an_error(run_fakecuda):
+    assert "expected some of numba, cuda.bindings" in run_fakecuda("run", "--clients-off", "numbs", "-c", "").stderr
