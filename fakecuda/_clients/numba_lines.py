@@ -20,6 +20,8 @@ _Line = tuple[str, int]
 _LINE = "_fakecuda_line"
 _UFUNC_KERNELS = ("__vectorized_", "__gufunc_")  # Numba writes these itself, and gives them to `exec`
 _FIRST_NODE = 1 << 24  # above the module's own metadata
+# LTO refuses flags that differ in their first number, and linked CUDA C++ has NVRTC's, since it gets lines too.
+_VERSION_FLAG, _NUMBAS_VERSION_FLAG = (f'!{{ i32 {number}, !"Debug Info Version", i32 3 }}' for number in (1, 2))
 
 
 def record_while_lowering(lowering: Any) -> None:
@@ -80,7 +82,7 @@ def _with_lines(library: Any) -> Any:
 def _text_with_lines(module: Any, text: str) -> str:
     functions = [function for function in module.functions if _LINE in vars(function)]
     if not functions or "llvm.dbg.cu" in module.namedmetadata:
-        return text
+        return text.replace(_NUMBAS_VERSION_FLAG, _VERSION_FLAG)
     metadata = _Metadata(getattr(functions[0], _LINE)[0])
     for function in functions:
         text = text.replace(str(function), _function_with_lines(function, metadata))
@@ -105,7 +107,7 @@ class _Metadata:
 
     def __init__(self, file: str) -> None:
         self._nodes: dict[str, str] = {}
-        self._version = self._node('!{i32 2, !"Debug Info Version", i32 3}')
+        self._version = self._node(_VERSION_FLAG)
         self._unit = self._node(
             f"distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: {self._file(file)}, "
             "isOptimized: true, emissionKind: DebugDirectivesOnly)"

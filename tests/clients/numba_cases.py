@@ -60,11 +60,12 @@ def test_a_ufunc_agrees_with_the_cpu_target():
     assert numba.vectorize(["f8(f8)"], target="cuda")(wave)(x) == pytest.approx([*map(numba.njit(wave), x)])
 
 
-def test_linked_cuda_source():
+@pytest.mark.parametrize("lineinfo", [False, True])
+def test_linked_cuda_source(lineinfo):
     source = cuda.CUSource('extern "C" __device__ int twice(int *out, int x) { *out = 2 * x; return 0; }')
     twice = cuda.declare_device("twice", "int32(int32)", link=source)
 
-    @cuda.jit
+    @cuda.jit(lineinfo=lineinfo)
     def double(values):
         values[cuda.grid(1)] = twice(values[cuda.grid(1)])
 

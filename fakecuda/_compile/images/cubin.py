@@ -23,6 +23,7 @@ _PTX_SECTION = ".nv_debug_ptx_txt"  # after linking, each unit has one with a nu
 _TOOL_NOTES = ".note.nv.tkinfo"
 # What ptxas and libcudadevrt add. The runtime has its own versions.
 _SUPPLIED = re.compile(r"[.$]|__cuda|__nv_|__CNPRT|cuda[A-Z]|cudart[A-Z]|cnp[A-Z]|_Z\d+mem(?:cpy|set)_3d_device")
+_NUMBAS_UNUSED = "_ZN08NumbaEnv"  # a variable for each function, which LTO keeps only if the link has other inputs
 # From the start of a definition to its parameters, initialiser or end. Results and attributes come before the name.
 _DEFINITION = re.compile(
     r"(?m)^[ \t]*(?:\.(?:visible|weak|common)\s+)?\.(?:entry|func\s*(?:\([^()]*\))?|global|const|alias)"
@@ -86,7 +87,7 @@ def linked_names(cubin: bytes) -> set[str]:
         for name, kind, section in _SYMBOL.iter_unpack(table[: len(table) - len(table) % _SYMBOL.size])
         if section and kind in (_GLOBAL_VARIABLE, _GLOBAL_FUNCTION)
     }
-    return {name for name in names if not _SUPPLIED.match(name)}
+    return {name for name in names if not (_SUPPLIED.match(name) or name.startswith(_NUMBAS_UNUSED))}
 
 
 def read_resources(cubin: bytes) -> dict[str, KernelResources]:
