@@ -5,3 +5,4 @@ sonames = ["libnvJitLink.so.13"]
 headers = ["nvjitlink_api.h"]
 status = "nvJitLinkResult"
 failure = "NVJITLINK_ERROR_INTERNAL"
+after_exit = {r"\w*nvJitLinkDestroy\w*": "NVJITLINK_SUCCESS"}  # clients call it from destructors

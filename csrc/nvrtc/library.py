@@ -5,3 +5,4 @@ sonames = ["libnvrtc.so.13"]
 headers = ["nvrtc_api.h"]
 status = "nvrtcResult"
 failure = "NVRTC_ERROR_INTERNAL_ERROR"
+after_exit = {"nvrtcDestroyProgram": "NVRTC_SUCCESS"}  # clients call it from destructors

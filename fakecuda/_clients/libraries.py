@@ -18,7 +18,8 @@ _hidden: dict[str, str] = {}  # the reason, by family
 @functools.cache
 def _our_libraries() -> dict[str, str]:
     """The path for each soname, and for each name with no version."""
-    from fakecuda._native.installation import library_path, missing_wheel
+    from fakecuda._native.errors import missing_wheel
+    from fakecuda._native.installation import library_path
 
     folder = os.path.dirname(library_path())
     names = (name for name in os.listdir(folder) if name.startswith(_FAMILIES) and not missing_wheel(name))

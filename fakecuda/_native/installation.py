@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from fakecuda._native.errors import NativeError
+from fakecuda._native.errors import NativeError, missing_wheel
 
 LIBRARY_NAME = "libcudart.so.13"
 
@@ -18,15 +18,6 @@ def library_path(variant: str = "by_name") -> str:
         if os.path.exists(path := os.path.join(package, "_native", variant, LIBRARY_NAME)):
             return os.path.abspath(path)
     raise NativeError(f"this installation of fakecuda has no {LIBRARY_NAME}; reinstall it")
-
-
-def missing_wheel(library: str) -> str | None:
-    """What to install before our library of this file name can work. Until then we are not to offer it."""
-    if not os.path.basename(library).startswith("libnvJitLink"):
-        return None
-    from fakecuda._compile.wheels import NVJITLINK_LIBRARY, wheel_file
-
-    return None if wheel_file(NVJITLINK_LIBRARY) else "nvidia-nvjitlink==13.0.*"
 
 
 def linked_libraries() -> list[str]:

@@ -1,4 +1,4 @@
-"""Starts a native program on our libcudart, or says why it cannot run and how to rebuild it."""
+"""Starts a native program on our libraries, or says why it cannot run and how to rebuild it."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from fakecuda._native.errors import NativeError, refuse_missing_library
 from fakecuda._native.linkage import Linkage, read_linkage
 from fakecuda._native.processes import cleaning_up_on_signals
 
+_DRIVER = "libcuda.so.1"
 _REBUILD = "rebuild it with `fakecuda nvcc`, or with CUDA 13's `nvcc -cudart shared`"
 # There is no command line on which to give these, so they are added when the compiler asks for them.
 _FLAG_FOR_MESSAGE = {
@@ -44,12 +45,10 @@ def run(program: str, arguments: list[str]) -> NoReturn:
     linkage = read_linkage(program)
     _check(program, linkage)
     os.environ["_FAKECUDA_PYTHON"] = installation.describe_python()
-    if linkage.has_rpath and installation.LIBRARY_NAME in linkage.libraries:
-        if " " in installation.library_path():
-            raise NativeError(
-                f"LD_PRELOAD cannot hold {installation.library_path()!r}, which {program} needs; {_REBUILD}"
-            )
-        os.environ["LD_PRELOAD"] = f"{installation.library_path()} {os.environ.get('LD_PRELOAD', '')}".strip()
+    for library in _our_libraries_in(linkage) if linkage.has_rpath else ():
+        if " " in library:
+            raise NativeError(f"LD_PRELOAD cannot hold {library!r}, which {program} needs; {_REBUILD}")
+        os.environ["LD_PRELOAD"] = f"{library} {os.environ.get('LD_PRELOAD', '')}".strip()
     _become(program, [program, *arguments])
 
 
@@ -62,18 +61,35 @@ def _become(program: str | int, command: list[str]) -> NoReturn:
         raise NativeError(f"cannot run {command[0]}: {error.strerror}") from None
 
 
+def _our_libraries_in(linkage: Linkage) -> list[str]:
+    """The path of each that the program asks for by its soname."""
+    folder = os.path.dirname(installation.library_path())
+    return [os.path.join(folder, name) for name in os.listdir(folder) if name in linkage.libraries]
+
+
 def _check(path: str, linkage: Linkage) -> None:
     names = [os.path.basename(library) for library in linkage.libraries]
-    runtimes = [name for name in names if name.startswith("libcudart.so")]
-    if others := [name for name in runtimes if name != installation.LIBRARY_NAME]:
+    ours = os.listdir(os.path.dirname(installation.library_path()))
+    families = tuple(name.partition(".")[0] + ".so." for name in ours)
+    if others := [name for name in names if name.startswith(families) and name not in ours]:
         raise NativeError(f"{path} was built for another major version of CUDA ({others[0]}); {_REBUILD}")
-    if linkage.device_code and not runtimes:
+    has_runtime = installation.LIBRARY_NAME in names
+    if linkage.device_code and not has_runtime and (_DRIVER not in names or _has_kernels(linkage)):
         raise NativeError(f"{path} has NVIDIA's runtime linked statically, which needs a GPU; {_REBUILD}")
     for name in names:
         refuse_missing_library(name.removeprefix("lib").partition(".so")[0])
-    if runtimes:
+    if not set(ours).isdisjoint(names):
         installation.require_libpython()
+    if has_runtime and _has_kernels(linkage):
         _check_has_ptx(path, linkage)
+
+
+def _has_kernels(linkage: Linkage) -> bool:
+    """nvcc adds its runtime and an empty fat binary even to a program that only calls the driver."""
+    try:
+        return any(map(fatbin.may_have_kernels, fatbin.split_containers(linkage.device_code)))
+    except ImageError:
+        return True
 
 
 def _check_has_ptx(path: str, linkage: Linkage) -> None:
@@ -104,7 +120,8 @@ def build_and_run(source: str, arguments: list[str]) -> NoReturn:
 
 
 def _build(source: str, program: str) -> None:
-    flags = ["-arch=native"]
+    names = (os.path.basename(path).partition(".")[0].removeprefix("lib") for path in installation.linked_libraries())
+    flags = ["-arch=native", *(f"-l{name}" for name in names if name != "cudart")]
     while True:
         messages = io.BytesIO()
         status = builds.build([*flags, "-o", program, source], messages)

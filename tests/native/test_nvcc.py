@@ -56,7 +56,7 @@ def test_every_build_keeps_ptx_that_runs(given, versions):
 
 
 @pytest.mark.parametrize(
-    ("option", "name"), [("-lcublas", "cuBLAS"), ("-l m,cufft_static", "cuFFT"), ("--library=cuda", "driver API")]
+    ("option", "name"), [("-lcublas", "cuBLAS"), ("-l m,cufft_static", "cuFFT"), ("--library=cudnn", "cuDNN")]
 )
 def test_missing_libraries_are_refused_by_name(option, name):
     with pytest.raises(NativeError, match=name):

@@ -9,7 +9,7 @@ from support.wrappers import Link, compiled, linked, result_of
 
 from fakecuda import _compile
 from fakecuda._compile.compilers import in_process
-from fakecuda._native.installation import missing_wheel
+from fakecuda._native.errors import missing_wheel
 
 pytestmark = pytest.mark.skipif(bool(missing_wheel("libnvJitLink")), reason="needs nvidia-nvjitlink")
 

@@ -26,7 +26,7 @@ _SUPPLIED = re.compile(r"[.$]|__cuda|__nv_|__CNPRT|cuda[A-Z]|cudart[A-Z]|cnp[A-Z
 _NUMBAS_UNUSED = "_ZN08NumbaEnv"  # a variable for each function, which LTO keeps only if the link has other inputs
 # From the start of a definition to its parameters, initialiser or end. Results and attributes come before the name.
 _DEFINITION = re.compile(
-    r"(?m)^[ \t]*(?:\.(?:visible|weak|common)\s+)?\.(?:entry|func\s*(?:\([^()]*\))?|global|const|alias)"
+    r"(?m)^[ \t]*(?:\.(?:visible|common)\s+)?\.(?:entry|func\s*(?:\([^()]*\))?|global|const|alias)"
     r"((?:\.attribute\([^;{]*?\)\s|[^=;{(])*)"
 )
 _NAME = re.compile(r"(?<![.\w$])[A-Za-z_$][\w$]*")
@@ -68,7 +68,7 @@ def check_whole(cubin: bytes, units: Sequence[Image]) -> None:
 
 
 def defined_names(ptx: str) -> set[str]:
-    """Those of its functions and variables."""
+    """Those of its functions and variables that are not weak."""
     return {name for head in _DEFINITION.findall(ptx) for name in _NAME.findall(head)}
 
 

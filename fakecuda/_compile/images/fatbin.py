@@ -74,6 +74,12 @@ def read_images(container: bytes | memoryview) -> list[Image]:
     return [Image(ptx, kernels=read_resources(container), ptxas_options=options, frames=read_frames(container))]
 
 
+def may_have_kernels(container: bytes | memoryview) -> bool:
+    """For any architecture."""
+    marks = {_PTX_KIND: b".entry", _MACHINE_CODE_KIND: b".text."}
+    return any(marks.get(entry.kind, b"") in _unpack(entry) for entry in _entries(container))
+
+
 def has_lto_ir(container: bytes | memoryview) -> bool:
     return any(entry.kind == _LTO_IR_KIND for entry in _entries(container))
 

@@ -16,7 +16,7 @@ from fakecuda._runtime.errors import Code, CudaError, invalid_value
 JitOptions = Iterable[tuple[int, int]]  # by CUjit_option
 
 _INFO_LOG_BUFFER, _ERROR_LOG_BUFFER = 3, 5  # the next option has the size of each
-_OLDEST_CUBIN = 75
+_OLDEST_CUBIN, _NEWEST_CUBIN = 75, 90
 
 
 def read_images(data: bytes, jit_options: JitOptions = ()) -> list[_compile.Image]:
@@ -34,7 +34,8 @@ def read_module_images(data: bytes, jit_options: JitOptions, profile: DeviceProf
     """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
     card, images = profile.architecture, read_images(data, jit_options)
     for image in images:
-        if _OLDEST_CUBIN <= (image.cubin_for or 0) < card // 10 * 10:
+        built_for = image.cubin_for or 0
+        if _OLDEST_CUBIN <= built_for < card // 10 * 10 or max(card, _OLDEST_CUBIN) < built_for <= _NEWEST_CUBIN:
             detail = f"a cubin for sm_{image.cubin_for} does not run on sm_{card}"
             raise CudaError(Code.NO_BINARY_FOR_GPU, f"{detail}: change `arch`, or choose its card by --device")
     return images

@@ -13,6 +13,9 @@ from fakecuda._compile.compilers.in_process import nvrtc
 KERNEL = """
 __device__ int twice(int);
 __device__ __managed__ int one = 1;
+template <int N> __device__ int unused = N;
+template <int N> __global__ void generic(int *p) { *p = unused<N>; }
+template __global__ void generic<1>(int *);
 __constant__ int table[2] = {0, 1};
 extern "C" __global__ void run(int *p) { *p = twice(*p) + one + table[*p / 20]; }
 """
