@@ -104,7 +104,8 @@ class SourceMap:
         if file not in self._lines:
             import linecache  # it alone has a notebook's cells
 
-            whole = self._sources.get(file) or text.read_if_possible(file) or "".join(linecache.getlines(file))
+            cell = linecache.getlines(file) if file in linecache.cache else []  # it would open even a pipe
+            whole = self._sources.get(file) or text.read_if_possible(file) or "".join(cell)
             self._lines[file] = whole.split("\n")
         return self._lines[file]
 
