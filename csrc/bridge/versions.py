@@ -24,6 +24,7 @@ def read_versions(text: str, symbols: dict[str, str]) -> list[Version]:
     """The nth version's symbol ends in `_vn`, and the first has the plain name. `symbols` has those of the header.
 
     An older version goes to the function that has its parameters, or else to one of its own, such as `cuMemAdvise_v1`.
+    It also has one of its own if the header declares that name.
     """
     typedefs: dict[str, set[tuple[int, str, str]]] = defaultdict(set)
     for base, since, suffix, parameters in _TYPEDEF.findall(text):
@@ -39,7 +40,8 @@ def _versions_of(base: str, typedefs: list[tuple[int, str, str]], names: dict[st
         numbered.append((since, suffix, parameters, count, f"{base}_v{count}" if count > 1 else base))
     alike = {_types(parameters): names[symbol] for _, _, parameters, _, symbol in numbered if symbol in names}
     for since, suffix, parameters, number, symbol in numbered:
-        name = names.get(symbol) or alike.get(_types(parameters)) or f"{base}_v{number}"
+        own = f"{base}_v{number}"
+        name = names.get(symbol) or names.get(own) or alike.get(_types(parameters)) or own
         yield Version(base, since, bool(suffix), symbol + suffix, name, parameters)
 
 

@@ -14,8 +14,8 @@ versions = ["cudaTypedefs.h", "cudaProfilerTypedefs.h"]
 undeclared_versions = ["cudaEGLTypedefs.h", "cudaGLTypedefs.h", "cudaVDPAUTypedefs.h"]
 # Clients give things back from finalisers and destructors, which can run after the runtime has ended.
 after_exit = {
-    r"cu\w*(Destroy|Free|FreeHost|FreeAsync|Unload|Release|Unregister|Unmap|CloseMemHandle)": "CUDA_SUCCESS",
-    r"cu(CtxPushCurrent|CtxSetCurrent|CtxDetach|(Ctx|Stream|Event)Synchronize)": "CUDA_SUCCESS",
+    r"cu\w*(Destroy|Free|FreeHost|FreeAsync|Unload|Release(_v1)?|Unregister|Unmap|CloseMemHandle)": "CUDA_SUCCESS",
+    r"cu(CtxPushCurrent|CtxSetCurrent|CtxDetach|(Ctx|Stream|Event)Synchronize(_v2)?)": "CUDA_SUCCESS",
     "cuCtxPopCurrent": "no_context(a0)",
     "cuGetErrorName": "last_words(a0, a1, 0)",
     "cuGetErrorString": "last_words(a0, a1, 1)",

@@ -8,6 +8,10 @@ typedef int CUoutput_mode;
 CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
 
+// Older versions that have the parameters of the newest, but rules of their own.
+CUresult cuDevicePrimaryCtxRelease_v1(CUdevice dev);
+CUresult cuDevicePrimaryCtxSetFlags_v1(CUdevice dev, unsigned int flags);
+
 // The types of the functions from before CUDA 3.2, whose addresses had 32 bits.
 typedef unsigned int CUdeviceptr_v1;
 typedef struct CUDA_MEMCPY2D_v1_st CUDA_MEMCPY2D_v1;

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, Scattered, Struct
 from fakecuda._cuda_abi.checks import check_flags
-from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.errors import CudaError, invalid_value
 from fakecuda._runtime.memory import batches, managed
 from fakecuda._runtime.memory.batches import BatchedCopy
 from fakecuda._runtime.memory.locations import Location
@@ -16,6 +18,16 @@ from fakecuda._runtime.textures.arrays import find_array
 
 _WORD = 4
 _POINTER_OPERAND, _ARRAY_OPERAND = 1, 2
+
+
+@contextmanager
+def null_on_failure() -> Iterator[None]:
+    """C programs may test the pointer in place of the status."""
+    try:
+        yield
+    except CudaError as error:
+        error.outputs = (0,)
+        raise
 
 
 def read_location(location: Struct) -> Location:

@@ -130,7 +130,7 @@ class Code(enum.IntEnum):
     FUNCTION_NOT_LOADED = 913, "the function handle is not loaded when calling an API that requires a loaded function"
     INVALID_RESOURCE_TYPE = 914, "one or more resources passed in are not valid resource types for the operation"
     INVALID_RESOURCE_CONFIGURATION = 915, "one or more resources are insufficient or non-applicable for the operation"
-    KEY_ROTATION = 916, "key rotation"
+    KEY_ROTATION = 916, "an error happened during the key rotation sequence"
     UNKNOWN = 999, "unknown error"
 
     # The runtime API tells these apart, where the driver has a more general code.

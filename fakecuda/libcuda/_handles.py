@@ -46,12 +46,27 @@ def find_module(handle: int) -> rt.Module:
     return module
 
 
+def loaded_function(handle: int) -> rt.Kernel:
+    """For a call that takes a CUfunction, and no CUkernel in its place."""
+    if (kernel := handles.get(rt.Kernel, handle)) is None and handles.get(LibraryKernel, handle):
+        raise CudaError(Code.INVALID_HANDLE, "this call takes no CUkernel: cuKernelGetFunction gives its CUfunction")
+    kernel = kernel or by_handle(rt.Kernel, handle)
+    _check_alive(kernel.module)
+    kernel.module.context.check()
+    return kernel
+
+
 def find_function(handle: int, context: rt.Context | None = None) -> rt.Kernel:
     """A library's kernel also serves, as it is in `context` or else in the current one."""
-    if (kernel := handles.get(rt.Kernel, handle)) is not None:
-        _check_alive(kernel.module)
-        return kernel
-    return by_handle(LibraryKernel, handle).symbol.kernel(context or usable_context())
+    if (kernel := handles.get(LibraryKernel, handle)) is not None:
+        return kernel.symbol.kernel(context or usable_context())
+    return loaded_function(handle)
+
+
+def symbol_name(name: bytes) -> str:
+    if not name:
+        raise rt.invalid_value("the name is empty")
+    return name.decode(errors="replace")
 
 
 def _check_alive(module: rt.Module) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import Library
 from fakecuda._runtime import Code, CudaError
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.libcuda._types import types
 
 # For the codes that only the runtime API has.
@@ -24,7 +25,8 @@ _OwnSymbol = ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p)
 stubs: list[Any] = []  # the C function that finds the symbols of the stub, once one has called
 
 
-def _check_initialized() -> None:
+def _check_usable() -> None:
+    refuse_in_host_function()
     if not rt.state.initialized:
         rt.check_process()
         raise CudaError(Code.NOT_INITIALIZED)  # no explanation: it is how libraries ask whether CUDA is in use
@@ -37,7 +39,7 @@ def _attach(own_symbol: int) -> None:
 library = Library(
     types,
     status_of=lambda error: _MORE_GENERAL.get(error.code, error.code),
-    initialize=_check_initialized,
+    initialize=_check_usable,
     without_initializing={
         "cuDriverGetVersion",
         "cuGetErrorName",

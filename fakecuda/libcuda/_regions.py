@@ -27,9 +27,9 @@ def _end(copy: Struct, side: str, extent: Extent) -> rt.Span:
         return int(getattr(copy, side + name, 0))  # a 2D copy has nothing about slices
 
     origin, memory_type = (field("XInBytes"), field("Y"), field("Z")), field("MemoryType")
-    if field("LOD"):
-        raise invalid_value(f"{side}LOD must be 0")
     if memory_type == ARRAY:
+        if not field("Array"):
+            raise invalid_value(f"{side}Array is null")
         return find_array(field("Array")).box(origin, extent)
     if memory_type not in (HOST, DEVICE, UNIFIED):
         raise invalid_value(f"{side}MemoryType is {memory_type}, which is not a CUmemorytype")

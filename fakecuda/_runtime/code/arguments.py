@@ -58,11 +58,11 @@ def pack_either(kernel: Kernel, pointers: int, extra: int, given_sizes: list[int
 
 
 def pack_for_launch(kernel: Kernel, pointers: int, extra: int) -> bytes:
-    if not (_is_by_extra(pointers, extra) and kernel.parameter_bytes):
+    if not _is_by_extra(pointers, extra) or ctypes.c_uint64.from_address(extra).value == _END:
         return pack(kernel, pointers)
     address, size = _buffer_in(extra)
     _check_not_too_many(kernel, size)
-    return fit(kernel, ctypes.string_at(address, size))
+    return fit(kernel, ctypes.string_at(address, size)) if kernel.parameter_bytes else b""
 
 
 def _check_not_too_many(kernel: Kernel, size: int) -> None:

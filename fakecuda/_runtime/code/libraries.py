@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fakecuda import _compile, _ptx
@@ -31,6 +32,7 @@ class Library(Handled):
         self._loading = threading.RLock()
         self._read_images = read_images
         self._modules: dict[Context, Module] = {}
+        self._settings: dict[tuple[Device, str, object], Callable[[Kernel], None]] = {}  # by kernel and attribute
 
     def module(self, context: Context) -> Module:
         if (module := self._modules.get(context)) is not None:
@@ -39,6 +41,9 @@ class Library(Handled):
             if context not in self._modules:
                 module = Module(context, self._read_images(), managed_from=next(iter(self._modules.values()), None))
                 self._modules = {other: loaded for other, loaded in self._modules.items() if not other.destroyed}
+                for (device, name, _), setting in self._settings.items():
+                    if device is context.device:
+                        setting(module.kernel(name))
                 self._modules[context] = module
                 state.libraries.add(self)
             return self._modules[context]
@@ -71,6 +76,28 @@ class Library(Handled):
             return [name for image in self._read_images() for name in _ptx.parse(image.ptx).kernels]
         except _ptx.PtxError as error:
             raise CudaError(Code.INVALID_PTX, str(error)) from None
+
+    @contextlib.contextmanager
+    def on_device(self, device: Device) -> Iterator[Module]:
+        """A kernel has attributes only once it is loaded, so a device with no context gets one for the time."""
+        contexts = [context for context in (*self._modules, *list(state.contexts)) if context.device is device]
+        if (context := next((each for each in contexts if not each.destroyed), None)) is not None:
+            yield self.module(context)
+            return
+        passing = Context(device)
+        try:
+            yield self.module(passing)
+        finally:
+            self._modules.pop(passing, None)
+            passing.destroy()
+
+    def configure(self, name: str, device: Device, attribute: object, setting: Callable[[Kernel], None]) -> None:
+        """Set an attribute of a kernel in all the device's contexts, and in those to come."""
+        with self._loading, self.on_device(device):
+            for context, module in self._modules.items():
+                if context.device is device and not context.destroyed:
+                    setting(module.kernel(name))
+            self._settings[device, name, attribute] = setting
 
     def managed_variable(self, name: str, context: Context) -> Allocation:
         variable = self.module(context).variable(name)

@@ -82,7 +82,7 @@ class Context(Handled):
             state.contexts.add(self)
             device.publish_usage()
             if is_primary:
-                device.primary_context = self
+                device.primary_context, device.primary_flags = self, 0
 
     def set_flags(self, flags: int) -> None:
         check_context_flags(flags)

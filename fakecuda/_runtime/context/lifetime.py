@@ -46,6 +46,7 @@ def release_primary_context(device: Device) -> None:
 
 def set_primary_flags(device: Device, flags: int) -> None:
     check_context_flags(flags)
-    device.primary_flags = flags
     if (context := active_primary_context(device)) is not None:
         context.flags = flags
+    else:
+        device.primary_flags = flags

@@ -7,13 +7,13 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import Struct
 from fakecuda._cuda_abi.checks import check_flags
+from fakecuda._cuda_abi.memory import null_on_failure
 from fakecuda._runtime.errors import invalid_value
 from fakecuda._runtime.memory.transfers import Direction
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures.arrays import find_array, find_mipmapped_array
 from fakecuda.cudart import _contexts, _formats, _regions
 from fakecuda.cudart._api.copies import copy_later, copy_now
-from fakecuda.cudart._api.memory import null_on_failure
 from fakecuda.cudart._library import api
 from fakecuda.cudart._regions import Ends
 from fakecuda.cudart._types import types

@@ -101,7 +101,9 @@ def cudaGetDriverEntryPointByVersion(symbol: bytes, cudaVersion: int, flags: int
 
     if not flags and caller.has_own_default_stream:
         flags = types.cudaGetDriverEntryPointFlags.cudaEnablePerThreadDefaultStream
-    driver = ctypes.CDLL(os.path.join(os.path.dirname(library_path()), "libcuda.so.1"))
+    driver = ctypes.CDLL(None)
+    if not (hasattr(driver, "fakecudaMarker") and hasattr(driver, "cuGetProcAddress_v2")):
+        driver = ctypes.CDLL(os.path.join(os.path.dirname(library_path()), "libcuda.so.1"))
     address, found = ctypes.c_uint64(), ctypes.c_int()
     arguments = symbol, ctypes.byref(address), cudaVersion, ctypes.c_uint64(flags), ctypes.byref(found)
     if status := driver.cuGetProcAddress_v2(*arguments):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import BufferAddress, Struct, needs
 from fakecuda._cuda_abi.checks import check_flags
+from fakecuda._cuda_abi.memory import null_on_failure
 from fakecuda._runtime.errors import CudaError, invalid_value
 from fakecuda._runtime.memory import pointers
 from fakecuda.cudart import _contexts, _images
@@ -16,16 +15,6 @@ from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
 
 _MEMORY_TYPES = {rt.Kind.DEVICE: "Device", rt.Kind.MANAGED: "Managed", **dict.fromkeys(pointers.ON_HOST, "Host")}
-
-
-@contextmanager
-def null_on_failure() -> Iterator[None]:
-    """C programs may test the pointer in place of the status."""
-    try:
-        yield
-    except CudaError as error:
-        error.outputs = (0,)
-        raise
 
 
 def _allocate(size: int, kind: rt.Kind = rt.Kind.DEVICE, flags: int = 0) -> int:

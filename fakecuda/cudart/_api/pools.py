@@ -7,13 +7,12 @@ from typing import Any
 
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, Struct, Variant
-from fakecuda._cuda_abi.memory import read_location
+from fakecuda._cuda_abi.memory import null_on_failure, read_location
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import invalid_value, member
 from fakecuda._runtime.memory import pools, stream_ordered
 from fakecuda._runtime.memory.locations import AccessDescription, Location, LocationType
 from fakecuda._runtime.memory.pools import Pool, PoolAttribute, PoolProperties
-from fakecuda.cudart._api.memory import null_on_failure
 from fakecuda.cudart._handles import find_stream, stream_for_work
 from fakecuda.cudart._library import api
 

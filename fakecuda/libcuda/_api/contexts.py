@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from fakecuda import _runtime as rt
 from fakecuda._abi import OptionalOutput, Pointer, Struct, needs
 from fakecuda._cuda_abi.checks import check_flags, check_member
@@ -14,6 +16,7 @@ from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
 
 _API_VERSION = 3020
+_MAP_HOST = 8  # a context's flag
 
 
 @api
@@ -27,13 +30,28 @@ def cuDevicePrimaryCtxRelease(dev: int) -> None:
 
 
 @api
+def cuDevicePrimaryCtxRelease_v1(dev: int) -> None:
+    if (context := rt.device(dev).primary_context) is not None and context.references:
+        cuDevicePrimaryCtxRelease(dev)
+
+
+@api
 def cuDevicePrimaryCtxReset(dev: int) -> None:
     state.reset(rt.device(dev))
 
 
 @api
 def cuDevicePrimaryCtxSetFlags(dev: int, flags: int) -> None:
+    if flags & _MAP_HOST:
+        raise invalid_value("a primary context always maps the host's memory, and does not take the flag")
     lifetime.set_primary_flags(rt.device(dev), flags)
+
+
+@api
+def cuDevicePrimaryCtxSetFlags_v1(dev: int, flags: int) -> None:
+    if rt.active_primary_context(rt.device(dev)):
+        raise CudaError(Code.PRIMARY_CONTEXT_ACTIVE)
+    cuDevicePrimaryCtxSetFlags(dev, flags)
 
 
 @api
@@ -41,7 +59,7 @@ def cuDevicePrimaryCtxSetFlags(dev: int, flags: int) -> None:
 @needs("active")
 def cuDevicePrimaryCtxGetState(dev: int) -> tuple[int, int]:
     context = rt.active_primary_context(device := rt.device(dev))
-    return (context.flags, 1) if context else (device.primary_flags, 0)
+    return (context.flags & ~_MAP_HOST, 1) if context else (device.primary_flags, 0)
 
 
 @api
@@ -124,17 +142,18 @@ def _alive(context: rt.Context) -> rt.Context:
 
 @api
 def cuCtxGetDevice() -> int:
-    return _alive(_asked_about()).device.ordinal
+    return _asked_about().device.ordinal
 
 
 @api
 def cuCtxGetDevice_v2(ctx: int) -> int:
-    return _alive(find_context(ctx)).device.ordinal if ctx else cuCtxGetDevice()
+    return find_context(ctx).device.ordinal if ctx else cuCtxGetDevice()
 
 
 @api
 def cuCtxGetApiVersion(ctx: int) -> int:
-    _alive(find_context(ctx) if ctx else _asked_about())
+    if (find_context(ctx) if ctx else _asked_about()).destroyed:
+        raise CudaError(Code.INVALID_CONTEXT)
     return _API_VERSION
 
 
@@ -145,12 +164,23 @@ def cuCtxGetId(ctx: int) -> int:
 
 @api
 def cuCtxGetFlags() -> int:
-    return _alive(rt.current_context()).flags
+    context = _alive(rt.current_context())
+    return context.flags | _MAP_HOST * context.is_primary
 
 
 @api
 def cuCtxSetFlags(flags: int) -> None:
-    usable_context().set_flags(flags)
+    context = usable_context()
+    context.set_flags(flags & ~_MAP_HOST | context.flags & _MAP_HOST)
+
+
+@api
+def cuCtxGetExecAffinity(typename: int) -> Any:
+    profile, affinity = usable_context().device.profile, types.CUexecAffinityParam()
+    if typename != affinity.type:
+        raise CudaError(Code.UNSUPPORTED_EXEC_AFFINITY, "the only affinity is a count of multiprocessors")
+    affinity.param.smCount.val = profile["MULTIPROCESSOR_COUNT"]
+    return affinity
 
 
 @api

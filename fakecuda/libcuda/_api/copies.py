@@ -25,7 +25,7 @@ def _copy_box(copy: Struct, stream: int | None = None) -> None:
 
 def _copy_to_peer(destination: int, source: int, size: int, contexts: tuple[int, int], stream: int | None) -> None:
     found = find_stream(stream or 0)
-    for context in contexts if size else ():
+    for context in filter(None, contexts if size else ()):
         find_context(context).check()
     copy_peer(found, rt.Span(destination, size), rt.Span(source, size), asynchronous=stream is not None)
 

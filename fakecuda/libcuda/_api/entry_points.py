@@ -9,7 +9,7 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import needs
 from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._native import unserved_packages
-from fakecuda._runtime import Code, CudaError, invalid_value
+from fakecuda._runtime import Code, CudaError
 from fakecuda._start import start_runtime
 from fakecuda.libcuda._library import api, stubs
 from fakecuda.libcuda._types import types
@@ -52,13 +52,12 @@ def cuGetErrorString(error: int) -> bytes:
 @api
 @needs("pfn")
 def cuGetProcAddress(symbol: bytes, cudaVersion: int, flags: int) -> tuple[int, int]:
-    if flags not in (0, _LEGACY_STREAM, _PER_THREAD_STREAM):
-        raise invalid_value(f"{flags:#x} does not choose a default stream")
+    check_flags(flags, _LEGACY_STREAM | _PER_THREAD_STREAM)
     if cudaVersion > rt.CUDA_VERSION:  # no explanation: newer bindings ask for all that they know
         raise CudaError(Code.INVALID_VALUE)
     versions = types.header.versions.get(symbol.decode(errors="replace"), ())
-    wants_own_stream = flags == _PER_THREAD_STREAM
-    fitting = [name for since, per_thread, name in versions if since <= cudaVersion and per_thread <= wants_own_stream]
+    is_per_thread = bool(flags & _PER_THREAD_STREAM) and any(per_thread for _, per_thread, _ in versions)
+    fitting = [name for since, per_thread, name in versions if since <= cudaVersion and per_thread == is_per_thread]
     if not fitting:
         return 0, _TOO_NEW if versions else _UNKNOWN
     if not stubs:

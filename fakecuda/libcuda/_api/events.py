@@ -7,7 +7,6 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._runtime.state import handles
-from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda.libcuda._handles import find_event, find_stream, usable_context
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
@@ -22,7 +21,6 @@ def cuEventCreate(Flags: int) -> int:
 
 @api
 def cuEventDestroy(hEvent: int) -> None:
-    refuse_in_host_function()
     event = find_event(hEvent)
     handles.disown(event)
     event.context.check()

@@ -8,7 +8,7 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import needs
 from fakecuda._cuda_abi.checks import check_flags, check_member
 from fakecuda._runtime import CudaError, invalid_value
-from fakecuda.libcuda._handles import find_function
+from fakecuda.libcuda._handles import find_function, loaded_function
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
 
@@ -18,35 +18,35 @@ _SharedBytes = ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int)
 
 @api
 def cuFuncGetAttribute(attrib: int, hfunc: int) -> int:
-    return find_function(hfunc).attribute(attrib)
+    return loaded_function(hfunc).attribute(attrib)
 
 
 @api
 def cuFuncSetAttribute(hfunc: int, attrib: int, value: int) -> None:
-    find_function(hfunc).set_attribute(attrib, value)
+    loaded_function(hfunc).set_attribute(attrib, value)
 
 
 @api
 def cuFuncSetCacheConfig(hfunc: int, config: int) -> None:
-    find_function(hfunc).set_cache_config(config)
+    loaded_function(hfunc).set_cache_config(config)
 
 
 @api
 def cuFuncSetSharedMemConfig(hfunc: int, config: int) -> None:
-    find_function(hfunc)
+    loaded_function(hfunc)
     check_member(config, types.CUsharedconfig)
 
 
 @api
 def cuFuncGetModule(hfunc: int) -> int:
-    return find_function(hfunc).module.handle
+    return loaded_function(hfunc).module.handle
 
 
 @api
 def cuFuncGetName(hfunc: int) -> bytes:
     if not hfunc:
         raise invalid_value("hfunc is null")
-    return find_function(hfunc).name.encode()
+    return loaded_function(hfunc).name.encode()
 
 
 def parameter_info(kernel: rt.Kernel, index: int) -> tuple[int, int]:
@@ -59,19 +59,19 @@ def parameter_info(kernel: rt.Kernel, index: int) -> tuple[int, int]:
 @api
 @needs("paramOffset")
 def cuFuncGetParamInfo(func: int, paramIndex: int) -> tuple[int, int]:
-    return parameter_info(find_function(func), paramIndex)
+    return parameter_info(loaded_function(func), paramIndex)
 
 
 @api
 def cuFuncIsLoaded(function: int) -> int:
     """A function has no handle here until it is loaded."""
-    find_function(function)
+    loaded_function(function)
     return int(types.CUfunctionLoadingState.CU_FUNCTION_LOADING_STATE_LOADED)
 
 
 @api
 def cuFuncLoad(function: int) -> None:
-    find_function(function)
+    loaded_function(function)
 
 
 @api

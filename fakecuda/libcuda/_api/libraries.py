@@ -8,10 +8,10 @@ from fakecuda._cuda_abi.checks import read_options
 from fakecuda._runtime import by_handle, invalid_value
 from fakecuda._runtime.code.images import logging_to, read_file, read_memory
 from fakecuda._runtime.code.libraries import Library, LibraryKernel, load_library
-from fakecuda._runtime.state import state, this_thread
+from fakecuda._runtime.state import this_thread
 from fakecuda.libcuda._api.functions import parameter_info
-from fakecuda.libcuda._handles import usable_context
-from fakecuda.libcuda._jit import jit_options
+from fakecuda.libcuda._handles import symbol_name, usable_context
+from fakecuda.libcuda._jit import read_jit_options
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
 
@@ -35,7 +35,7 @@ def cuLibraryLoadData(
     numLibraryOptions: int,
 ) -> int:
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions)
-    with logging_to(jit_options(jitOptions, jitOptionsValues, numJitOptions)) as options:
+    with logging_to(read_jit_options(jitOptions, jitOptionsValues, numJitOptions)) as options:
         return load_library(read_memory(code), options, _context_if_any()).handle
 
 
@@ -50,7 +50,7 @@ def cuLibraryLoadFromFile(
     numLibraryOptions: int,
 ) -> int:
     _check_options(libraryOptions, libraryOptionValues, numLibraryOptions)
-    with logging_to(jit_options(jitOptions, jitOptionsValues, numJitOptions)) as options:
+    with logging_to(read_jit_options(jitOptions, jitOptionsValues, numJitOptions)) as options:
         return load_library(read_file(fileName), options, _context_if_any()).handle
 
 
@@ -61,7 +61,7 @@ def cuLibraryUnload(library: int) -> None:
 
 @api
 def cuLibraryGetKernel(library: int, name: bytes) -> int:
-    return by_handle(Library, library).kernel(name.decode(errors="replace"), _context_if_any()).handle
+    return by_handle(Library, library).kernel(symbol_name(name), _context_if_any()).handle
 
 
 @api
@@ -83,22 +83,16 @@ def cuLibraryGetModule(library: int) -> int:
 @api
 @needs("dptr", "bytes")
 def cuLibraryGetGlobal(library: int, name: bytes) -> tuple[int, int]:
-    variable = by_handle(Library, library).module(usable_context()).variable(name.decode(errors="replace"))
+    variable = by_handle(Library, library).module(usable_context()).variable(symbol_name(name))
     return variable.address, variable.size
 
 
 @api
 @needs("dptr", "bytes")
 def cuLibraryGetManaged(library: int, name: bytes) -> tuple[int, int]:
-    context = _context_if_any() or _contexts_on(rt.current_device())[0]
-    variable = by_handle(Library, library).managed_variable(name.decode(errors="replace"), context)
+    context = _context_if_any() or rt.implicit_primary_context(rt.current_device())  # which keeps the memory
+    variable = by_handle(Library, library).managed_variable(symbol_name(name), context)
     return variable.address, variable.size
-
-
-def _contexts_on(device: rt.Device) -> list[rt.Context]:
-    """A kernel has attributes only once it is loaded, so a device with no context gets its primary one."""
-    contexts = [context for context in list(state.contexts) if context.device is device]
-    return sorted(contexts, key=lambda context: context.serial) or [rt.implicit_primary_context(device)]
 
 
 @api
@@ -121,24 +115,23 @@ def cuKernelGetName(hfunc: int) -> bytes:
 @api
 @needs("paramOffset")
 def cuKernelGetParamInfo(kernel: int, paramIndex: int) -> tuple[int, int]:
-    symbol = by_handle(LibraryKernel, kernel).symbol
-    return parameter_info(symbol.kernel(_context_if_any() or _contexts_on(rt.current_device())[0]), paramIndex)
+    return parameter_info(by_handle(LibraryKernel, kernel).symbol.kernel(usable_context()), paramIndex)
 
 
 @api
 def cuKernelGetAttribute(attrib: int, kernel: int, dev: int) -> int:
-    return by_handle(LibraryKernel, kernel).symbol.kernel(_contexts_on(rt.device(dev))[0]).attribute(attrib)
+    library, name, _ = by_handle(LibraryKernel, kernel).symbol
+    with library.on_device(rt.device(dev)) as module:
+        return module.kernel(name).attribute(attrib)
 
 
 @api
 def cuKernelSetAttribute(attrib: int, val: int, kernel: int, dev: int) -> None:
-    symbol = by_handle(LibraryKernel, kernel).symbol
-    for context in _contexts_on(rt.device(dev)):
-        symbol.kernel(context).set_attribute(attrib, val)
+    library, name, _ = by_handle(LibraryKernel, kernel).symbol
+    library.configure(name, rt.device(dev), attrib, lambda loaded: loaded.set_attribute(attrib, val))
 
 
 @api
 def cuKernelSetCacheConfig(kernel: int, config: int, dev: int) -> None:
-    symbol = by_handle(LibraryKernel, kernel).symbol
-    for context in _contexts_on(rt.device(dev)):
-        symbol.kernel(context).set_cache_config(config)
+    library, name, _ = by_handle(LibraryKernel, kernel).symbol
+    library.configure(name, rt.device(dev), "cache", lambda loaded: loaded.set_cache_config(config))

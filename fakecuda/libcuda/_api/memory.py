@@ -5,6 +5,7 @@ from __future__ import annotations
 from fakecuda import _runtime as rt
 from fakecuda._abi import needs
 from fakecuda._cuda_abi.checks import check_flags
+from fakecuda._cuda_abi.memory import null_on_failure
 from fakecuda._runtime.memory import pointers
 from fakecuda.libcuda._handles import usable_context
 from fakecuda.libcuda._library import api
@@ -12,7 +13,8 @@ from fakecuda.libcuda._library import api
 
 @api
 def cuMemAlloc(bytesize: int) -> int:
-    return rt.allocate(rt.current_context(), bytesize).address
+    with null_on_failure():
+        return rt.allocate(rt.current_context(), bytesize).address
 
 
 @api

@@ -9,11 +9,11 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, needs
 from fakecuda._cuda_abi.checks import check_member
 from fakecuda._runtime import Code, CudaError, by_handle, invalid_value
-from fakecuda._runtime.code.images import JitOptions, logging_to, read_file, read_memory, read_module_images
+from fakecuda._runtime.code.images import JitOptions, read_file, read_memory, read_module_images
 from fakecuda._runtime.code.linker import Linker
 from fakecuda._runtime.state import handles
-from fakecuda.libcuda._handles import find_module, usable_context
-from fakecuda.libcuda._jit import jit_options
+from fakecuda.libcuda._handles import find_module, symbol_name, usable_context
+from fakecuda.libcuda._jit import Jit
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
 
@@ -42,7 +42,7 @@ def cuModuleLoadFatBinary(fatCubin: int) -> int:
 @api
 def cuModuleLoadDataEx(image: int, numOptions: int, options: Pointer, optionValues: Pointer) -> int:
     context = usable_context()
-    with logging_to(jit_options(options, optionValues, numOptions)) as given:
+    with Jit(options, optionValues, numOptions).running() as given:
         return _load(context, read_memory(image), given)
 
 
@@ -65,7 +65,7 @@ def cuModuleGetLoadingMode() -> int:
 
 @api
 def cuModuleGetFunction(hmod: int, name: bytes) -> int:
-    return find_module(hmod).kernel(name.decode(errors="replace")).handle
+    return find_module(hmod).kernel(symbol_name(name)).handle
 
 
 @api
@@ -82,23 +82,23 @@ def cuModuleEnumerateFunctions(numFunctions: int, mod: int) -> list[int]:
 @api
 @needs("dptr", "bytes")
 def cuModuleGetGlobal(hmod: int, name: bytes) -> tuple[int, int]:
-    variable = find_module(hmod).variable(name.decode(errors="replace"))
+    variable = find_module(hmod).variable(symbol_name(name))
     return variable.address, variable.size
 
 
 class _LinkState(Linker):
     """Keeps the options that point to the program's logs, and the image that it points the program to."""
 
-    logs: dict[int, int]
+    jit: Jit
     output: ctypes.Array[ctypes.c_char] | None = None
 
 
 @api
 def cuLinkCreate(numOptions: int, options: Pointer, optionValues: Pointer) -> int:
-    context, logs = usable_context(), jit_options(options, optionValues, numOptions)
-    with logging_to(logs) as given:
+    context, jit = usable_context(), Jit(options, optionValues, numOptions)
+    with jit.running() as given:
         linker = _LinkState(context, given)
-    linker.logs = logs
+    linker.jit = jit
     return handles.keep(linker)
 
 
@@ -122,7 +122,7 @@ def cuLinkAddData(
     linker = _for_input(state, typename)
     if not size:
         raise invalid_value("the data is empty")
-    with logging_to(linker.logs | jit_options(options, optionValues, numOptions)) as given:
+    with linker.jit.running(), Jit(options, optionValues, numOptions).running() as given:
         linker.add_data(read_memory(data, size), typename, given)
 
 
@@ -131,7 +131,7 @@ def cuLinkAddFile(
     state: int, typename: int, path: bytes, numOptions: int, options: Pointer, optionValues: Pointer
 ) -> None:
     linker = _for_input(state, typename)
-    with logging_to(linker.logs | jit_options(options, optionValues, numOptions)) as given:
+    with linker.jit.running(), Jit(options, optionValues, numOptions).running() as given:
         linker.add_file(os.fsdecode(path), typename, given)
 
 
@@ -140,7 +140,7 @@ def cuLinkAddFile(
 def cuLinkComplete(state: int) -> tuple[int, int]:
     linker = by_handle(_LinkState, state)
     if linker.output is None:
-        with logging_to(linker.logs):
+        with linker.jit.running():
             image = linker.complete_as_cubin(usable_context())
         linker.output = ctypes.create_string_buffer(image, len(image))
     return ctypes.addressof(linker.output), len(linker.output)

@@ -76,8 +76,11 @@ def cuPointerGetAttributes(numAttributes: int, attributes: Pointer, ptr: int) ->
     if not (numAttributes and attributes):
         raise invalid_value("at least one attribute must be asked for")
     names, allocation = list(map(_name, attributes.read(numAttributes))), allocation_at(ptr)
-    values = _attributes(allocation, ptr) if allocation else {"HOST_POINTER": ptr, "DEVICE_ORDINAL": NOWHERE}
-    return Scattered(_typed(name, values.get(name, 0)) for name in names)
+    if allocation is not None:
+        values = _attributes(allocation, ptr)
+        return Scattered(_typed(name, values.get(name, 0)) for name in names)
+    values = {"HOST_POINTER": ptr, "DEVICE_ORDINAL": NOWHERE}
+    return Scattered(b"" if name.startswith("RANGE_") else _typed(name, values.get(name, 0)) for name in names)
 
 
 @api
