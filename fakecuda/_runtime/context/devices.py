@@ -31,7 +31,7 @@ class Device:
         self.ordinal = ordinal
         self.physical = physical  # its place in the machine, which CUDA_VISIBLE_DEVICES does not change
         self.uuid = device_uuid(physical)
-        self._used_memory = 0
+        self.used_memory = 0
         self._published: memoryview | None = None  # where nvidia-smi reads it
         self.fault: CudaError | None = None  # of a kernel, after which the process cannot use the device again
         self.primary_context: Context | None = None  # the latest, which may have been destroyed
@@ -52,15 +52,11 @@ class Device:
     def total_memory(self) -> int:
         return settings.memory
 
-    @property
-    def used_memory(self) -> int:
-        return self._used_memory
-
-    @used_memory.setter
-    def used_memory(self, size: int) -> None:
-        self._used_memory = size
+    def charge(self, size: int) -> None:
+        """Take bytes from the free memory, or give them back if the size is negative. The caller holds the lock."""
+        self.used_memory += size
         if self._published is not None:
-            self._published[0] = size
+            self._published[0] = self.used_memory
 
     def publish_usage(self) -> None:
         """From the device's first context on. The caller holds the lock."""
@@ -70,7 +66,7 @@ class Device:
 
     @property
     def free_memory(self) -> int:
-        return max(0, settings.memory - self._used_memory)
+        return max(0, settings.memory - self.used_memory)
 
     @property
     def pci_bus_id(self) -> str:

@@ -118,7 +118,7 @@ class GraphAllocation:
                 self.device.graph_memory.allocations.add(self)
                 self.addresses.memory.freed = False
                 self.device.graph_memory.live += self.cost
-                self.device.used_memory += self.cost
+                self.device.charge(self.cost)
 
     def check_live(self) -> None:
         if not self.is_live:
@@ -130,7 +130,7 @@ class GraphAllocation:
             self.device.graph_memory.allocations.remove(self)
             self.addresses.memory.freed = True
             self.device.graph_memory.live -= self.cost
-            self.device.used_memory -= self.cost
+            self.device.charge(-self.cost)
 
 
 class AllocateOperation(Operation):

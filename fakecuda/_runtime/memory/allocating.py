@@ -68,7 +68,7 @@ def allocate(
         address, pages = layout.place(size, zeroed)
         allocation = Allocation(context, kind, address, size, flags, label)
         allocation.layout, allocation.pages, allocation.cost = layout, pages, cost
-        device.used_memory += cost
+        device.charge(cost)
         state.allocations.add(allocation)
     for observer in observers:
         observer.allocated(allocation)
@@ -205,7 +205,7 @@ def release(allocation: Allocation) -> None:
             return
         allocation.freed = True
         state.allocations.remove(allocation)
-        allocation.context.device.used_memory -= allocation.cost
+        allocation.context.device.charge(-allocation.cost)
         if allocation.layout is None:
             registrations[allocation.address].end()
         elif allocation.sharing is not None:
