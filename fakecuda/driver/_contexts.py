@@ -123,10 +123,11 @@ class Context(Uncopyable):
     def detach(self) -> None:
         if self._detached or not self._runtime.is_held:
             raise failure("context::detach", Code.INVALID_CONTEXT, "cannot detach from invalid context")
+        with reported_as("cuCtxDetach"):
+            if _context_stack.top() is self._runtime:
+                _context_stack.pop()
+            self._runtime.release()
         self._detached = True
-        if _context_stack.top() is self._runtime:
-            _context_stack.pop()
-        self._runtime.release()
 
     def push(self) -> None:
         with reported_as("cuCtxPushCurrent"):

@@ -19,6 +19,7 @@ from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.activity import Activity
 from fakecuda._runtime.streams.capture_modes import refuse_during
 from fakecuda._runtime.streams.events import Event
+from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Stream
 from fakecuda._runtime.streams.work import Work
 
@@ -204,6 +205,7 @@ class Context(Handled):
 
     def release(self) -> None:
         """Give up one reference; the last one destroys the context."""
+        refuse_in_host_function()
         context = self.latest
         context.references -= 1
         if not context.references:
@@ -213,6 +215,7 @@ class Context(Handled):
         """Free all that it owns. A destroyed primary context is replaced by a fresh one on its next use."""
         if self.destroyed:
             return
+        refuse_in_host_function()  # before any of its work is dropped
         for capture in list(state.captures):
             if capture.origin.context is self:
                 capture.abandon()
