@@ -54,3 +54,13 @@ def test_a_captured_memset_of_host_memory_fails_at_instantiation():
     cuda.memset_d8_async(host.ctypes.data, 1, 4, stream)
     graph = ok(cudart.cudaStreamEndCapture(stream))
     assert cudart.cudaGraphInstantiate(graph, 0)[0] is Status.cudaErrorInvalidValue
+
+
+def test_a_stream_cannot_wait_for_an_event_whose_context_is_destroyed():
+    other = cuda.Device(0).make_context()
+    event = cuda.Event().record()
+    other.detach()
+    with pytest.raises(cuda.LogicError, match="cuStreamWaitEvent failed: context is destroyed"):
+        cuda.Stream().wait_for_event(event)
+    assert cudart.cudaStreamWaitEvent(0, event, 0)[0] is Status.cudaErrorContextIsDestroyed
+    cudart.cudaGetLastError()

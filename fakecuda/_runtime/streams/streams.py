@@ -112,6 +112,8 @@ class Stream(Handled):
     def wait_event(self, event: Event, *, is_external: bool = False) -> None:
         """In a capture it makes an edge, or with `is_external` a node that waits for the event at each launch."""
         self.context.check()
+        if event.context.destroyed:  # a mere fault on the event's device is not this stream's error
+            event.context.check()
         if is_external:
             capture_for_external_event(self).add_wait_node(event, self)
         elif event.capture is not None and not event.capture.has_ended:
