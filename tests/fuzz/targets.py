@@ -29,89 +29,89 @@ def seed_texts():
     return [re.sub(r"(?m)^\s*(\.loc.*|//.*)?\n", "", image.ptx.partition(".section")[0]) for image in images()]
 
 
-def mutate_text(dice, text):
+def mutate_text(rng, text):
     lines = text.splitlines(keepends=True)
-    for _ in range(dice.choice([1, 1, 2, 5])):
-        at, other = dice.randrange(len(lines)), dice.choice(lines)
-        tokens, choice = TOKEN.findall(lines[at]) or [""], dice.random()
-        spot = dice.randrange(len(tokens))
+    for _ in range(rng.choice([1, 1, 2, 5])):
+        at, other = rng.randrange(len(lines)), rng.choice(lines)
+        tokens, choice = TOKEN.findall(lines[at]) or [""], rng.random()
+        spot = rng.randrange(len(tokens))
         if choice < 0.25:
-            tokens = [dice.choice(["", other, lines[at] + other])]
+            tokens = [rng.choice(["", other, lines[at] + other])]
         elif choice < 0.5:  # still well formed, so that it reaches the executor
-            tokens = [re.sub(r"(?<=[ +])-?\d+\b", lambda _: str(dice.choice(NUMBERS)), lines[at])]
+            tokens = [re.sub(r"(?<=[ +])-?\d+\b", lambda _: str(rng.choice(NUMBERS)), lines[at])]
         elif choice < 0.75:
-            tokens = [re.sub(r"(%[a-z]+)\d+", lambda found: f"{found[1]}{dice.randrange(1, 6)}", lines[at], count=2)]
+            tokens = [re.sub(r"(%[a-z]+)\d+", lambda found: f"{found[1]}{rng.randrange(1, 6)}", lines[at], count=2)]
         else:
-            tokens[spot] = dice.choice([dice.choice(TOKEN.findall(other) or [""]), "", chr(dice.randrange(300))])
+            tokens[spot] = rng.choice([rng.choice(TOKEN.findall(other) or [""]), "", chr(rng.randrange(300))])
         lines[at] = "".join(tokens)
     return "".join(lines)
 
 
-def mutate_bytes(dice, data):
+def mutate_bytes(rng, data):
     data = bytearray(data)
-    for _ in range(dice.choice([1, 1, 3])):
-        at, choice = dice.randrange(min(len(data), dice.choice([96, 1 << 30])) + 1), dice.random()
+    for _ in range(rng.choice([1, 1, 3])):
+        at, choice = rng.randrange(min(len(data), rng.choice([96, 1 << 30])) + 1), rng.random()
         if choice < 0.2:
             del data[at:]
         elif choice < 0.6:
-            data[at : at + 1] = [dice.randrange(256)]
+            data[at : at + 1] = [rng.randrange(256)]
         else:
-            data[at & -4 : (at & -4) + 8] = struct.pack("Q", dice.choice(NUMBERS) % 2**64)
+            data[at & -4 : (at & -4) + 8] = struct.pack("Q", rng.choice(NUMBERS) % 2**64)
     return bytes(data)
 
 
-def run_briefly(dice, device, *arguments):
+def run_briefly(rng, device, *arguments):
     """The guards on either side of the mapped memory must stay as they are."""
     memory = np.full(3 << 12, 0x5A5A5A5A, np.uint32)
     data, heap = memory[4096:6144], memory[6144:8192]
-    data[:] = np.random.default_rng(dice.getrandbits(32)).integers(dice.choice([2, 64, 2048, 2**32]), size=data.size)
-    options = {"grid": dice.choice([1, 3]), "block": dice.choice(BLOCKS), "optimise": dice.random() < 0.8}
+    data[:] = np.random.default_rng(rng.getrandbits(32)).integers(rng.choice([2, 64, 2048, 2**32]), size=data.size)
+    options = {"grid": rng.choice([1, 3]), "block": rng.choice(BLOCKS), "optimise": rng.random() < 0.8}
     options |= {"heap": _executor.Heap(device.map(heap), heap.nbytes), "threads": 2, "resident_blocks": 2}
-    options["stressed"] = dice.random() < 0.5
-    launch = device.launch(data, *arguments, dynamic_shared=dice.choice([0, 100]), **options)
+    options["stressed"] = rng.random() < 0.5
+    launch = device.launch(data, *arguments, dynamic_shared=rng.choice([0, 100]), **options)
     status = launch.run(0.005)
     launch.positions()
     assert (memory[:4096] == 0x5A5A5A5A).all() and (memory[8192:] == 0x5A5A5A5A).all()
     return status.name
 
 
-def ptx(dice):
-    text = mutate_text(dice, dice.choice(seed_texts()))
+def ptx(rng):
+    text = mutate_text(rng, rng.choice(seed_texts()))
     try:
         module = _ptx.link([_ptx.parse(text)])
         if sum(variable.size for variable in module.variables.values()) > 1 << 24:
             return "too large to allocate"
-        return run_briefly(dice, Device(text), np.int32(dice.choice([0, 3, 100])))
+        return run_briefly(rng, Device(text), np.int32(rng.choice([0, 3, 100])))
     except _ptx.PtxError:
         return "refused"
 
 
-def addresses(dice):
+def addresses(rng):
     """Accesses of every kind, at addresses that are linear, scattered, nearly valid or wild."""
     steps = [".shared .align 16 .b8 s[200]; .local .align 16 .b8 l[64]; ld.b32 %r2, [%out]; mov.u32 %r3, %tid.y;"]
     steps.append("and.b32 %r4, %t, 1023; mad.wide.u32 %d1, %r4, 4, %out; ld.b32 %r4, [%d1];")
-    for _ in range(dice.randint(1, 3)):
-        space, start = dice.choice([("global", "%out"), ("shared", "s"), ("local", "l")] * 3 + [("global", "0")])
-        is_generic, (shape, size, value) = dice.random() < 0.3, dice.choice(SHAPES)
-        scale = dice.choice([size, size, size, -size, 0, 1, 3 * size, 4096, 2**30])
-        offset = dice.choice([0, 0, 0, size, -size, 192, 8176, 8192, 1, 2**31, -(2**40)])
+    for _ in range(rng.randint(1, 3)):
+        space, start = rng.choice([("global", "%out"), ("shared", "s"), ("local", "l")] * 3 + [("global", "0")])
+        is_generic, (shape, size, value) = rng.random() < 0.3, rng.choice(SHAPES)
+        scale = rng.choice([size, size, size, -size, 0, 1, 3 * size, 4096, 2**30])
+        offset = rng.choice([0, 0, 0, size, -size, 192, 8176, 8192, 1, 2**31, -(2**40)])
         prefix = "" if is_generic else f".{space}"
-        access = dice.choice([f"ld{prefix}.{shape} {value}, AT", f"st{prefix}.{shape} AT, {value}"] * 2 + ATOMICS)
-        if dice.random() < 0.2:
-            access = neighbours(dice, prefix, offset)
+        access = rng.choice([f"ld{prefix}.{shape} {value}, AT", f"st{prefix}.{shape} AT, {value}"] * 2 + ATOMICS)
+        if rng.random() < 0.2:
+            access = neighbours(rng, prefix, offset)
         steps += [
             f"mov.u64 %d2, {start};" + f"cvta.{space}.u64 %d2, %d2;" * is_generic,
-            f"add.s32 %r1, {dice.choice(['%t', '%r2', '%r3', '%r4'])}, {dice.choice([0, 0, 0, *NUMBERS[:14]])};",
-            f"mul.wide.{dice.choice('su')}32 %d3, %r1, {scale}; add.s64 %d3, %d2, %d3;",
-            f"setp.lt.u32 %p1, {dice.choice(['%t', '%r4', '%r1'])}, {dice.choice([1, 7, 40, 2048])};",
-            dice.choice(["", "@%p1 "]) + access.replace("AT", f"[%d3+{offset}]").replace(".SPACE", prefix) + ";",
+            f"add.s32 %r1, {rng.choice(['%t', '%r2', '%r3', '%r4'])}, {rng.choice([0, 0, 0, *NUMBERS[:14]])};",
+            f"mul.wide.{rng.choice('su')}32 %d3, %r1, {scale}; add.s64 %d3, %d2, %d3;",
+            f"setp.lt.u32 %p1, {rng.choice(['%t', '%r4', '%r1'])}, {rng.choice([1, 7, 40, 2048])};",
+            rng.choice(["", "@%p1 "]) + access.replace("AT", f"[%d3+{offset}]").replace(".SPACE", prefix) + ";",
         ]
-    return run_briefly(dice, Device(handwritten("\n".join(steps))))
+    return run_briefly(rng, Device(handwritten("\n".join(steps))))
 
 
-def neighbours(dice, prefix, offset):
+def neighbours(rng, prefix, offset):
     """Loads of one line that the decoder merges."""
-    (size, name), gap = dice.choice([(4, "%f"), (4, "%f"), (8, "%d")]), dice.choice([1, 1, 3, 500])
+    (size, name), gap = rng.choice([(4, "%f"), (4, "%f"), (8, "%d")]), rng.choice([1, 1, 3, 500])
     return "; ".join(f"ld{prefix}.b{8 * size} {name}{4 + k}, [%d3+{offset + k * gap * size}]" for k in range(4))
 
 
@@ -133,18 +133,18 @@ def read(data):
     return "refused"
 
 
-def image(dice):
-    data = dice.choice(images()).to_bytes()
+def image(rng):
+    data = rng.choice(images()).to_bytes()
     start = data.index(b"\x78")
-    if dice.random() < 0.5:  # past the compression's checksum, to the fields
-        return read(data[:start] + zlib.compress(mutate_bytes(dice, zlib.decompress(data[start:])), 1))
-    return read(mutate_bytes(dice, data))
+    if rng.random() < 0.5:  # past the compression's checksum, to the fields
+        return read(data[:start] + zlib.compress(mutate_bytes(rng, zlib.decompress(data[start:])), 1))
+    return read(mutate_bytes(rng, data))
 
 
-def fat_binary(dice):
-    text = dice.choice(seed_texts()).encode()
-    entries = [entry(text, dice.choice([1, 1, 2]), flags=dice.choice(list(PACKERS))) for _ in range(dice.randint(1, 2))]
-    return read(mutate_bytes(dice, container(*entries)))
+def fat_binary(rng):
+    text = rng.choice(seed_texts()).encode()
+    entries = [entry(text, rng.choice([1, 1, 2]), flags=rng.choice(list(PACKERS))) for _ in range(rng.randint(1, 2))]
+    return read(mutate_bytes(rng, container(*entries)))
 
 
 TARGETS = {target.__name__: target for target in (ptx, addresses, image, fat_binary)}

@@ -122,7 +122,7 @@ class _Pool(Uncopyable):
                 self._managed_bytes -= block._runtime.size
 
 
-class _Loan(Uncopyable):
+class _PooledAllocation(Uncopyable):
     """A pool's block, until it is freed or collected."""
 
     _block: Owner | None = None
@@ -147,7 +147,7 @@ class _Loan(Uncopyable):
             self._block = None
 
 
-class PooledDeviceAllocation(_Loan):
+class PooledDeviceAllocation(_PooledAllocation):
     def __int__(self) -> int:
         return self._address
 
@@ -157,7 +157,7 @@ class PooledDeviceAllocation(_Loan):
 POINTER_TYPES.append(PooledDeviceAllocation)
 
 
-class PooledHostAllocation(_Loan):
+class PooledHostAllocation(_PooledAllocation):
     """The `base` of an array from a PageLockedMemoryPool."""
 
 
@@ -198,7 +198,7 @@ class PageLockedMemoryPool(_Pool):
     def allocate(self, shape: Iterable[int], dtype: DTypeLike, order: str = "C") -> NDArray[Any]:
         """An uninitialised array, whose block returns to the pool when the array is collected."""
         lengths, element = host_shape(shape), np.dtype(dtype)
-        loan = PooledHostAllocation(self, math.prod(lengths) * element.itemsize % 2**64)  # a size_t
+        allocation = PooledHostAllocation(self, math.prod(lengths) * element.itemsize % 2**64)  # a size_t
         if order not in ("C", "F", "A", "K"):
             raise ValueError(f"order must be 'C' or 'F', not {order!r}")
-        return array_over(loan, loan._address, lengths, element, order)
+        return array_over(allocation, allocation._address, lengths, element, order)

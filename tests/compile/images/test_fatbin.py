@@ -36,7 +36,7 @@ def test_refuses_a_bomb(flags, claimed, message):
 
 @pytest.mark.parametrize("flags", PACKERS)
 def test_damage_is_only_ever_an_image_error(flags):
-    sound, dice, refused = (
+    sound, rng, refused = (
         container(entry(kind=MACHINE_CODE, data=b"code"), entry(flags=flags)),
         random.Random(flags),
         0,
@@ -46,8 +46,8 @@ def test_damage_is_only_ever_an_image_error(flags):
             fatbin.read_ptx(sound[:length])
     for _ in range(2000):
         damaged = bytearray(sound)
-        for _ in range(dice.randint(1, 4)):
-            damaged[dice.randrange(len(damaged))] = dice.choice((0, 0xFF, dice.randrange(256)))
+        for _ in range(rng.randint(1, 4)):
+            damaged[rng.randrange(len(damaged))] = rng.choice((0, 0xFF, rng.randrange(256)))
         try:
             fatbin.read_ptx(bytes(damaged))
         except ImageError:
@@ -63,10 +63,10 @@ def test_pycuda_loads_what_nvcc_made(tmp_path, fresh_context):
     answer(cuda.Out(out), block=(1, 1, 1))
     assert out[0] == 42
     assert f"Used {answer.num_regs} registers" in log
-    dice = random.Random(0)
+    rng = random.Random(0)
     for _ in range(500):  # damage to the machine code costs at most the register counts
         damaged = bytearray(data)
-        damaged[dice.randrange(200, len(data) // 2)] = dice.randrange(256)
+        damaged[rng.randrange(200, len(data) // 2)] = rng.randrange(256)
         assert len(fatbin.read_resources(bytes(damaged))) <= 1
     with pytest.raises(cuda.Error, match="image is invalid"):
         cuda.module_from_buffer(data[:-9])

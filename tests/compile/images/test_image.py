@@ -56,12 +56,12 @@ def test_expansion_is_limited(monkeypatch):
 
 
 def test_a_damaged_image_is_refused_or_unchanged():
-    dice = random.Random(0)
+    rng = random.Random(0)
     for _ in range(2000):
         data = bytearray(IMAGE.to_bytes())
-        data[dice.randrange(len(data))] = dice.randrange(256)
+        data[rng.randrange(len(data))] = rng.randrange(256)
         try:
-            images = read_images(bytes(data[: dice.choice([len(data), dice.randrange(len(data))])]))
+            images = read_images(bytes(data[: rng.choice([len(data), rng.randrange(len(data))])]))
         except ImageError:
             continue
         assert images == [IMAGE]

@@ -89,7 +89,7 @@ __device__ __noinline__ unsigned twice(unsigned value) { return 2 * value; }
 __device__ unsigned (*volatile doubler)(unsigned) = twice;
 PROBE(call_as_another_type) { out[0] = ((unsigned (*)(unsigned, long long))doubler)(21, x); }
 
-// The compiler leaves this loop of one turn to the assembler.
+// The compiler leaves this loop of one turn to ptxas.
 PROBE(product_and_sum_across_a_loop) {
     float factor = 1.0f + (threadIdx.x + x + 1) / 4099.0f, sum;
     asm("{ .reg .f32 product; .reg .u32 turn; .reg .pred again; mul.f32 product, %1, %1; mov.f32 %0, -1.0;"

@@ -43,7 +43,7 @@ def _record(image, probe):
 
 if __name__ == "__main__":
     cubin, probes = real_gpu.build(SOURCE), list(json.loads(PATH.read_text()))
-    with multiprocessing.Pool(3, maxtasksperchild=1) as pool:  # a fault spoils its process
+    with multiprocessing.Pool(3, maxtasksperchild=1) as pool:  # a fault is sticky in its process
         outcomes = pool.starmap(_record, [(cubin, probe) for probe in probes], chunksize=1)
     rows = [f'  "{probe}": {json.dumps(found)}' for probe, found in zip(probes, outcomes, strict=True)]
     PATH.write_text("{\n" + ",\n".join(rows) + "\n}\n")

@@ -43,14 +43,14 @@ def test_a_freed_page_is_out_of_reach(small_kernels):
 
 def test_allocations_never_overlap_and_all_memory_comes_back(fresh_context):
     gc.collect()
-    dice, live, free = random.Random(1), [], cuda.mem_get_info()[0]
+    rng, live, free = random.Random(1), [], cuda.mem_get_info()[0]
     for number in range(1500):
-        if live and dice.random() < 0.45:
-            allocation, size, value = live.pop(dice.randrange(len(live)))
+        if live and rng.random() < 0.45:
+            allocation, size, value = live.pop(rng.randrange(len(live)))
             assert read_ints(allocation) == read_ints(int(allocation) + 4 * size - 4) == [value]
             allocation.free()
         else:
-            size = int(2 ** dice.uniform(0, 19))
+            size = int(2 ** rng.uniform(0, 19))
             live.append((cuda.mem_alloc(4 * size), size, number))
             cuda.memset_d32(live[-1][0], number, size)
     live.clear()
