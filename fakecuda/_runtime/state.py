@@ -39,6 +39,7 @@ class ThreadState(threading.local):
     is_in_host_function = False
 
     def __init__(self) -> None:
+        self.identity = object()  # a later thread can have the same number
         self.stack: list[Context] = []  # the last is current
         self.pushed_by_pycuda: list[Context] = []  # PyCUDA keeps its own stack, and only the top in the driver's
 

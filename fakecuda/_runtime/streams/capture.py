@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value
@@ -16,7 +15,7 @@ from fakecuda._runtime.graphs.operations import (
     WaitOperation,
     operation_of,
 )
-from fakecuda._runtime.state import handles, state
+from fakecuda._runtime.state import handles, state, this_thread
 from fakecuda._runtime.streams.capture_modes import CaptureMode
 from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.streams import Stream
@@ -36,7 +35,7 @@ class Capture:
         self.graph.is_being_captured = True
         self.owns_graph = graph is None
         self.mode = mode
-        self.thread = threading.get_ident()
+        self.thread = this_thread.identity
         self.is_invalidated = False
         self.frontiers: dict[Stream, dict[Node, EdgeData]] = {}  # what each stream's next node will depend on
         self.reported: dict[Stream, object] = {}  # the arrays that a façade last gave the program pointers into
@@ -114,7 +113,7 @@ class Capture:
     def end(self, stream: Stream) -> Graph:
         if stream is not self.origin:
             raise self.invalidate(Code.STREAM_CAPTURE_UNMATCHED, "the capture began in another stream")
-        has_wrong_thread = self.mode != CaptureMode.RELAXED and self.thread != threading.get_ident()
+        has_wrong_thread = self.mode != CaptureMode.RELAXED and self.thread is not this_thread.identity
         loose_ends = self._loose_ends()
         self.abandon()
         if has_wrong_thread:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -40,7 +39,7 @@ def refuse_unsafe_call() -> None:
     strict = [
         capture
         for capture in list(state.captures)
-        if (capture.mode != CaptureMode.RELAXED and capture.thread == threading.get_ident())
+        if (capture.mode != CaptureMode.RELAXED and capture.thread is this_thread.identity)
         or capture.mode == this_thread.capture_mode == CaptureMode.GLOBAL
     ]
     refuse_during(strict, Code.STREAM_CAPTURE_UNSUPPORTED, "only a relaxed capture allows this call")
