@@ -111,7 +111,7 @@ class Function:
             if self._initialize:
                 self._initialize()
             if self.implementation is None:
-                raise CudaError(Code.NOT_SUPPORTED, "fakecuda does not implement this function")
+                raise CudaError(Code.NOT_SUPPORTED, self.library.why_missing(self.name))
             returned = self.implementation(*arguments())
         except SettingError as error:
             return self.library.fail(self.name, CudaError(Code.NOT_INITIALIZED, str(error))), ()

@@ -51,6 +51,14 @@ class Library:
         self.implementations[implementation.__name__] = implementation
         return implementation
 
+    def why_missing(self, function: str) -> str:
+        """An older version is what a program gets by looking up a plain name, such as cuMemAlloc, by mistake."""
+        base = function.rpartition("_v")[0]
+        if base in self.implementations and base in self.types.header.versions:
+            newest = [symbol for _, per_thread, symbol in self.types.header.versions[base] if not per_thread][-1]
+            return f"fakecuda does not implement this old version of {base}: use the symbol {newest}"
+        return "fakecuda does not implement this function"
+
     def fail(self, function: str, error: CudaError) -> Any:
         """The status that the function returns."""
         status = self._statuses(self._status_of(error))

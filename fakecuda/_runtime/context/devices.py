@@ -134,6 +134,7 @@ def device_count() -> int:
 
 
 def device(ordinal: int) -> Device:
+    ordinal = int(ordinal)  # a CUdevice does not print as a number
     if not 0 <= ordinal < device_count():
         cause = "the `devices` setting" if device_count() == settings.devices else "CUDA_VISIBLE_DEVICES"
         raise CudaError(Code.INVALID_DEVICE, f"device {ordinal} of {device_count()} (see {cause})")

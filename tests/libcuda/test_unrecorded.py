@@ -1,0 +1,106 @@
+"""What no GPU was asked: managed memory, several devices and inputs from files. The expectations are the manual's."""
+
+import ctypes
+import os
+
+import numpy as np
+import pytest
+
+from fakecuda import libcuda as cu
+from fakecuda._native.installation import library_path
+
+pytestmark = pytest.mark.usefixtures("fresh_context")
+PTX = b""".version 8.0
+.target sm_75
+.address_size 64
+.visible .global .attribute(.managed) .u32 shared_count = 5;
+.visible .entry count() { red.global.add.u32 [shared_count], 1; ret; }
+"""
+RANGE, ADVICE = cu.CUmem_range_attribute, cu.CUmem_advise
+
+
+def ok(result):
+    status, *values = result
+    assert status is cu.CUresult.CUDA_SUCCESS
+    return values[0] if len(values) == 1 else values
+
+
+def download(pointer, count):
+    host = np.empty(count, np.uint32)
+    ok(cu.cuMemcpyDtoH(host, pointer, host.nbytes))
+    return host.tolist()
+
+
+def test_both_versions_of_advice_and_prefetching_are_remembered():
+    memory = ok(cu.cuMemAllocManaged(1 << 16, 1))
+    device = cu.CUmemLocation(type=cu.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE, id=0)
+    attributes = RANGE.CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION, RANGE.CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION
+
+    def places():
+        return ok(cu.cuMemRangeGetAttributes([4, 4], attributes, 2, memory, 1 << 16))
+
+    assert places() == [-2, -2]
+    ok(cu.cuMemAdvise(memory, 1 << 16, ADVICE.CU_MEM_ADVISE_SET_PREFERRED_LOCATION, device))
+    ok(cu.cuMemPrefetchAsync_v1(memory, 1 << 16, -1, 0))
+    assert places() == [0, -1]
+    ok(cu.cuMemAdvise_v1(memory, 1 << 16, ADVICE.CU_MEM_ADVISE_SET_PREFERRED_LOCATION, -1))
+    ok(cu.cuMemPrefetchAsync(memory, 1 << 16, device, 0, 0))
+    assert places() == [-1, 0]
+    assert ok(cu.cuPointerGetAttribute(cu.CUpointer_attribute.CU_POINTER_ATTRIBUTE_IS_MANAGED, memory)) == 1
+
+
+def test_a_librarys_managed_variable_is_shared_by_its_contexts(tmp_path):
+    (tmp_path / "code.ptx").write_bytes(PTX)
+    library = ok(cu.cuLibraryLoadFromFile(os.fsencode(tmp_path / "code.ptx"), None, None, 0, None, None, 0))
+    kernel, (address, _) = (
+        ok(cu.cuLibraryGetKernel(library, b"count")),
+        ok(cu.cuLibraryGetManaged(library, b"shared_count")),
+    )
+    ok(cu.cuLaunchKernel(kernel, 1, 1, 1, 3, 1, 1, 0, 0, None, None))
+    ok(cu.cuCtxSynchronize())
+    other = ok(cu.cuCtxCreate(None, 0, 0))
+    ok(cu.cuLaunchKernel(kernel, 1, 1, 1, 4, 1, 1, 0, 0, None, None))
+    ok(cu.cuCtxSynchronize())
+    ok(cu.cuCtxDestroy(other))
+    assert ctypes.c_uint.from_address(address).value == 12
+    ok(cu.cuLibraryUnload(library))
+
+
+def test_copies_and_access_between_devices(configure):
+    configure(devices=2)
+    first, here = ok(cu.cuCtxGetCurrent()), ok(cu.cuMemAlloc(16))
+    ok(cu.cuMemcpyHtoD(here, np.arange(4, dtype=np.uint32), 16))
+    second = ok(cu.cuCtxCreate(None, 0, 1))
+    there = ok(cu.cuMemAlloc(16))
+    ok(cu.cuMemcpyPeerAsync(there, second, here, first, 16, 0))
+    assert download(there, 4) == [0, 1, 2, 3]
+    copy = cu.CUDA_MEMCPY3D_PEER(srcMemoryType=2, srcDevice=here, srcPitch=8, srcXInBytes=4, srcContext=first)
+    copy.dstMemoryType, copy.dstDevice, copy.dstPitch, copy.dstContext = 2, there, 4, second
+    copy.WidthInBytes, copy.Height, copy.Depth = 4, 2, 1
+    ok(cu.cuMemcpy3DPeer(copy))
+    assert download(there, 4) == [1, 3, 2, 3]
+    assert ok(cu.cuPointerGetAttribute(cu.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, there)) == 1
+    assert [int(cu.cuCtxEnablePeerAccess(first, 0)[0]) for _ in range(2)] == [0, 704]
+    assert [int(cu.cuCtxDisablePeerAccess(first)[0]) for _ in range(2)] == [0, 705]
+    ok(cu.cuCtxDestroy(second))
+
+
+def test_the_linker_drops_the_device_runtime_and_reads_files(tmp_path):
+    (tmp_path / "code.ptx").write_bytes(PTX)
+    archive, inputs = b"!<arch>\ncuda_device_runtime.o/", cu.CUjitInputType
+    linker = ok(cu.cuLinkCreate(0, None, None))
+    ok(cu.cuLinkAddData(linker, inputs.CU_JIT_INPUT_LIBRARY, archive, len(archive), b"any", 0, None, None))
+    ok(cu.cuLinkAddFile(linker, inputs.CU_JIT_INPUT_LIBRARY, b"/nowhere/libcudadevrt.a", 0, None, None))
+    ok(cu.cuLinkAddFile(linker, inputs.CU_JIT_INPUT_PTX, os.fsencode(tmp_path / "code.ptx"), 0, None, None))
+    (tmp_path / "linked.cubin").write_bytes(ctypes.string_at(*ok(cu.cuLinkComplete(linker))))
+    ok(cu.cuLinkDestroy(linker))
+    module = ok(cu.cuModuleLoad(os.fsencode(tmp_path / "linked.cubin")))
+    assert download(ok(cu.cuModuleGetGlobal(module, b"shared_count"))[0], 1) == [5]
+
+
+def test_a_per_thread_symbol_takes_stream_0_for_the_threads_own():
+    cuda, number = ctypes.CDLL(os.path.join(os.path.dirname(library_path()), "libcuda.so.1")), ctypes.c_uint64()
+    for symbol, stream in (("cuStreamGetId", 1), ("cuStreamGetId_ptsz", 2)):
+        assert not cuda[symbol](None, ctypes.byref(number))
+        assert number.value == ok(cu.cuStreamGetId(stream))
+    assert ok(cu.cuStreamGetId(1)) != ok(cu.cuStreamGetId(2))
