@@ -24,7 +24,10 @@ def rows(library: Library) -> list[list[str]]:
             subjects.setdefault(subject.replace("_", " "), []).append(name)
     refused = library.types.header.functions.keys() - library.implementations.keys()
     refused |= ALWAYS_REFUSED & library.implementations.keys()
-    return [*([subject, listed(names)] for subject, names in sorted(subjects.items())), ["**refused**", listed(refused)]]
+    return [
+        *([subject, listed(names)] for subject, names in sorted(subjects.items())),
+        ["**refused**", listed(refused)],
+    ]
 
 
 def page() -> str:
