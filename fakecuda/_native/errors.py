@@ -14,7 +14,6 @@ MISSING_LIBRARIES = {
     "cusolver": "cuSOLVER",
     "cudnn": "cuDNN",
     "nccl": "NCCL",
-    "nvidia-ml": "NVML",
     "nvjpeg": "nvJPEG",
 }
 

@@ -100,3 +100,8 @@ def test_a_finding_names_the_line_of_the_string(tmp_path, run_fakecuda):
     line = SOURCE[: SOURCE.index("values[i] *=")].count("\n") + 1
     ran = run_fakecuda("run", "--check", tmp_path / "bug.cu")
     assert ran.returncode == 1 and f"bug.cu:{line}: block (3, 0, 0)" in ran.stderr, ran.stderr
+
+
+def test_no_library_that_we_have_is_refused():
+    names = {Path(path).name.partition(".")[0].removeprefix("lib") for path in installation.linked_libraries()}
+    assert {"cuda", "nvrtc"} <= names and names.isdisjoint(errors.MISSING_LIBRARIES)

@@ -2,13 +2,16 @@
 
 import ctypes
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from support.fatbins import container, entry
-from support.wrappers import compiled, result_of
+from support.wrappers import Program, compiled, result_of
 
 from fakecuda._compile import MachineCodeError, image_at, read_images, wheel_file
 from fakecuda._compile.compilers.in_process import nvrtc
+from fakecuda._runtime import CudaError
+from fakecuda._runtime.code.images import read_module_images
 
 KERNEL = """
 __device__ int twice(int);
@@ -67,3 +70,11 @@ def test_a_unit_that_is_unknown_is_refused(tmp_path, kernel, options, message):
     cubin = linked(tmp_path, real_cubin(kernel, "-rdc=true", "-lineinfo"), real_cubin(FUNCTION, "-rdc=true", *options))
     with pytest.raises(MachineCodeError, match=message):
         read_images(cubin)
+
+
+@pytest.mark.parametrize("card", [80, 90])
+def test_one_for_another_card_is_refused(card):
+    program = Program(FUNCTION + KERNEL)
+    assert program.compile("-arch=sm_86") == 0
+    with pytest.raises(CudaError, match=f"sm_86 does not run on sm_{card}"):
+        read_module_images(program.get("CUBIN"), (), SimpleNamespace(architecture=card))
