@@ -132,6 +132,11 @@ def startup() -> None:
     report("fakecuda run", *best_times([Side(lambda: python("-m", "fakecuda", "run", HERE / "hello.py")), bare], 15))
 
 
+def loading() -> None:
+    """Loading the workloads' kernels: with a warm cache, and again in one process, over a cold decode"""
+    print(python(HERE / "loading.py"), end="")
+
+
 def scaling() -> None:
     """Ten times the threads, over the same data"""
     source = """__global__ void k(float *x) {
@@ -201,6 +206,7 @@ SECTIONS = [
     copies,
     arrays,
     startup,
+    loading,
     scaling,
     growth,
     endurance,

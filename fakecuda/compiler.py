@@ -76,11 +76,7 @@ def compile(
     if code is not None:
         arguments += ["-code", code]
     arguments += map(_include_option, include_dirs or ())
-    if "PYCUDA_DISABLE_CACHE" in os.environ:
-        cache_dir = False
-    elif cache_dir is None:
-        cache_dir = os.environ.get("PYCUDA_CACHE_DIR")
-    return _compile_to_bytes(source, arguments, keep, nvcc, cache_dir, target)
+    return _compile_to_bytes(source, arguments, keep, nvcc, _chosen_cache_dir(cache_dir), target)
 
 
 class CudaModule:
@@ -123,6 +119,7 @@ class SourceModule(CudaModule):
         self._check_arch(arch)
         image = compile(source, nvcc, options, keep, no_extern_c, arch, code, cache_dir, include_dirs)
         self.module = driver.module_from_buffer(image)
+        _cache_decoded_kernels(self.module, cache_dir)
         self._bind_module()
 
 
@@ -182,6 +179,7 @@ class DynamicModule(CudaModule):
     def link(self: _Dynamic) -> _Dynamic:
         self.module = self.linker.link_module()
         self.linker = None
+        _cache_decoded_kernels(self.module, self.cache_dir)
         self._bind_module()
         return self
 
@@ -205,6 +203,18 @@ class DynamicSourceModule(DynamicModule):
         super().__init__(nvcc, None, keep, no_extern_c, arch, code, cache_dir, include_dirs, cuda_libdir=cuda_libdir)
         self.add_source(source, [*(DEFAULT_NVCC_FLAGS if options is None else options), "-rdc=true"])
         self.link()
+
+
+def _chosen_cache_dir(cache_dir: _CacheDir) -> _CacheDir:
+    if "PYCUDA_DISABLE_CACHE" in os.environ:
+        return False
+    return os.environ.get("PYCUDA_CACHE_DIR") if cache_dir is None else cache_dir
+
+
+def _cache_decoded_kernels(module: Any, cache_dir: _CacheDir) -> None:
+    """They go where the image went."""
+    folder = _chosen_cache_dir(cache_dir)
+    module._runtime.cache = None if folder is False else _compile.Cache(os.fspath(folder or ""))
 
 
 def _include_option(folder: str) -> str:

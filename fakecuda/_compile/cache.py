@@ -1,4 +1,4 @@
-"""Compiled images on disk. The cache only saves time, so no fault of the disk reaches the caller.
+"""Compiled images and decoded kernels on disk. The cache only saves time, so no fault of the disk reaches the caller.
 
 Which headers a source reads is known only once it is compiled. So the entry under its key lists the paths at which the
 compiler looked, and the image is under a second key that also covers what was found at each.
@@ -38,10 +38,10 @@ class Cache:
         self.limit_bytes = settings.cache_size
 
     def load(self, key: str) -> Image | None:
-        data = self._read(key)
+        data = self.read(key)
         if data.startswith(_PATHS_MARK):
             paths = map(os.fsdecode, data.removeprefix(_PATHS_MARK).split(b"\0"))
-            data = self._read(_with_states(key, {path: state_of(path) for path in paths}))
+            data = self.read(_with_states(key, {path: state_of(path) for path in paths}))
         try:
             return unpack(data)[0]
         except ImageError:
@@ -50,11 +50,12 @@ class Cache:
     def store(self, key: str, image: Image, states: Mapping[str, str] | None = None) -> None:
         """`states` are those of the paths on which the image depends."""
         if states:
-            self._write(key, _PATHS_MARK + b"\0".join(map(os.fsencode, states)))
+            self.write(key, _PATHS_MARK + b"\0".join(map(os.fsencode, states)))
             key = _with_states(key, states)
-        self._write(key, image.to_bytes())
+        self.write(key, image.to_bytes())
 
-    def _read(self, key: str) -> bytes:
+    def read(self, key: str) -> bytes:
+        """Empty if there is no such entry. The caller checks the content for damage."""
         path = self._path(key)
         try:
             with open(path, "rb") as file:
@@ -67,7 +68,7 @@ class Cache:
             os.utime(path)
         return data[: -len(key)]
 
-    def _write(self, key: str, content: bytes) -> None:
+    def write(self, key: str, content: bytes) -> None:
         """An entry appears by a rename, so other processes never read half of one."""
         data = content + key.encode()
         path = self._path(key)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import gc
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from fakecuda._ptx.errors import PtxError
 from fakecuda._ptx.interpreter.encoding import encode
@@ -21,6 +20,7 @@ from fakecuda._ptx.interpreter.waits import isolate_waits
 from fakecuda._ptx.ir import Kernel, Routine
 from fakecuda._ptx.lowering import lower_kernel
 from fakecuda._ptx.module import Module
+from fakecuda._ptx.observing import Probes, is_verifying
 from fakecuda._ptx.passes.constants import fold_literals
 from fakecuda._ptx.passes.contraction import contract
 from fakecuda._ptx.passes.copies import remove_copies
@@ -74,15 +74,6 @@ _PREPARATIONS: dict[str, Pass] = {
 STEPS = ("lower", *_SEMANTICS, *_OPTIMISATIONS, *_PREPARATIONS, "encode")  # of a kernel that nothing observes
 
 
-class Probes(Protocol):
-    """Operations that count, and change nothing. They go in first, so a kernel can be profiled and checked at once."""
-
-    def before_layout(self, kernel: Kernel) -> None:
-        """The layout drops the instructions that only jump."""
-
-    def after_layout(self, kernel: Kernel) -> None: ...
-
-
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Decoding makes many objects and little garbage, so the collector would take a fifth of its time for nothing."""
@@ -125,8 +116,7 @@ def decode(
 
 
 def _verifier() -> Verifier | None:
-    """It is switched by the environment, so that the programs which tests start have it too."""
-    if os.environ.get("FAKECUDA_VERIFY_IR") != "1":
+    if not is_verifying():
         return None
     from fakecuda._ptx.verifier import Verifier
 

@@ -8,11 +8,15 @@ from functools import cache
 
 from fakecuda._ptx import limits
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.lowering import is_system_call
 from fakecuda._ptx.module import SYMBOL, Module
 from fakecuda._ptx.parsing.unit import is_defined
 from fakecuda._ptx.syntax import Function, Unit
 
+# Each has a lowering. They are named here too, so that loading a module need not import those.
+SYSTEM_FUNCTIONS = {
+    *("vprintf", "__assertfail", "malloc", "__cuda_syscall_aligned_malloc", "__nv_aligned_device_malloc", "free"),
+    *("cudaCGGetIntrinsicHandle", "cudaCGSynchronize", "cudaCGSynchronizeGrid"),
+}
 _NEVER_CALLED = {"__cxa_pure_virtual", "__cxa_deleted_virtual"}  # they fill gaps in virtual tables
 _CALL = re.compile(r"\bcall\b[^;]*")
 
@@ -20,7 +24,7 @@ _CALL = re.compile(r"\bcall\b[^;]*")
 def undefined_names(module: Module, unit: Unit) -> set[str]:
     """What `unit` declares, and neither the module nor the system defines."""
     meanings = {name: module.resolve(unit, name) for name in unit.symbols}
-    return {name for name, each in meanings.items() if each and not is_defined(each) and not is_system_call(name)}
+    return {name for name, each in meanings.items() if each and not is_defined(each)} - SYSTEM_FUNCTIONS
 
 
 def link(modules: Sequence[Module]) -> Module:

@@ -169,7 +169,9 @@ class Function:
 class Unit:
     """One PTX text. After linking, its external names refer to their definitions."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        # The text, `is_optimised` and `contracts` are the key of its decoded kernels. The rest must follow from them.
+        self.text = text
         self.version = (0, 0)
         self.target = 0
         self.target_suffix = ""  # the "a" of sm_90a

@@ -4,7 +4,6 @@ from fakecuda._ptx.lowering.arithmetic import moves  # noqa: F401
 from fakecuda._ptx.lowering.control import branches, calls, system_calls  # noqa: F401
 from fakecuda._ptx.lowering.kernel import lower_kernel
 from fakecuda._ptx.lowering.memory import address_spaces, atomics, loads_and_stores  # noqa: F401
-from fakecuda._ptx.lowering.registry import is_system_call
 from fakecuda._ptx.lowering.synchronization import barriers, warps  # noqa: F401
 
-__all__ = ["is_system_call", "lower_kernel"]
+__all__ = ["lower_kernel"]

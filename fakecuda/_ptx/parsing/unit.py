@@ -46,14 +46,15 @@ def _least_operations(body: str) -> int:
 def parse_unit(text: str) -> Unit:
     if len(text) > limits.TEXT_BYTES:
         raise PtxError(f"the PTX has {len(text)} bytes, more than the limit of {limits.TEXT_BYTES}")
+    unit = Unit(text)
     text = text.removeprefix("\ufeff").removeprefix("\xef\xbb\xbf").replace("\r\n", "\n").replace("\r", "\n")
-    return _UnitParser(_COMMENT.sub(_blank_comment, text)).parse()
+    return _UnitParser(_COMMENT.sub(_blank_comment, text), unit).parse()
 
 
 class _UnitParser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, unit: Unit) -> None:
         self._text = text
-        self._unit = Unit()
+        self._unit = unit
         self._aliases: dict[str, str] = {}
         self._counted, self._line = 0, 1
 

@@ -67,7 +67,7 @@ class Kernel(Handled):
         self.parameter_bytes: int = self.function.parameter_bytes
         apply_cpu_level()
         try:
-            self.program = _executor.load(module.ptx, name, module.addresses)
+            self.program = _executor.load(module.ptx, name, module.addresses, cache=module.cache)
         except _ptx.PtxError as error:
             raise module.refusal(error) from None
         assembled = next((image.kernels[name] for image in module.images if name in image.kernels), None)

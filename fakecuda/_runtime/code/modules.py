@@ -37,6 +37,7 @@ class Module(Handled):
         self.context = context
         self.images = images
         self.source_map = _compile.SourceMap(images)
+        self.cache: _compile.Cache | None = _compile.Cache()  # of its decoded kernels
         self.variables: dict[str, Allocation] = {}
         self.references: dict[str, Reference] = {}
         self._kernels: dict[str, Kernel] = {}
