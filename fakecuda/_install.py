@@ -29,6 +29,7 @@ def install() -> None:
 
 
 def install_in_process() -> None:
+    """The file that `fakecuda pycuda install` leaves calls this, also after an upgrade, so its name must stay."""
     from fakecuda._clients import watch_imports
 
     imported = sys.modules.get("pycuda")
