@@ -141,8 +141,8 @@ def _write(path: Path, text: str) -> None:
 
 
 def _text_of(headers: Sequence[str], folders: list[Path]) -> str:
-    paths = (next((folder / header for folder in folders if (folder / header).exists()), None) for header in headers)
-    return "".join(path.read_text() for path in paths if path)
+    paths = (next(folder / header for folder in folders if (folder / header).exists()) for header in headers)
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def _version_table(versions: list[Version]) -> dict[str, tuple[tuple[int, bool, str], ...]]:
