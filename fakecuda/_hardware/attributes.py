@@ -107,13 +107,16 @@ PYCUDA_ATTRIBUTES = {
     "MEMORY_POOLS_SUPPORTED": (115, 1),
 }
 
-# Attributes that only the runtime API names. Those left out announce features that fakecuda lacks, and read as 0.
+# Attributes that PyCUDA does not name. Those left out announce features that fakecuda lacks, and read as 0.
 RUNTIME_ATTRIBUTES = {
     "CAN_TEX2D_GATHER": (44, 1),
     "COOPERATIVE_LAUNCH": (95, 1),
     "COOPERATIVE_MULTI_DEVICE_LAUNCH": (96, 1),
     "HOST_REGISTER_SUPPORTED": (99, 1),
+    "VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED": (102, 1),
     "MAX_ACCESS_POLICY_WINDOW_SIZE": (109, 134217728),
+    "CAN_USE_64_BIT_STREAM_MEM_OPS": (122, 1),
+    "CAN_USE_STREAM_WAIT_VALUE_NOR": (123, 1),
     "IPC_EVENT_SUPPORTED": (125, 1),
     "MEM_SYNC_DOMAIN_COUNT": (126, 4),
     "NUMA_ID": (131, -1),

@@ -15,9 +15,12 @@ from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding, Location
 from fakecuda._checker.shadow.state import STRONG_MARK
 from fakecuda._checker.tracking.clocks import Clock
-from fakecuda._checker.tracking.footprints import MemoryAccess, Overlap, first_overlap
+from fakecuda._checker.tracking.footprints import MemoryAccess, Overlap, first_overlap, runs_of
+from fakecuda._checker.tracking.handoffs import Handoffs
 from fakecuda._checker.tracking.ranges import Ranges
 from fakecuda._checker.tracking.timeline import Operation, Timeline
+from fakecuda._runtime.state import scheduler
+from fakecuda._runtime.streams.values import ValueWait
 
 _MAX_ACCESSES = 256  # that are kept for each allocation and stream
 _ADVICE = "record an event after the first, and make the other stream wait for it; or put both in one stream"
@@ -87,6 +90,25 @@ class _Uses:
                     ranges.discard(earlier)
         return sorted(found, key=lambda earlier: -earlier.operation.serial)
 
+    def writers_for(self, wait: ValueWait) -> list[Operation]:
+        """In each stream, the write from which on the word has satisfied the wait."""
+        start, end = wait.span.address, wait.span.address + wait.span.width
+        word = runs_of(wait.span)
+        uses = [use for kind, ranges in self._by_kind.items() if kind.writes for use in ranges.overlapping(start, end)]
+        writers: dict[int, Operation] = {}
+        settled: set[int] = set()
+        for use in sorted(uses, key=lambda use: -use.operation.serial):
+            writer = use.operation
+            if writer.stream in settled or not first_overlap(word, use.access.runs):
+                continue
+            if writer.value is not None and wait.is_satisfied_by(writer.value):
+                writers[writer.stream] = writer
+                continue
+            settled.add(writer.stream)
+            if writer.value is None:  # what a kernel or a copy wrote is not known
+                writers.setdefault(writer.stream, writer)
+        return list(writers.values())
+
     def add(self, use: _Use) -> None:
         self._by_kind[use.kind].add(use, use.start, use.end)
         uses = self._by_stream.setdefault(use.operation.stream, deque())
@@ -117,6 +139,7 @@ class StreamRaceCheck(rt.Observer):
         self._collector, self._timeline = collector, timeline
         self._lock = threading.RLock()
         self._uses: defaultdict[int, _Uses] = defaultdict(_Uses)  # by an allocation's address
+        self._handoffs = Handoffs()
 
     def released(self, allocation: rt.Allocation) -> None:
         self._uses.pop(allocation.address, None)
@@ -125,6 +148,8 @@ class StreamRaceCheck(rt.Observer):
         operation = self._timeline.operations.get(work)
         if operation is None:
             return
+        if isinstance(work, ValueWait):
+            self._note_handoff(work, operation)
         uses = [_Use(operation, access) for whole in operation.accesses for access in _parts(whole)]
         if not uses:
             return
@@ -137,12 +162,24 @@ class StreamRaceCheck(rt.Observer):
                 known.add(use)
         # A kernel that polls a flag which another stream sets has synchronised with that stream by itself.
         partners = {one.operation.stream for one, other in pairs if _waits_for(one, other) or _waits_for(other, one)}
+        clocks = [operation.clock, operation.host_clock]
         for earlier, use in pairs:
+            if self._handoffs.order(earlier.operation.clock, clocks):
+                continue
             if earlier.operation.stream not in partners and (overlap := _conflict(earlier.access, use.access)):
                 self._report(earlier, use, overlap)
                 if use.repeats(earlier):  # or each turn of a loop over streams would be compared with all the others
                     with self._lock:
                         self._uses[use.access.memory.address].discard(earlier)
+
+    def _note_handoff(self, wait: ValueWait, operation: Operation) -> None:
+        """Work that another thread has not ended yet may have written the word too."""
+        with scheduler.lock:
+            unfinished = [work for work in scheduler.running if _may_write(work, wait.span)]
+        with self._lock:
+            writers = self._uses[wait.allocation.address].writers_for(wait)
+            writers += filter(None, map(self._timeline.operations.get, unfinished))
+            self._handoffs.add(operation.clock, (each for one in writers for each in (one.clock, one.host_clock)))
 
     def _report(self, earlier: _Use, later: _Use, overlap: Overlap) -> None:
         memory = later.access.memory
@@ -154,6 +191,10 @@ class StreamRaceCheck(rt.Observer):
         lines = later.lines(overlap.other_mark) + earlier.lines(overlap.mark)
         kernel = later.operation.kernel or earlier.operation.kernel
         self._collector.add(Finding("stream-race", message, lines, memory.allocation_site(), _ADVICE, kernel), lines)
+
+
+def _may_write(work: rt.Work, word: rt.Span) -> bool:
+    return isinstance(work, rt.KernelLaunch) or any(span.overlaps(word) for span in work.writes)
 
 
 def _parts(access: MemoryAccess) -> list[MemoryAccess]:

@@ -75,12 +75,13 @@ class MemoryTracker(rt.Observer):
         tracked, label = TrackedAllocation(allocation, call), allocation.label
         is_heap = label == _HEAP and is_new
         is_users = label is None or label.startswith(_VARIABLE)
+        has_other_names = allocation.sharing is not None or allocation.is_mapped  # by which it may be written
         shadow = tracked.shadow = Shadow(
             tracked.number,
             allocation.address,
             allocation.size,
             defined=not is_new or (label is not None and not is_heap),
-            opaque=allocation.kind is not rt.Kind.DEVICE or allocation.sharing is not None or not (is_users or is_heap),
+            opaque=allocation.kind is not rt.Kind.DEVICE or has_other_names or not (is_users or is_heap),
             may_race=is_users or is_heap,
         )
         if is_heap:

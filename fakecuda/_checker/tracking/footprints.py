@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from fakecuda._checker.instrument.plan import StoredConstant
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.state import STRONG_MARK
 from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
+from fakecuda._runtime.streams.values import ValueWait, ValueWrite
 
 Runs = NDArray[np.int64]  # a row for each: its start, its end, and a mark that identifies the source line of the access
 
@@ -62,19 +63,31 @@ def first_overlap(runs: Runs, others: Runs) -> Overlap | None:
     return Overlap(max(run[0], other[0]), run[2], other[2])
 
 
-def runs_of(span: rt.Span) -> Runs:
+def runs_of(span: rt.Span, mark: int = 0) -> Runs:
     starts = np.array([span.address], np.int64)
     for count, stride in span.axes:
         starts = np.add.outer(starts, np.arange(count) * stride).ravel()
     starts.sort()
-    return np.stack([starts, starts + span.width, np.zeros_like(starts)], axis=1)
+    return np.stack([starts, starts + span.width, np.full_like(starts, mark)], axis=1)
 
 
 def declared_accesses(work: rt.Work, memory: MemoryTracker) -> list[MemoryAccess]:
     """Those of a copy or a memset, which says beforehand what it touches."""
+    if isinstance(work, ValueWait):  # whatever writes the word is no race with it
+        return []
+    mark = STRONG_MARK if isinstance(work, ValueWrite) else 0
     return [
-        MemoryAccess(tracked, writes, runs_of(span))
+        MemoryAccess(tracked, writes, runs_of(span, mark))
         for writes, spans in ((False, work.reads), (True, work.writes))
         for span in spans
-        if span.size and (tracked := memory.holding(span.address))
+        if span.size
+        for tracked in _holders(span, memory)
     ]
+
+
+def _holders(span: rt.Span, memory: MemoryTracker) -> Iterator[TrackedAllocation]:
+    """A span has several if it runs on from one mapping into the next."""
+    address = span.address
+    while address < span.address + span.extent and (tracked := memory.holding(address)):
+        yield tracked
+        address = tracked.address + tracked.size

@@ -14,6 +14,7 @@ from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.callers import Caller, caller
 from fakecuda._checker.tracking.clocks import START, Clock
 from fakecuda._checker.tracking.footprints import MemoryAccess
+from fakecuda._runtime.streams.values import ValueWait, ValueWrite
 
 _HOST = 0  # the host's number in a clock; streams follow
 
@@ -29,7 +30,8 @@ class Operation:
         self.serial = serial  # in the order of submission
         self.accesses: list[MemoryAccess] = []  # known once it has ended
         self.parent: Operation | None = None  # the conditional node whose body it is in
-        self.polls = False
+        self.polls = isinstance(work, ValueWait)
+        self.value = work.value if isinstance(work, ValueWrite) else None
         self.needs_footprint = False
 
     def follows(self, other: Operation) -> bool:

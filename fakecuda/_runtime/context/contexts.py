@@ -80,6 +80,7 @@ class Context(Handled):
                 other.arena.visibility.show(self, self.space)
                 self.arena.visibility.show(other, other.space)
             state.host_arena.visibility.show(self, self.space)
+            device.mapped_memory.show(self, self.space)
             state.contexts.add(self)
             device.publish_usage()
             if is_primary:
@@ -234,7 +235,7 @@ class Context(Handled):
         self.destroyed = True
         self.fault = self.error = CudaError(Code.CONTEXT_IS_DESTROYED)
         for allocation in state.allocations.all():
-            if allocation.context is self and allocation not in spared:
+            if allocation.context is self and allocation not in spared and not allocation.is_mapped:
                 allocating.release(allocation)
         for stream in list(self.streams.values()):
             stream.destroy()
@@ -243,6 +244,7 @@ class Context(Handled):
             handles.remove(self)
         with scheduler.lock:
             state.host_arena.visibility.hide(self)
+            self.device.mapped_memory.hide(self)
             state.contexts.discard(self)
             for other in list(state.contexts):
                 other.arena.visibility.hide(self)

@@ -14,6 +14,7 @@ from fakecuda._hardware.cards import parse_bus_id
 from fakecuda._hardware.visibility import device_uuid, visible_devices
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory.graph_memory import GraphMemory
+from fakecuda._runtime.memory.layout import Visibility
 from fakecuda._runtime.state import state
 from fakecuda._settings import SettingError, check_environment, settings
 
@@ -43,6 +44,7 @@ class Device:
         self.chosen_pool: Pool | None = None
         self.notifications: set[int] = set()  # the handles of the callbacks that the program has registered
         self.graph_memory = GraphMemory()
+        self.mapped_memory = Visibility()  # the mappings that the program has given it access to
 
     @property
     def profile(self) -> DeviceProfile:

@@ -16,6 +16,7 @@ class Feature(enum.Enum):
 
     MANAGED_MEMORY = "managed memory"
     MEMORY_POOLS_SUPPORTED = "stream-ordered allocation"
+    VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = "virtual memory management"
     COOPERATIVE_LAUNCH = "cooperative launch"
     READ_ONLY_HOST_REGISTER_SUPPORTED = "read-only registration of host memory"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from fakecuda._hardware import round_up
 from fakecuda._runtime.context.contexts import Context
@@ -17,7 +17,13 @@ from fakecuda._runtime.graphs.graph import Node, Operation, Ownership
 from fakecuda._runtime.memory.allocating import collect
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.memory.layout import ALIGNMENT
-from fakecuda._runtime.memory.locations import AccessDescription, accessible_devices
+from fakecuda._runtime.memory.locations import (
+    AccessDescription,
+    AccessFlags,
+    Location,
+    LocationType,
+    accessible_devices,
+)
 from fakecuda._runtime.memory.pools import AllocationType, PoolProperties, SharedArena
 from fakecuda._runtime.state import scheduler, state
 
@@ -133,14 +139,20 @@ class GraphAllocation:
             self.device.charge(-self.cost)
 
 
+def _location(device: Device) -> Location:
+    return Location(LocationType.DEVICE, device.ordinal)
+
+
 class AllocateOperation(Operation):
     node_type = NodeType.MEM_ALLOC
 
     def __init__(self, allocation: GraphAllocation) -> None:
         self.allocation = allocation
+        self.properties = PoolProperties(AllocationType.PINNED, _location(allocation.device))
+        self.access = [AccessDescription(_location(peer), AccessFlags.READ_WRITE) for peer in allocation.peers]
 
     @classmethod
-    def described(cls, properties: PoolProperties, size: int, access: Iterable[AccessDescription]) -> AllocateOperation:
+    def described(cls, properties: PoolProperties, size: int, access: list[AccessDescription]) -> AllocateOperation:
         """For a node that the program adds itself."""
         if properties.allocation_type != AllocationType.PINNED:
             raise invalid_value("the type of a graph's allocation must be pinned")
@@ -151,7 +163,9 @@ class AllocateOperation(Operation):
             raise invalid_value("a graph's allocation cannot have 0 bytes")
         if not all((peers := accessible_devices(access)).values()):
             raise not_supported("a graph's allocation can only grant access")
-        return cls(GraphAllocation(context, size, peers))
+        operation = cls(GraphAllocation(context, size, peers))
+        operation.properties, operation.access = properties, access
+        return operation
 
     def attach(self, node: Node) -> None:
         _check_not_a_child(node)
@@ -199,6 +213,7 @@ class Footprint:
         self._freed_for_others = [allocation for allocation in freed if allocation not in own]
         own_memory = {allocation.addresses.memory for allocation in own}
         self._users = {memory: each for each in operations for memory in each.memory if memory not in own_memory}
+        self._users_of_mappings = [each for each in operations if any(memory.is_mapped for memory in each.memory)]
 
     def upload(self) -> None:
         needed: Counter[Device] = Counter()
@@ -219,8 +234,10 @@ class Footprint:
         if not frees_first and any(allocation.is_live for allocation in self._lasting):
             raise invalid_value("memory that the graph's last launch allocated has not been freed")
         for memory, user in self._users.items():
-            if memory.freed:
+            if memory.freed and not memory.is_mapped:
                 raise invalid_value(f"the graph has a {user} that uses {memory}, which has been freed")
+        for user in self._users_of_mappings:
+            user.check_mappings()
         for allocation in self._freed_for_others:
             allocation.check_live()
         self.upload()

@@ -22,6 +22,7 @@ class NodeType(enum.Enum):
     EVENT_RECORD = 7
     MEM_ALLOC = 10
     MEM_FREE = 11
+    BATCH_MEM_OP = 12
     CONDITIONAL = 13
 
     def __str__(self) -> str:

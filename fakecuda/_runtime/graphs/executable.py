@@ -124,7 +124,8 @@ class Executable(Handled):
         except Mismatch:
             if operation.graphs:
                 raise
-            detail = "a node must keep its devices, a memset with rows its shape, and a copy its direction and one row"
+            detail = "a node must keep its devices, a memset with rows its shape, a copy its direction and one row, "
+            detail += "and a batch the types of its operations"
             raise invalid_value(detail) from None
 
     def update(self, source: Graph) -> None:

@@ -41,7 +41,13 @@ class Operation:
     graphs: Sequence[Graph] = ()
     memory: Sequence[Allocation] = ()  # what it is known to use
     defect: str | None = None  # a mistake that a capture lets through, and instantiation does not
-    description: Any = None  # the façade's own record of the parameters
+    _lent: Mapping[str, Any] = {}
+
+    def lend(self, name: str, make: Callable[[], Any]) -> Any:
+        """An array that the program is given a pointer into, and that must last as long as these parameters."""
+        if name not in self._lent:
+            self._lent = {**self._lent, name: make()}
+        return self._lent[name]
 
     def submit(self, stream: Stream) -> None:
         pass
@@ -49,6 +55,9 @@ class Operation:
     def prepare(self, lanes: Lanes, context: Context) -> Submit:
         """What submits it as it is now, whatever changes later."""
         return self.submit
+
+    def check_mappings(self) -> None:
+        """Before a launch, if some of its `memory` was a mapping: the program may have mapped other memory there."""
 
     def clone(self) -> Operation:
         return self

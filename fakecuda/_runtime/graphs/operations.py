@@ -3,36 +3,46 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value
 from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.errors import invalid_value, not_supported
+from fakecuda._runtime.graphs.descriptions import CopyDescription, FillDescription
 from fakecuda._runtime.graphs.edges import NodeType
 from fakecuda._runtime.graphs.graph import Graph, Node, Operation, Ownership, Submit
 from fakecuda._runtime.graphs.lanes import Lanes, Plan
-from fakecuda._runtime.memory.allocations import Allocation, Kind
-from fakecuda._runtime.memory.spans import PitchedPointer, Span
+from fakecuda._runtime.memory.allocations import Allocation, Kind, require
+from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.memory.transfers import Copy, Fill, check_ends
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
 from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.streams.values import Step
 from fakecuda._runtime.streams.work import Work
+
+
+def _check_mappings(work: Work, memory: Sequence[Allocation]) -> None:
+    for writes, spans in ((False, work.reads), (True, work.writes)):
+        for span in spans:
+            if any(each.is_mapped and span.overlaps(Span(each.address, each.size)) for each in memory):
+                require(span, writes)
 
 
 class WorkOperation(Operation):
     """Runs a fresh copy of `work`, which is itself never submitted."""
 
-    def __init__(self, work: Work, description: Any = None) -> None:
+    def __init__(self, work: Work) -> None:
         self.work = work
-        self.description = description
 
     def submit(self, stream: Stream) -> None:
         stream.submit(copy.copy(self.work), may_block=False)
+
+    def check_mappings(self) -> None:
+        _check_mappings(self.work, self.memory)
 
     def __str__(self) -> str:
         return self.work.name
@@ -70,7 +80,7 @@ class KernelOperation(WorkOperation):
         if isinstance(work, KernelLaunch) and cooperative != work.cooperative:
             work = KernelLaunch(work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative)
         changed = KernelOperation(work, attributes)
-        changed.description = self.description
+        changed._lent = self._lent
         return changed
 
     def replacing(self, old: Operation) -> KernelOperation:
@@ -91,20 +101,23 @@ def _has_rows(span: Span) -> bool:
 class CopyOperation(WorkOperation):
     node_type = NodeType.MEMCPY
 
-    def __init__(self, work: Copy, description: Any = None) -> None:
-        super().__init__(work, description)
+    def __init__(self, work: Copy, description: CopyDescription | None = None) -> None:
+        super().__init__(work)
+        self.description = description or CopyDescription.of(work.destination, work.source, work.direction)
         ends = work.destination_allocation, work.source_allocation
         self.memory = [end for end in ends if end is not None]
         self.is_pageable = None in ends
         self.destination_device, self.source_device = map(_owner, ends)
 
     @classmethod
-    def described(cls, destination: Span, source: Span, direction: int, description: Any) -> CopyOperation:
+    def described(
+        cls, destination: Span, source: Span, direction: int, description: CopyDescription | None = None
+    ) -> CopyOperation:
         """For a node that the program adds or changes itself."""
         if not source.size:
             raise invalid_value("a copy node cannot be empty")
         check_ends(destination, source, direction)
-        return cls(Copy(destination, source), description)
+        return cls(Copy(destination, source, direction=direction), description)
 
     def can_update(self, old: Operation) -> bool:
         assert isinstance(old, CopyOperation)
@@ -115,16 +128,18 @@ class CopyOperation(WorkOperation):
 class FillOperation(WorkOperation):
     node_type = NodeType.MEMSET
 
-    def __init__(self, work: Fill, description: Any = None) -> None:
-        super().__init__(work, description)
+    def __init__(self, work: Fill, description: FillDescription | None = None) -> None:
+        super().__init__(work)
+        self.description = description or FillDescription.of(work)
         self.memory = [work.allocation]
 
     @classmethod
-    def described(cls, rows: PitchedPointer, width: int, value: int, size: int, description: Any) -> FillOperation:
-        """For a node that the program adds or changes itself. `width` counts elements of `size` bytes."""
-        if size not in (1, 2, 4) or not (width and rows.height):
+    def described(cls, description: FillDescription) -> FillOperation:
+        """For a node that the program adds or changes itself."""
+        address, pitch, value, size, width, height = description
+        if size not in (1, 2, 4) or not (width and height):
             raise invalid_value("a memset node needs elements of 1, 2 or 4 bytes, a width and a height")
-        span = Span.box(rows.address, width * size, rows.height, rows.pitch)
+        span = Span.box(address, width * size, height, pitch)
         return cls(Fill(span, value % 256**size, size), description)
 
     def can_update(self, old: Operation) -> bool:
@@ -146,6 +161,29 @@ class StrayFillOperation(Operation):
 
 class HostOperation(WorkOperation):
     node_type = NodeType.HOST
+
+
+class BatchOperation(Operation):
+    """Waits for values and writes of them."""
+
+    node_type = NodeType.BATCH_MEM_OP
+
+    def __init__(self, context: Context, steps: Sequence[Step]) -> None:
+        self.context, self.steps = context, steps
+        self._work = [work for step in steps if (work := step.work()) is not None]
+        self.memory = [work.allocation for work in self._work]
+
+    def submit(self, stream: Stream) -> None:
+        for work in self._work:
+            stream.submit(copy.copy(work))
+
+    def check_mappings(self) -> None:
+        for work in self._work:
+            _check_mappings(work, [work.allocation])
+
+    def can_update(self, old: Operation) -> bool:
+        assert isinstance(old, BatchOperation)
+        return [step.type for step in self.steps] == [step.type for step in old.steps]
 
 
 def operation_of(work: Work, stream: Stream) -> Operation:

@@ -7,10 +7,7 @@ a slot for each place where an allocation can start, which says whether a handle
 
 from __future__ import annotations
 
-import ctypes
-import functools
 import itertools
-import mmap
 import os
 import struct
 import weakref
@@ -23,6 +20,7 @@ from fakecuda._runtime.ipc.files import Handle, SharedFile, read_handle, reporti
 from fakecuda._runtime.memory import allocating, host_access
 from fakecuda._runtime.memory.allocations import Allocation, Kind, Sharing, find
 from fakecuda._runtime.memory.layout import ALIGNMENT, PAGE
+from fakecuda._runtime.memory.remapping import replace_pages
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.state import observers, scheduler, state
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
@@ -33,7 +31,6 @@ LAZY_ENABLE_PEER_ACCESS = 1
 _KIND = b"device memory"
 _SLOT = struct.Struct("<QQ")  # an exported allocation's serial number and size, or zeros
 _SLOTS_BYTES = PAGE // ALIGNMENT * _SLOT.size
-_MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
 _PAUSE = 0.0005  # seconds
 _serials = itertools.count(1)
 _exported_blocks: weakref.WeakKeyDictionary[Any, SharedFile] = weakref.WeakKeyDictionary()  # by `Allocation.pages`
@@ -42,22 +39,6 @@ _imported_blocks: dict[tuple[Context, bytes], _ImportedBlock] = {}  # by the fil
 
 def _slot_position(file: SharedFile, offset: int) -> int:
     return file.size - _SLOTS_BYTES + offset // ALIGNMENT * _SLOT.size
-
-
-@functools.cache
-def _mmap() -> Any:
-    """Python's own cannot choose the address."""
-    kinds = ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_long
-    return ctypes.CFUNCTYPE(ctypes.c_size_t, *kinds, use_errno=True)(("mmap", ctypes.CDLL(None)))
-
-
-def _replace_pages(address: int, size: int, file: SharedFile | None) -> None:
-    """By the file's, or by zeros of this process's own."""
-    flags = mmap.MAP_SHARED if file else mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
-    access = mmap.PROT_READ | mmap.PROT_WRITE
-    if _mmap()(address, size, access, flags | _MAP_FIXED, file.descriptor if file else -1, 0) != address:
-        raise CudaError(Code.OUT_OF_MEMORY, f"the host cannot map {size} bytes: {os.strerror(ctypes.get_errno())}")
-    host_access.protect(address, size)
 
 
 class _Export(Sharing):
@@ -123,7 +104,7 @@ def _move_to_file(allocation: Allocation) -> SharedFile:
             # A vast array that is used sparsely must stay sparse.
             if page.view("u8").any() and os.pwrite(file.descriptor, page.data, offset) != PAGE:
                 raise CudaError(Code.OUT_OF_MEMORY, f"the host has no room to share {allocation}")
-    _replace_pages(start, size, file)
+    replace_pages(start, size, file.descriptor)
     return file
 
 
@@ -134,7 +115,7 @@ class _ImportedBlock:
         self.address, self.pages = self.layout.place(self.size, zeroed=True)
         self.allocations: dict[int, Allocation] = {}  # by offset
         try:
-            _replace_pages(self.address, self.size, file)
+            replace_pages(self.address, self.size, file.descriptor)
         except CudaError:
             self.layout.release(self.address, self.size)
             raise
@@ -142,7 +123,7 @@ class _ImportedBlock:
 
     def close(self) -> None:
         del _imported_blocks[self.key]
-        _replace_pages(self.address, self.size, None)  # the layout may use them again
+        replace_pages(self.address, self.size)  # the layout may use them again
         self.layout.release(self.address, self.size)
 
 

@@ -103,7 +103,7 @@ def register(context: Context, address: int, size: int, flags: int = 0, owner: o
         require_feature(context.device.profile, Feature.READ_ONLY_HOST_REGISTER_SUPPORTED)
     check_accessible(address, size, writable)
     allocation = Allocation(context, Kind.REGISTERED, address, size, flags, None)
-    allocation.pages = owner
+    allocation.pages, allocation.is_read_only = owner, not writable
     with scheduler.lock:
         other = state.allocations.at_or_before(address + size - 1)
         if other is not None and other.address + other.size > address:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
-from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory.layout import PAGE, Layout
 from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.state import state
@@ -45,6 +45,8 @@ class Allocation:
     advice: Advised | None = None  # for managed memory
     sharing: Sharing | None = None
     freed = False
+    is_read_only = False
+    is_mapped = False  # by the program, at addresses that it reserved
     syncs_memops: bool | None = None  # whether a synchronous copy or memset always makes the host wait; None until set
     cost = 0  # what it takes from the device's free memory
 
@@ -61,6 +63,13 @@ class Allocation:
     def serial(self) -> int:
         """Unlike its address, no other allocation of the process ever has it."""
         return state.handles.new_number()
+
+    def check_span(self, span: Span, writes: bool = False) -> None:
+        """Of one that starts in it."""
+        if (excess := span.address + span.extent - self.address - self.size) > 0:
+            raise StraySpan(span, f"{span.extent} bytes at {span.address:#x} end {excess} bytes past {self}")
+        if writes and self.is_read_only:
+            raise invalid_value(f"{self} is read-only")
 
     def __str__(self) -> str:
         return f"the {self.size}-byte {self.label or self.kind.value + ' allocation'} at {self.address:#x}"
@@ -80,19 +89,18 @@ def find(address: int) -> Allocation | None:
     return allocation if allocation is not None and address < allocation.address + allocation.size else None
 
 
-def locate(span: Span) -> Allocation | None:
+def locate(span: Span, writes: bool = False) -> Allocation | None:
     """The allocation that holds a span, or None for pageable host memory."""
-    allocation = find(span.address)
-    if allocation is None and span.address // PAGE in state.allocations.device_pages:
+    if (allocation := find(span.address)) is not None:
+        allocation.check_span(span, writes)
+    elif span.address // PAGE in state.allocations.device_pages or state.allocations.reservation_at(span.address):
         raise _in_no_allocation(span)
-    if allocation is not None and (excess := span.address + span.extent - allocation.address - allocation.size) > 0:
-        raise StraySpan(span, f"{span.extent} bytes at {span.address:#x} end {excess} bytes past {allocation}")
     return allocation
 
 
-def require(span: Span) -> Allocation:
+def require(span: Span, writes: bool = False) -> Allocation:
     """The allocation that holds a span, which must be memory that the device can reach."""
-    allocation = locate(span)
+    allocation = locate(span, writes)
     if allocation is None:
         raise _in_no_allocation(span)
     return allocation

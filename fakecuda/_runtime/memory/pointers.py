@@ -66,6 +66,8 @@ def allocation_to_free(address: int, kinds: tuple[Kind, ...]) -> Allocation:
         raise invalid_value(f"{address:#x} is not the start of an allocation; it is in {allocation}")
     if allocation.sharing is not None and allocation.sharing.is_imported:
         raise invalid_value(f"{allocation} is another process's: use cudaIpcCloseMemHandle or cuIpcCloseMemHandle")
+    if allocation.is_mapped:
+        raise invalid_value(f"{allocation} is a mapping, which cuMemUnmap removes")
     if allocation.kind not in kinds:
         raise invalid_value(f"{allocation} is freed with {_FREED_BY[allocation.kind]}")
     return allocation

@@ -272,13 +272,17 @@ class _Free(Work):
         return Progress.DONE
 
 
+def check_handle_types(handle_types: int) -> None:
+    if handle_types == _FABRIC:
+        raise unsupported("fabric handles")
+    if handle_types & ~_POSIX_FILE_DESCRIPTOR:
+        raise invalid_value("the type of handle is not one of Linux")
+
+
 def create_pool(properties: PoolProperties) -> Pool:
     refuse_unsafe_call()
     device = properties.device()
-    if properties.handle_types == _FABRIC:
-        raise unsupported("fabric handles")
-    if properties.handle_types & ~_POSIX_FILE_DESCRIPTOR:
-        raise invalid_value("the type of handle is not one of Linux")
+    check_handle_types(properties.handle_types)
     return Pool(device, properties.max_size)
 
 

@@ -10,6 +10,7 @@ from fakecuda._runtime.memory.layout import PAGE
 
 if TYPE_CHECKING:
     from fakecuda._runtime.memory.allocations import Allocation
+    from fakecuda._runtime.memory.virtual import Reservation
     from fakecuda._runtime.streams.scheduler import Scheduler
 
 
@@ -18,6 +19,7 @@ class Registry:
         self._scheduler = scheduler
         self._addresses: list[int] = []
         self._by_address: dict[int, Allocation] = {}
+        self.reservations: list[Reservation] = []  # of addresses to map memory at, sorted
         self.host_visible_count = 0
         self.unreleased: list[Allocation] = []  # freed by a finaliser that interrupted the runtime's own code
         self.staged_bytes = 0  # of pageable memory, which queued copies have read already
@@ -45,6 +47,14 @@ class Registry:
         with self._scheduler.lock:
             index = bisect.bisect(self._addresses, address)
             return self._by_address[self._addresses[index - 1]] if index else None
+
+    def reservation_at(self, address: int) -> Reservation | None:
+        if not self.reservations:
+            return None
+        with self._scheduler.lock:
+            index = bisect.bisect(self.reservations, address, key=lambda each: each.address)
+            before = self.reservations[index - 1] if index else None
+        return before if before is not None and address < before.address + before.size else None
 
     def all(self) -> list[Allocation]:
         with self._scheduler.lock:

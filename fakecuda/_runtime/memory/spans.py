@@ -57,6 +57,10 @@ class Span(NamedTuple):
             return self.width
         return self.size and self.width + sum((count - 1) * stride for count, stride in self.axes)
 
+    def overlaps(self, other: Span) -> bool:
+        """Whether their extents do."""
+        return self.address - other.extent < other.address < self.address + self.extent
+
     def view(self) -> NDArray[np.uint8]:
         """The bytes themselves. The caller keeps them mapped."""
         interface = {

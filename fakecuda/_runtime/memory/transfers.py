@@ -9,7 +9,6 @@ import numpy as np
 
 from fakecuda._executor.memory.copying import move
 from fakecuda._runtime.errors import invalid_value
-from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
 from fakecuda._runtime.memory.allocations import Allocation, Kind, StraySpan, locate, require
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.memory.spans import Span
@@ -58,12 +57,13 @@ class Copy(Work):
     name = "copy"
     is_kernel = False
 
-    def __init__(self, destination: Span, source: Span, owner: object = None) -> None:
+    def __init__(
+        self, destination: Span, source: Span, owner: object = None, direction: int = Direction.DEFAULT
+    ) -> None:
         _check_shape(destination)
         _check_shape(source)
-        self.destination, self.source = destination, source
-        self.destination_allocation, self.source_allocation = locate(destination), locate(source)
-        _check_writable(self.destination_allocation)
+        self.destination, self.source, self.direction = destination, source, direction
+        self.destination_allocation, self.source_allocation = locate(destination, writes=True), locate(source)
         self.reads, self.writes = (source,), (destination,)
         if self.destination_allocation is None or self.source_allocation is None:
             self.held = (owner,)  # holding a pool's page-locked block would hide that it is lent again too early
@@ -97,8 +97,7 @@ class Fill(Work):
         _check_shape(span)
         if any(number % element_size for number in (span.address, *(s for count, s in span.axes if count > 1))):
             raise invalid_value(f"the address {span.address:#x} and the pitch must be multiples of {element_size}")
-        self.allocation = require(span)
-        _check_writable(self.allocation)
+        self.allocation = require(span, writes=True)
         self.span, self.value, self.element_size = span, value, element_size
         self.writes = (span,)
 
@@ -120,11 +119,6 @@ def _check_shape(span: Span) -> None:
         inner += (count - 1) * stride
 
 
-def _check_writable(allocation: Allocation | None) -> None:
-    if allocation is not None and allocation.kind is Kind.REGISTERED and allocation.flags & REGISTER_READ_ONLY:
-        raise invalid_value(f"{allocation} is read-only")
-
-
 def _is_on_host(allocation: Allocation | None) -> bool:
     return allocation is None or allocation.kind in (Kind.PINNED, Kind.REGISTERED)
 
@@ -138,7 +132,7 @@ def _returns_early(stream: Stream, end: Allocation | None) -> bool:
     return end is not None and end.is_on_device and not (end.syncs_memops or stream.context.flags & SYNC_MEMOPS)
 
 
-def _refuse_freed(stream: Stream, *ends: Allocation | None) -> None:
+def refuse_freed(stream: Stream, *ends: Allocation | None) -> None:
     """Memory stays in the registry while its free is queued, and a graph's while the graph has its addresses."""
     for end in ends:
         if end is not None and end.freed and stream.capture is None:
@@ -163,9 +157,9 @@ def copy(
     if not source.size:
         return
     check_ends(destination, source, direction)
-    work = Copy(destination, source, owner)
+    work = Copy(destination, source, owner, direction)
     target, origin = work.destination_allocation, work.source_allocation
-    _refuse_freed(stream, target, origin)
+    refuse_freed(stream, target, origin)
     if stream.capture is not None:
         waits = False
     elif asynchronous:
@@ -177,7 +171,7 @@ def copy(
     else:
         waits = not (_returns_early(stream, target) and _returns_early(stream, origin))
     # In the default stream, a copy is also in the default streams of the contexts whose device memory it names.
-    owners = {end.context: None for end in (target, origin) if end is not None and _is_on_device(end)}
+    owners = {end.context: None for end in (target, origin) if end and _is_on_device(end) and not end.is_mapped}
     others = [owner.default_stream for owner in owners if stream.is_default and owner is not stream.context]
     for other in others:
         stream.wait_stream(other)
@@ -214,7 +208,7 @@ def fill(stream: Stream, span: Span, value: int, element_size: int = 1, *, async
             raise
         stream.capture.add_stray_fill(stream, error.detail)
         return
-    _refuse_freed(stream, work.allocation)
+    refuse_freed(stream, work.allocation)
     stream.submit(work)
     if not (asynchronous or _returns_early(stream, work.allocation) or stream.capture):
         stream.wait_until_idle()

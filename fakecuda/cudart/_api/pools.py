@@ -8,11 +8,18 @@ from typing import Any
 from fakecuda import _runtime as rt
 from fakecuda._abi import Pointer, Struct, Variant
 from fakecuda._cuda_abi.memory import null_on_failure, read_location
+from fakecuda._cuda_abi.pools import (
+    create_pool,
+    device_at,
+    get_pool_attribute,
+    pool_device,
+    read_access,
+    read_number,
+    set_pool_attribute,
+)
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import invalid_value, member
 from fakecuda._runtime.memory import pools, stream_ordered
-from fakecuda._runtime.memory.locations import AccessDescription, Location, LocationType
-from fakecuda._runtime.memory.pools import Pool, PoolAttribute, PoolProperties
+from fakecuda._runtime.memory.pools import Pool
 from fakecuda.cudart._handles import find_stream, stream_for_work
 from fakecuda.cudart._library import api
 
@@ -38,30 +45,9 @@ def cudaFreeAsync(devPtr: int, hStream: int) -> None:
     stream_ordered.free_async(find_stream(hStream), devPtr)
 
 
-def _device(ordinal: int) -> rt.Device:
-    return Location(LocationType.DEVICE, ordinal).allocating_device()
-
-
-def _device_at(location: Struct, allocation_type: int) -> rt.Device:
-    return PoolProperties(allocation_type, read_location(location)).device()
-
-
-def read_properties(properties: Struct) -> PoolProperties:
-    location = read_location(properties.location)
-    return PoolProperties(properties.allocType, location, properties.handleTypes, properties.maxSize)
-
-
-def read_access(descriptions: Pointer, count: int) -> list[AccessDescription]:
-    if count and not descriptions:
-        raise invalid_value("the array of access descriptions is null")
-    return [AccessDescription(read_location(each.location), each.flags) for each in descriptions.read(count)]
-
-
 @api
 def cudaMemPoolCreate(poolProps: Struct) -> int:
-    if any(poolProps.reserved):
-        raise invalid_value("the reserved bytes are not zero")
-    return pools.create_pool(read_properties(poolProps)).handle
+    return create_pool(poolProps)
 
 
 @api
@@ -76,27 +62,27 @@ def cudaDeviceGetDefaultMemPool(device: int) -> int:
 
 @api
 def cudaDeviceGetMemPool(device: int) -> int:
-    return pools.current_pool(_device(device)).handle
+    return pools.current_pool(pool_device(device)).handle
 
 
 @api
 def cudaDeviceSetMemPool(device: int, memPool: int) -> None:
-    pools.choose_pool(_device(device), by_handle(Pool, memPool))
+    pools.choose_pool(pool_device(device), by_handle(Pool, memPool))
 
 
 @api
 def cudaMemGetDefaultMemPool(location: Struct, typename: int) -> int:
-    return pools.default_pool(_device_at(location, typename)).handle
+    return pools.default_pool(device_at(location, typename)).handle
 
 
 @api
 def cudaMemGetMemPool(location: Struct, typename: int) -> int:
-    return pools.current_pool(_device_at(location, typename)).handle
+    return pools.current_pool(device_at(location, typename)).handle
 
 
 @api
 def cudaMemSetMemPool(location: Struct, typename: int, memPool: int) -> None:
-    pools.choose_pool(_device_at(location, typename), by_handle(Pool, memPool))
+    pools.choose_pool(device_at(location, typename), by_handle(Pool, memPool))
 
 
 @api
@@ -104,26 +90,14 @@ def cudaMemPoolTrimTo(memPool: int, minBytesToKeep: int) -> None:
     by_handle(Pool, memPool).trim_to(minBytesToKeep)
 
 
-def _type_of(attribute: PoolAttribute) -> Any:
-    return ctypes.c_int if attribute.is_switch else ctypes.c_uint64
-
-
 @api
 def cudaMemPoolGetAttribute(memPool: int, attr: int) -> Any:
-    attribute = member(PoolAttribute, attr)
-    return _type_of(attribute)(by_handle(Pool, memPool).attribute(attribute))
+    return get_pool_attribute(memPool, attr)
 
 
 @api
 def cudaMemPoolSetAttribute(memPool: int, attr: int, value: Variant) -> None:
-    attribute = member(PoolAttribute, attr)
-    by_handle(Pool, memPool).set_attribute(attribute, _read(value, _type_of(attribute)))
-
-
-def _read(address: int, ctype: Any) -> int:
-    if not address:
-        raise invalid_value("value is null")
-    return int(ctype.from_address(address).value)
+    set_pool_attribute(memPool, attr, value)
 
 
 @api
@@ -143,7 +117,7 @@ def cudaDeviceGetGraphMemAttribute(device: int, attr: Any) -> Any:
 
 @api
 def cudaDeviceSetGraphMemAttribute(device: int, attr: Any, value: Variant) -> None:
-    rt.device(device).graph_memory.set_attribute(attr, _read(value, ctypes.c_uint64))
+    rt.device(device).graph_memory.set_attribute(attr, read_number(value))
 
 
 @api

@@ -7,12 +7,12 @@ from typing import Any
 
 from fakecuda._abi import OptionalOutput, Struct, needs
 from fakecuda._cuda_abi.checks import check_member
+from fakecuda._cuda_abi.views import describe_view, read_view
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.textures import arrays
 from fakecuda._runtime.textures import objects as textures
 from fakecuda._runtime.textures.arrays import find_array, find_mipmapped_array
-from fakecuda._runtime.textures.views import ViewDescription
 from fakecuda.cudart import _contexts, _formats
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
@@ -82,17 +82,12 @@ def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler
     return sampler
 
 
-def _view(view: Struct) -> ViewDescription:
-    levels, layers = (view.firstMipmapLevel, view.lastMipmapLevel), (view.firstLayer, view.lastLayer)
-    return ViewDescription(view.format, (view.width, view.height, view.depth), levels, layers)
-
-
 @api
 def cudaCreateTextureObject(pResDesc: Struct, pTexDesc: Struct | None, pResViewDesc: Struct | None) -> int:
     resource = _resource(pResDesc)
     if pTexDesc is None:
         raise CudaError(Code.INVALID_HANDLE, "pTexDesc is null")
-    view = None if pResViewDesc is None else _view(pResViewDesc)
+    view = read_view(pResViewDesc)
     sampler = _sampler(pTexDesc, textures.format_seen(resource, view))
     return textures.Texture(_contexts.usable_context(), resource, sampler, view).handle
 
@@ -117,11 +112,7 @@ def cudaGetTextureObjectTextureDesc(texObject: int) -> Any:
 
 @api
 def cudaGetTextureObjectResourceViewDesc(texObject: int) -> OptionalOutput:
-    asked = by_handle(textures.Texture, texObject).view_description or ViewDescription()
-    view = types.cudaResourceViewDesc(format=asked.format)
-    view.width, view.height, view.depth = asked.extent
-    (view.firstMipmapLevel, view.lastMipmapLevel), (view.firstLayer, view.lastLayer) = asked.levels, asked.layers
-    return view
+    return describe_view(by_handle(textures.Texture, texObject), types.cudaResourceViewDesc)
 
 
 @api

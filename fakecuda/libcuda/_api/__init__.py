@@ -4,12 +4,14 @@ An older version with parameters of its own has a function of its own, such as `
 """
 
 from fakecuda.libcuda._api import (  # noqa: F401
+    arrays,
     contexts,
     copies,
     devices,
     entry_points,
     events,
     functions,
+    graphs,
     ipc,
     launches,
     libraries,
@@ -19,5 +21,8 @@ from fakecuda.libcuda._api import (  # noqa: F401
     modules,
     pointers,
     pools,
+    stream_values,
     streams,
+    textures,
+    virtual_memory,
 )

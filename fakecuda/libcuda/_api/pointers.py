@@ -11,9 +11,9 @@ from fakecuda._cuda_abi.checks import check_member
 from fakecuda._runtime import Code, CudaError, invalid_value
 from fakecuda._runtime.errors import unsupported
 from fakecuda._runtime.ipc.memory import can_export
-from fakecuda._runtime.memory.allocating import REGISTER_READ_ONLY
 from fakecuda._runtime.memory.locations import NOWHERE, AccessFlags
 from fakecuda._runtime.memory.pointers import ON_HOST, allocation_at
+from fakecuda._runtime.memory.virtual import MappedMemory
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
 
@@ -39,8 +39,7 @@ def _typed(name: str, value: int) -> Any:
 
 def _attributes(allocation: rt.Allocation, address: int) -> dict[str, int]:
     """Those that are left out are 0."""
-    is_read_only = allocation.kind is rt.Kind.REGISTERED and allocation.flags & REGISTER_READ_ONLY
-    return {
+    attributes = {
         "CONTEXT": 0 if allocation.pool else allocation.context.handle,
         "MEMORY_TYPE": _HOST_MEMORY if allocation.kind in ON_HOST else _DEVICE_MEMORY,
         "DEVICE_POINTER": address,
@@ -55,12 +54,22 @@ def _attributes(allocation: rt.Allocation, address: int) -> dict[str, int]:
         "RANGE_START_ADDR": allocation.address,
         "RANGE_SIZE": allocation.size,
         "MAPPED": 1,
-        "ACCESS_FLAGS": AccessFlags.READ if is_read_only else AccessFlags.READ_WRITE,
+        "ACCESS_FLAGS": AccessFlags.READ if allocation.is_read_only else AccessFlags.READ_WRITE,
         "MEMPOOL_HANDLE": allocation.pool.handle if allocation.pool else 0,
         "MAPPING_SIZE": allocation.size,
         "MAPPING_BASE_ADDR": allocation.address,
         "MEMORY_BLOCK_ID": allocation.serial,
     }
+    if isinstance(allocation, MappedMemory):
+        attributes |= {
+            "CONTEXT": 0,
+            "RANGE_START_ADDR": allocation.reservation.address,
+            "RANGE_SIZE": allocation.reservation.size,
+            "ALLOWED_HANDLE_TYPES": allocation.physical.properties.handle_types,
+            "ACCESS_FLAGS": allocation.access.get(rt.current_device(), AccessFlags.NONE),
+            "MEMORY_BLOCK_ID": allocation.physical.handle,
+        }
+    return attributes
 
 
 @api

@@ -1,4 +1,4 @@
-"""Stream-ordered allocation and its pools."""
+"""Stream-ordered allocation, its pools, and the memory that graphs own."""
 
 from __future__ import annotations
 
@@ -6,30 +6,53 @@ import ctypes
 from typing import Any
 
 from fakecuda import _runtime as rt
-from fakecuda._abi import InOut, Variant
+from fakecuda._abi import Pointer, Struct, Variant
+from fakecuda._cuda_abi.memory import null_on_failure, read_location
+from fakecuda._cuda_abi.pools import (
+    create_pool,
+    device_at,
+    get_pool_attribute,
+    pool_device,
+    read_access,
+    read_number,
+    set_pool_attribute,
+)
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import Code, CudaError, invalid_value, member
 from fakecuda._runtime.memory import pools, stream_ordered
-from fakecuda._runtime.memory.pools import Pool, PoolAttribute
-from fakecuda._runtime.streams.capture_modes import exchange_capture_mode
+from fakecuda._runtime.memory.pools import Pool
 from fakecuda.libcuda._handles import find_stream, stream_for_work
 from fakecuda.libcuda._library import api
-from fakecuda.libcuda._types import types
+
+
+def _allocate(size: int, pool: Pool | None, handle: int) -> int:
+    stream = stream_for_work(handle)
+    with null_on_failure():
+        return stream_ordered.allocate_async(stream, size, pool)
 
 
 @api
 def cuMemAllocAsync(bytesize: int, hStream: int) -> int:
-    return stream_ordered.allocate_async(stream_for_work(hStream), bytesize, None)
+    return _allocate(bytesize, None, hStream)
 
 
 @api
 def cuMemAllocFromPoolAsync(bytesize: int, pool: int, hStream: int) -> int:
-    return stream_ordered.allocate_async(stream_for_work(hStream), bytesize, by_handle(Pool, pool))
+    return _allocate(bytesize, by_handle(Pool, pool), hStream)
 
 
 @api
 def cuMemFreeAsync(dptr: int, hStream: int) -> None:
     stream_ordered.free_async(find_stream(hStream), dptr)
+
+
+@api
+def cuMemPoolCreate(poolProps: Struct) -> int:
+    return create_pool(poolProps)
+
+
+@api
+def cuMemPoolDestroy(pool: int) -> None:
+    by_handle(Pool, pool).destroy()
 
 
 @api
@@ -39,40 +62,64 @@ def cuDeviceGetDefaultMemPool(dev: int) -> int:
 
 @api
 def cuDeviceGetMemPool(dev: int) -> int:
-    return pools.current_pool(rt.device(dev)).handle
+    return pools.current_pool(pool_device(dev)).handle
 
 
-def _type_of(attribute: PoolAttribute) -> Any:
-    return ctypes.c_int if attribute.is_switch else ctypes.c_uint64
+@api
+def cuDeviceSetMemPool(dev: int, pool: int) -> None:
+    pools.choose_pool(pool_device(dev), by_handle(Pool, pool))
+
+
+@api
+def cuMemGetDefaultMemPool(location: Struct, typename: int) -> int:
+    return pools.default_pool(device_at(location, typename)).handle
+
+
+@api
+def cuMemGetMemPool(location: Struct, typename: int) -> int:
+    return pools.current_pool(device_at(location, typename)).handle
+
+
+@api
+def cuMemSetMemPool(location: Struct, typename: int, pool: int) -> None:
+    pools.choose_pool(device_at(location, typename), by_handle(Pool, pool))
+
+
+@api
+def cuMemPoolTrimTo(pool: int, minBytesToKeep: int) -> None:
+    by_handle(Pool, pool).trim_to(minBytesToKeep)
 
 
 @api
 def cuMemPoolGetAttribute(pool: int, attr: int) -> Any:
-    attribute = member(PoolAttribute, attr)
-    return _type_of(attribute)(by_handle(Pool, pool).attribute(attribute))
+    return get_pool_attribute(pool, attr)
 
 
 @api
 def cuMemPoolSetAttribute(pool: int, attr: int, value: Variant) -> None:
-    attribute = member(PoolAttribute, attr)
-    if not value:
-        raise invalid_value("value is null")
-    by_handle(Pool, pool).set_attribute(attribute, _type_of(attribute).from_address(value).value)
+    set_pool_attribute(pool, attr, value)
 
 
 @api
-def cuThreadExchangeStreamCaptureMode(mode: InOut) -> int:
-    """cuda.core relaxes the mode while it sets a pool's attributes."""
-    return exchange_capture_mode(mode)
+def cuMemPoolSetAccess(pool: int, map: Pointer, count: int) -> None:
+    by_handle(Pool, pool).set_access(read_access(map, count))
 
 
 @api
-def cuStreamIsCapturing(hStream: int) -> int:
-    stream, statuses = find_stream(hStream), types.CUstreamCaptureStatus
-    if stream.blocking_captures():
-        raise CudaError(Code.STREAM_CAPTURE_IMPLICIT)
-    if stream.capture is None:
-        return int(statuses.CU_STREAM_CAPTURE_STATUS_NONE)
-    if stream.capture.is_invalidated:
-        return int(statuses.CU_STREAM_CAPTURE_STATUS_INVALIDATED)
-    return int(statuses.CU_STREAM_CAPTURE_STATUS_ACTIVE)
+def cuMemPoolGetAccess(memPool: int, location: Struct) -> int:
+    return by_handle(Pool, memPool).access(read_location(location))
+
+
+@api
+def cuDeviceGetGraphMemAttribute(device: int, attr: int) -> Any:
+    return ctypes.c_uint64(rt.device(device).graph_memory.attribute(attr))
+
+
+@api
+def cuDeviceSetGraphMemAttribute(device: int, attr: int, value: Variant) -> None:
+    rt.device(device).graph_memory.set_attribute(attr, read_number(value))
+
+
+@api
+def cuDeviceGraphMemTrim(device: int) -> None:
+    rt.device(device).graph_memory.trim()

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from fakecuda._abi import OptionalOutput, Struct
+from fakecuda._cuda_abi import nodes
 from fakecuda._runtime import by_handle
-from fakecuda._runtime.errors import CudaError
-from fakecuda._runtime.graphs import operations
 from fakecuda._runtime.graphs.executable import Executable, InstantiateFlags
-from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node, Operation
-from fakecuda._runtime.graphs.updates import Mismatch
+from fakecuda._runtime.graphs.graph import Graph, InvalidGraph, Node
 from fakecuda._runtime.state import handles
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._api.graphs import parameters
@@ -65,14 +63,7 @@ def cudaGraphLaunch(graphExec: int, stream: int) -> None:
 
 @api
 def cudaGraphExecUpdate(hGraphExec: int, hGraph: int) -> OptionalOutput:
-    try:
-        by_handle(Executable, hGraphExec).update(by_handle(Graph, hGraph))
-    except Mismatch as mismatch:
-        result = types.cudaGraphExecUpdateResultInfo(
-            result=mismatch.reason, errorNode=mismatch.node, errorFromNode=mismatch.dependency
-        )
-        raise CudaError(mismatch.code, outputs=(result,)) from None
-    return types.cudaGraphExecUpdateResultInfo()
+    return nodes.update(hGraphExec, hGraph, types.cudaGraphExecUpdateResultInfo)
 
 
 @api
@@ -85,64 +76,64 @@ def cudaGraphNodeSetEnabled(hGraphExec: int, hNode: int, isEnabled: int) -> None
     by_handle(Executable, hGraphExec).set_enabled(by_handle(Node, hNode), bool(isEnabled))
 
 
-def _set(executable: int, node: int, operation: Operation) -> None:
-    by_handle(Executable, executable).set_operation(by_handle(Node, node), operation)
-
-
 @api
 def cudaGraphExecNodeSetParams(graphExec: int, node: int, nodeParams: Struct) -> None:
-    _set(graphExec, node, parameters.operation_described(nodeParams))
+    nodes.change_in_executable(graphExec, node, nodes.operation_described(nodeParams, parameters.MAKERS))
 
 
 @api
 def cudaGraphExecKernelNodeSetParams(hGraphExec: int, node: int, pNodeParams: Struct) -> None:
-    _set(hGraphExec, node, parameters.kernel(pNodeParams))
+    nodes.change_in_executable(hGraphExec, node, parameters.kernel(pNodeParams))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParams(hGraphExec: int, node: int, pNodeParams: Struct) -> None:
-    _set(hGraphExec, node, parameters.box_copy(pNodeParams))
+    nodes.change_in_executable(hGraphExec, node, parameters.box_copy(pNodeParams))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec: int, node: int, dst: int, src: int, count: int, kind: int) -> None:
-    _set(hGraphExec, node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind)))
+    nodes.change_in_executable(hGraphExec, node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind)))
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParamsToSymbol(
     hGraphExec: int, node: int, symbol: int, src: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind)))
+    nodes.change_in_executable(
+        hGraphExec, node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind))
+    )
 
 
 @api
 def cudaGraphExecMemcpyNodeSetParamsFromSymbol(
     hGraphExec: int, node: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(hGraphExec, node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind)))
+    nodes.change_in_executable(
+        hGraphExec, node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind))
+    )
 
 
 @api
 def cudaGraphExecMemsetNodeSetParams(hGraphExec: int, node: int, pNodeParams: Struct) -> None:
-    _set(hGraphExec, node, parameters.fill(pNodeParams))
+    nodes.change_in_executable(hGraphExec, node, nodes.fill(pNodeParams))
 
 
 @api
 def cudaGraphExecHostNodeSetParams(hGraphExec: int, node: int, pNodeParams: Struct) -> None:
-    _set(hGraphExec, node, parameters.host(pNodeParams))
+    nodes.change_in_executable(hGraphExec, node, nodes.host(pNodeParams))
 
 
 @api
 def cudaGraphExecChildGraphNodeSetParams(hGraphExec: int, node: int, childGraph: int) -> None:
-    _set(hGraphExec, node, operations.ChildOperation(by_handle(Graph, childGraph)))
+    nodes.change_in_executable(hGraphExec, node, nodes.child(childGraph))
 
 
 @api
 def cudaGraphExecEventRecordNodeSetEvent(hGraphExec: int, hNode: int, event: int) -> None:
-    _set(hGraphExec, hNode, parameters.record(event))
+    nodes.change_in_executable(hGraphExec, hNode, nodes.record(event))
 
 
 @api
 def cudaGraphExecEventWaitNodeSetEvent(hGraphExec: int, hNode: int, event: int) -> None:
-    _set(hGraphExec, hNode, parameters.wait(event))
+    nodes.change_in_executable(hGraphExec, hNode, nodes.wait(event))

@@ -6,6 +6,7 @@ import ctypes
 from typing import Any
 
 from fakecuda._abi import Pointer, Struct
+from fakecuda._cuda_abi import nodes
 from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._cuda_abi.launch_attributes import describe_value, read_value
 from fakecuda._runtime import by_handle
@@ -18,55 +19,40 @@ from fakecuda._runtime.graphs.kernel_attributes import (
 )
 from fakecuda.cudart import _contexts, _regions
 from fakecuda.cudart._api.graphs import parameters
-from fakecuda.cudart._api.graphs.structure import read_dependencies
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
-
-
-def _add(graph: int, dependencies: Pointer, count: int, operation: Operation) -> int:
-    return by_handle(Graph, graph).add(operation, read_dependencies(dependencies, None, count)).handle
-
-
-def _set(node: int, operation: Operation) -> None:
-    by_handle(Node, node).set_operation(operation)
 
 
 @api
 def cudaGraphAddNode(
     graph: int, pDependencies: Pointer, dependencyData: Pointer, numDependencies: int, nodeParams: Struct
 ) -> int:
-    dependencies = read_dependencies(pDependencies, dependencyData, numDependencies)
-    node = by_handle(Graph, graph).add(parameters.operation_described(nodeParams), dependencies)
-    if isinstance(node.operation, allocations.AllocateOperation):
-        nodeParams.alloc.dptr = node.operation.allocation.address
-    elif isinstance(node.operation, conditionals.ConditionalOperation):
-        nodeParams.conditional.phGraph_out = ctypes.addressof(node.operation.description)
-    return node.handle
+    return nodes.add_any(graph, pDependencies, dependencyData, numDependencies, nodeParams, parameters.MAKERS)
 
 
 @api
 def cudaGraphNodeSetParams(node: int, nodeParams: Struct) -> None:
-    _set(node, parameters.operation_described(nodeParams))
+    nodes.change(node, nodes.operation_described(nodeParams, parameters.MAKERS))
 
 
 @api
 def cudaGraphAddEmptyNode(graph: int, pDependencies: Pointer, numDependencies: int) -> int:
-    return _add(graph, pDependencies, numDependencies, Operation())
+    return nodes.add(graph, pDependencies, numDependencies, Operation())
 
 
 @api
 def cudaGraphAddKernelNode(graph: int, pDependencies: Pointer, numDependencies: int, pNodeParams: Struct) -> int:
-    return _add(graph, pDependencies, numDependencies, parameters.kernel(pNodeParams))
+    return nodes.add(graph, pDependencies, numDependencies, parameters.kernel(pNodeParams))
 
 
 @api
 def cudaGraphKernelNodeGetParams(node: int) -> Any:
-    return parameters.describe_kernel(by_handle(Node, node).operation_as(operations.KernelOperation))
+    return parameters.describe_kernel(node)
 
 
 @api
 def cudaGraphKernelNodeSetParams(node: int, pNodeParams: Struct) -> None:
-    _set(node, parameters.kernel(pNodeParams))
+    nodes.change(node, parameters.kernel(pNodeParams))
 
 
 @api
@@ -86,14 +72,14 @@ def cudaGraphKernelNodeCopyAttributes(hDst: int, hSrc: int) -> None:
 
 @api
 def cudaGraphAddMemcpyNode(graph: int, pDependencies: Pointer, numDependencies: int, pCopyParams: Struct) -> int:
-    return _add(graph, pDependencies, numDependencies, parameters.box_copy(pCopyParams))
+    return nodes.add(graph, pDependencies, numDependencies, parameters.box_copy(pCopyParams))
 
 
 @api
 def cudaGraphAddMemcpyNode1D(
     graph: int, pDependencies: Pointer, numDependencies: int, dst: int, src: int, count: int, kind: int
 ) -> int:
-    return _add(
+    return nodes.add(
         graph, pDependencies, numDependencies, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind))
     )
 
@@ -103,7 +89,7 @@ def cudaGraphAddMemcpyNodeToSymbol(
     graph: int, pDependencies: Pointer, numDependencies: int, symbol: int, src: int, count: int, offset: int, kind: int
 ) -> int:
     ends = _regions.ends_to_symbol(symbol, src, count, offset, kind)
-    return _add(graph, pDependencies, numDependencies, parameters.linear_copy(ends))
+    return nodes.add(graph, pDependencies, numDependencies, parameters.linear_copy(ends))
 
 
 @api
@@ -111,69 +97,69 @@ def cudaGraphAddMemcpyNodeFromSymbol(
     graph: int, pDependencies: Pointer, numDependencies: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> int:
     ends = _regions.ends_from_symbol(dst, symbol, count, offset, kind)
-    return _add(graph, pDependencies, numDependencies, parameters.linear_copy(ends))
+    return nodes.add(graph, pDependencies, numDependencies, parameters.linear_copy(ends))
 
 
 @api
 def cudaGraphMemcpyNodeGetParams(node: int) -> Any:
-    return parameters.describe_copy(by_handle(Node, node).operation_as(operations.CopyOperation))
+    return parameters.describe_copy(by_handle(Node, node).operation_as(operations.CopyOperation).description)
 
 
 @api
 def cudaGraphMemcpyNodeSetParams(node: int, pNodeParams: Struct) -> None:
-    _set(node, parameters.box_copy(pNodeParams))
+    nodes.change(node, parameters.box_copy(pNodeParams))
 
 
 @api
 def cudaGraphMemcpyNodeSetParams1D(node: int, dst: int, src: int, count: int, kind: int) -> None:
-    _set(node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind)))
+    nodes.change(node, parameters.linear_copy(_regions.linear_ends(dst, src, count, kind)))
 
 
 @api
 def cudaGraphMemcpyNodeSetParamsToSymbol(node: int, symbol: int, src: int, count: int, offset: int, kind: int) -> None:
-    _set(node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind)))
+    nodes.change(node, parameters.linear_copy(_regions.ends_to_symbol(symbol, src, count, offset, kind)))
 
 
 @api
 def cudaGraphMemcpyNodeSetParamsFromSymbol(
     node: int, dst: int, symbol: int, count: int, offset: int, kind: int
 ) -> None:
-    _set(node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind)))
+    nodes.change(node, parameters.linear_copy(_regions.ends_from_symbol(dst, symbol, count, offset, kind)))
 
 
 @api
 def cudaGraphAddMemsetNode(graph: int, pDependencies: Pointer, numDependencies: int, pMemsetParams: Struct) -> int:
-    return _add(graph, pDependencies, numDependencies, parameters.fill(pMemsetParams))
+    return nodes.add(graph, pDependencies, numDependencies, nodes.fill(pMemsetParams))
 
 
 @api
 def cudaGraphMemsetNodeGetParams(node: int) -> Any:
-    return parameters.describe_fill(by_handle(Node, node).operation_as(operations.FillOperation))
+    return nodes.describe_fill(node, types.cudaMemsetParams)
 
 
 @api
 def cudaGraphMemsetNodeSetParams(node: int, pNodeParams: Struct) -> None:
-    _set(node, parameters.fill(pNodeParams))
+    nodes.change(node, nodes.fill(pNodeParams))
 
 
 @api
 def cudaGraphAddHostNode(graph: int, pDependencies: Pointer, numDependencies: int, pNodeParams: Struct) -> int:
-    return _add(graph, pDependencies, numDependencies, parameters.host(pNodeParams))
+    return nodes.add(graph, pDependencies, numDependencies, nodes.host(pNodeParams))
 
 
 @api
 def cudaGraphHostNodeGetParams(node: int) -> Any:
-    return parameters.describe_host(by_handle(Node, node).operation_as(operations.HostOperation))
+    return nodes.describe_host(node, types.cudaHostNodeParams)
 
 
 @api
 def cudaGraphHostNodeSetParams(node: int, pNodeParams: Struct) -> None:
-    _set(node, parameters.host(pNodeParams))
+    nodes.change(node, nodes.host(pNodeParams))
 
 
 @api
 def cudaGraphAddChildGraphNode(graph: int, pDependencies: Pointer, numDependencies: int, childGraph: int) -> int:
-    return _add(graph, pDependencies, numDependencies, operations.ChildOperation(by_handle(Graph, childGraph)))
+    return nodes.add(graph, pDependencies, numDependencies, nodes.child(childGraph))
 
 
 @api
@@ -183,7 +169,7 @@ def cudaGraphChildGraphNodeGetGraph(node: int) -> int:
 
 @api
 def cudaGraphAddEventRecordNode(graph: int, pDependencies: Pointer, numDependencies: int, event: int) -> int:
-    return _add(graph, pDependencies, numDependencies, parameters.record(event))
+    return nodes.add(graph, pDependencies, numDependencies, nodes.record(event))
 
 
 @api
@@ -193,12 +179,12 @@ def cudaGraphEventRecordNodeGetEvent(node: int) -> int:
 
 @api
 def cudaGraphEventRecordNodeSetEvent(node: int, event: int) -> None:
-    _set(node, parameters.record(event))
+    nodes.change(node, nodes.record(event))
 
 
 @api
 def cudaGraphAddEventWaitNode(graph: int, pDependencies: Pointer, numDependencies: int, event: int) -> int:
-    return _add(graph, pDependencies, numDependencies, parameters.wait(event))
+    return nodes.add(graph, pDependencies, numDependencies, nodes.wait(event))
 
 
 @api
@@ -208,24 +194,22 @@ def cudaGraphEventWaitNodeGetEvent(node: int) -> int:
 
 @api
 def cudaGraphEventWaitNodeSetEvent(node: int, event: int) -> None:
-    _set(node, parameters.wait(event))
+    nodes.change(node, nodes.wait(event))
 
 
 @api
 def cudaGraphAddMemAllocNode(graph: int, pDependencies: Pointer, numDependencies: int, nodeParams: Struct) -> int:
-    node = _add(graph, pDependencies, numDependencies, parameters.allocate(nodeParams))
-    nodeParams.dptr = by_handle(Node, node).operation_as(allocations.AllocateOperation).allocation.address
-    return node
+    return nodes.add_allocation(graph, pDependencies, numDependencies, nodeParams)
 
 
 @api
 def cudaGraphMemAllocNodeGetParams(node: int) -> Any:
-    return parameters.describe_allocate(by_handle(Node, node).operation_as(allocations.AllocateOperation))
+    return nodes.describe_allocation(node, types.cudaMemAllocNodeParams, types.cudaMemAccessDesc)
 
 
 @api
 def cudaGraphAddMemFreeNode(graph: int, pDependencies: Pointer, numDependencies: int, dptr: int) -> int:
-    return _add(graph, pDependencies, numDependencies, allocations.FreeOperation(dptr))
+    return nodes.add(graph, pDependencies, numDependencies, allocations.FreeOperation(dptr))
 
 
 @api
