@@ -43,9 +43,21 @@ def cached(tmp_path):
     return "import cached; cached.main()"
 
 
-def test_kernels_findings_and_profiles(tmp_path):
+@pytest.fixture
+def run_cases(tmp_path):
     (tmp_path / "test_cases.py").write_text(Path(__file__).with_name("numba_cases.py").read_text())
-    assert "skipped" not in python("-m", "pytest", "--fakecuda", "-q", cwd=tmp_path)
+    return lambda *arguments: python("-m", "pytest", "--fakecuda", "-q", *arguments, cwd=tmp_path)
+
+
+def test_kernels_findings_and_profiles(run_cases):
+    assert "skipped" not in run_cases()
+
+
+def test_without_nvjitlink_the_driver_links(run_cases, tmp_path):
+    (tmp_path / "conftest.py").write_text(
+        "from fakecuda._clients import libraries\nlibraries.hide(['libnvJitLink.so.13'], 'it is not installed')"
+    )
+    assert "the driver APIs will be used instead" in run_cases("-k", "linked or orders_blocks or caller")
 
 
 def test_coverage_has_the_python_lines(tmp_path):
