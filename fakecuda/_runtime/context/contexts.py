@@ -71,11 +71,13 @@ class Context(Handled):
         del self.streams[self.cleanup_stream.handle]
         self.space = _executor.AddressSpace()
         self.arena = Arena()
+        self.array_arena = Arena()  # a texture means nothing in another context, so only this one sees its arrays
         self.heap_memory: Allocation | None = None
         self._heap: _executor.Heap | None = None
         self._per_thread = threading.local()
         with scheduler.lock:
             self.arena.visibility.show(self, self.space)
+            self.array_arena.visibility.show(self, self.space)
             for other in [other for other in state.contexts if other.device is device]:
                 other.arena.visibility.show(self, self.space)
                 self.arena.visibility.show(other, other.space)
@@ -249,4 +251,5 @@ class Context(Handled):
             for other in list(state.contexts):
                 other.arena.visibility.hide(self)
                 self.arena.visibility.hide(other)
-            self.arena = Arena()
+            self.array_arena.visibility.hide(self)
+            self.arena, self.array_arena = Arena(), Arena()

@@ -164,7 +164,7 @@ class Array(_Shaped):
     def __init__(self, context: Context, texel_format: TexelFormat, extent: Extent, flags: int = 0) -> None:
         super().__init__(context, texel_format, extent, flags)
         self._check_shape(mipmapped=False)
-        self._allocation = allocating.allocate(context, self.size, label="CUDA array")
+        self._allocation = allocating.allocate(context, self.size, label="CUDA array", arena=context.array_arena)
         self.address = self._allocation.address
         context.owned.add(self)
 
@@ -225,7 +225,9 @@ class MipmappedArray(_Shaped):
         self._check_shape(mipmapped=True)
         count = max(1, min(levels, max(extent[: self.dimensions]).bit_length()))
         self.levels: list[Array] = [_Level(self, number) for number in range(count)]
-        self._allocation = allocating.allocate(context, sum(level.size for level in self.levels), label="CUDA array")
+        self._allocation = allocating.allocate(
+            context, sum(level.size for level in self.levels), label="CUDA array", arena=context.array_arena
+        )
         address = self._allocation.address
         for level in self.levels:
             level.address, level._allocation = address, self._allocation
