@@ -3,15 +3,16 @@
 from instructions.modifiers import FTZ, define_halves, half_result
 from instructions.table import define
 
+# The math library leans on these.
+WHOLE_WARP = {function: f"{function}_warp" for function in ("unit_rcp", "unit_ex2", "unit_rsqrt", "approximate_rsqrt")}
 for name in ("rcp", "sqrt", "rsqrt", "ex2", "lg2"):
-    in_math_library = f"unit_{name}_warp" if name in ("rcp", "ex2") else None
-    define(f"{name}.approx.ftz.f32", "f32 <- f32", f"unit_{name}(a)", whole_warp=in_math_library)
-    define(f"{name}.approx.f32", "f32 <- f32", f"approximate_{name}(a)")
+    for ftz, function in ((".ftz", f"unit_{name}"), ("", f"approximate_{name}")):
+        define(f"{name}.approx{ftz}.f32", "f32 <- f32", f"{function}(a)", whole_warp=WHOLE_WARP.get(function))
 
 for ftz in FTZ:
     define(f"sin.approx{ftz}.f32", "f32 <- f32", "unit_sin(in_turns(a))")
     define(f"cos.approx{ftz}.f32", "f32 <- f32", "unit_cos(in_turns(a))")
-define("tanh.approx.f32", "f32 <- f32", "unit_tanh(a)")
+define("tanh.approx.f32", "f32 <- f32", "unit_tanh(a)", whole_warp="unit_tanh_warp")
 
 define("rcp.approx.ftz.f64", "f64 <- f64", "unit_rcp64(a)")
 define("rsqrt.approx.ftz.f64", "f64 <- f64", "unit_rsqrt64(a)")

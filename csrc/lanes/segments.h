@@ -1,5 +1,5 @@
 /* The special function unit's quadratics: a constant, a slope and a curvature for each segment of the argument.
-   They were fitted to the results of an H100, which leave no other choice. */
+   They were fitted to the results of an H100 or H200, which leave no other choice. */
 #pragma once
 #include <stdint.h>
 
@@ -172,4 +172,32 @@ static const int32_t SIN_SEGMENTS[] = {
     Q(128438360, 7471, -1213), Q(129355844, 6864, -1220), Q(130195380, 6254, -1230), Q(130956528, 5639, -1236),
     Q(131638776, 5021, -1242), Q(132241728, 4400, -1247), Q(132765028, 3776, -1250), Q(133208348, 3151, -1258),
     Q(133571428, 2523, -1260), Q(133854068, 1893, -1260), Q(134056056, 1263, -1263), Q(134177304, 632, -1265),
+};
+
+/* Each binade of tanh's argument, from 2^-8 to 8, has segments of its own. These are the first of them, and the number
+   of low bits that it drops from the fraction. Both tables of tanh are padded to whole vectors. */
+static const int32_t TANH_BINADES[2 * 32] = {0, 6, 1, 6, 2, 6, 3, 5, 5, 5, 7, 4, 11, 4, 15, 4, 19, 3, 27, 2, 43, 3};
+
+/* Two words for 24 bits of constant, 23 of slope, and 17 of a curvature that is negative. */
+#define WIDE_Q(constant, slope, curvature) (constant) * 256u + ((slope) >> 15), (slope) * 131072u - (curvature)
+
+/* tanh(x). The constant counts ULP of x, or of 1/2 if x is larger. The slope and curvature count 2^-15 of that. */
+static const int32_t TANH_SEGMENTS[2 * 64] = {
+    WIDE_Q(8388608, 2097152, -256), WIDE_Q(8388480, 2097024, -768), WIDE_Q(8387968, 2096768, -3328),
+    WIDE_Q(8385888, 1047616, -2624), WIDE_Q(12573728, 1046304, -3520), WIDE_Q(8377696, 1044672, -10176),
+    WIDE_Q(12546144, 1039616, -14208), WIDE_Q(8345192, 516256, -8944), WIDE_Q(10401240, 511776, -10816),
+    WIDE_Q(12437488, 506368, -12640), WIDE_Q(14450304, 500048, -14256), WIDE_Q(8218080, 493088, -33104),
+    WIDE_Q(10157208, 476480, -38592), WIDE_Q(12024448, 457144, -42976), WIDE_Q(13809984, 435608, -46304),
+    WIDE_Q(7753000, 412568, -98592), WIDE_Q(9304656, 362992, -100608), WIDE_Q(10656104, 312504, -96608),
+    WIDE_Q(11809672, 264088, -88688), WIDE_Q(12777544, 219688, -78584), WIDE_Q(13577912, 180408, -67824),
+    WIDE_Q(14231944, 146536, -57152), WIDE_Q(14761140, 118004, -47384), WIDE_Q(15185952, 94360, -38736),
+    WIDE_Q(15524804, 75040, -31376), WIDE_Q(15793720, 59400, -25152), WIDE_Q(16006268, 46864, -20072),
+    WIDE_Q(16173728, 36874, -15946), WIDE_Q(16305345, 28942, -12590), WIDE_Q(16408581, 22674, -9898),
+    WIDE_Q(16489421, 17746, -7784), WIDE_Q(16552657, 13870, -6094), WIDE_Q(16602069, 10835, -4776),
+    WIDE_Q(16640655, 8457, -3734), WIDE_Q(16670765, 6599, -2920), WIDE_Q(16694254, 5146, -2278),
+    WIDE_Q(16712570, 4012, -1778), WIDE_Q(16726848, 3127, -1386), WIDE_Q(16737977, 2437, -1082),
+    WIDE_Q(16746648, 1899, -842), WIDE_Q(16753405, 1479, -654), WIDE_Q(16758669, 1152, -508),
+    WIDE_Q(16762770, 897, -394), WIDE_Q(16766000, 2636, -3504), WIDE_Q(16773088, 972, -1296),
+    WIDE_Q(16775696, 356, -464), WIDE_Q(16776656, 132, -176), WIDE_Q(16777012, 48, -64), WIDE_Q(16777140, 20, -32),
+    WIDE_Q(16777188, 8, -16), WIDE_Q(16777204, 4, -8),
 };

@@ -1,4 +1,4 @@
-/* The GPU's special function unit (SFU). It takes subnormal operands for zero, and gives no subnormal result.
+/* The GPU's special function unit (SFU). Except in tanh, it takes subnormals for zero and gives none.
    It looks up a quadratic by the top bits of a fixed-point argument, and evaluates it at the other 17. */
 #pragma once
 #include "floating.h"
@@ -30,7 +30,7 @@ typedef struct {
 } Wide;
 
 #define IN_SEGMENT 0x1FFFF
-enum { RCP_BIAS = 0x3CE, EX2_BIAS = 0x3E2 };
+enum { RCP_BIAS = 0x3CE, RSQRT_BIAS = 0x3FF, EX2_BIAS = 0x3E2 };
 
 /* `bias` is the low ten bits of the constant, which are the same in every segment. */
 UNIT Wide quadratic(int32_t constant, int32_t packed, int32_t bias, int32_t x, int32_t square) {
@@ -48,8 +48,11 @@ UNIT float rounded_to_zero(double x) { return (float)as_f64(f64_bits(x) >> 29 <<
 
 /* These give 24 bits, or 2^24 for one. */
 UNIT int32_t reciprocal_of(int32_t fraction) { return interpolate(RCP_SEGMENTS, 2 * fraction, RCP_BIAS).high >> 6; }
+UNIT int32_t reciprocal_root_from(int32_t argument, int32_t interpolated) {
+    return either(argument == 0, 1 << 24, interpolated >> 6);
+}
 UNIT int32_t reciprocal_root_of(int32_t argument) {
-    return either(argument == 0, 1 << 24, interpolate(RSQRT_SEGMENTS, argument, 0x3FF).high >> 6);
+    return reciprocal_root_from(argument, interpolate(RSQRT_SEGMENTS, argument, RSQRT_BIAS).high);
 }
 
 UNIT float rcp_from(float x, int32_t reciprocal) {
@@ -60,14 +63,31 @@ UNIT float rcp_from(float x, int32_t reciprocal) {
 
 UNIT float unit_rcp(float x) { return rcp_from(x, reciprocal_of(f32_bits(x) & FRACTION)); }
 
+/* The fraction, and above it whether the exponent is odd. */
+UNIT int32_t root_argument(float x) { return (f32_bits(x) - F32_ONE) & 0xFFFFFF; }
+
 UNIT float unit_sqrt(float x) {
-    int32_t scaled = f32_bits(x) - F32_ONE, root = interpolate(SQRT_SEGMENTS, scaled & 0xFFFFFF, 0x3FF).high >> 7;
+    int32_t scaled = f32_bits(x) - F32_ONE, root = interpolate(SQRT_SEGMENTS, root_argument(x), 0x3FF).high >> 7;
     uint32_t bits = either(x > 0, ((uint32_t)(126 + (scaled >> 24)) << 23) + root, F32_NAN);
     return as_f32(either((fabsf(x) < FLT_MIN) | (x == INFINITY), f32_bits(flush(x)), bits));
 }
 
-/* Within 2 ULP of the SFU. Its table would take over four times as long, in kernels that do little else. */
-UNIT float unit_rsqrt(float x) { return canonical(1 / sqrtf(flush(x))); }
+UNIT bool is_positive_normal(float x) { return f32_bits(x) - (FRACTION + 1) < F32_INFINITY - (FRACTION + 1); }
+
+/* For a positive normal x. */
+UNIT float rsqrt_from(float x, int32_t reciprocal_root) {
+    return as_f32(((uint32_t)(125 - ((int32_t)(f32_bits(x) - F32_ONE) >> 24)) << 23) + reciprocal_root);
+}
+
+/* For any other x. */
+UNIT uint32_t special_rsqrt(float x) {
+    return either(fabsf(x) < FLT_MIN, (f32_bits(x) & F32_SIGN) | F32_INFINITY, either(x == INFINITY, 0, F32_NAN));
+}
+
+UNIT float unit_rsqrt(float x) {
+    float result = rsqrt_from(x, reciprocal_root_of(root_argument(x)));
+    return as_f32(either(is_positive_normal(x), f32_bits(result), special_rsqrt(x)));
+}
 
 /* The SFU truncates x to 23 bits after the point, and negates those by inverting them. */
 UNIT int32_t fixed_point(float x) {
@@ -106,18 +126,36 @@ UNIT float sine_beyond(float x, int32_t quarters, uint32_t sign) {
 UNIT float unit_sin(float x) { return sine_beyond(x, 0, f32_bits(x) & F32_SIGN); }
 UNIT float unit_cos(float x) { return sine_beyond(x, 1, 0); }
 
-/* 2^x - 1 for |x| <= 1/2. */
-static inline float small_exp2_less_one(float x) {
-    float tail = 0.0096181291f + x * (0.0013333558f + x * (0.00015403530f + x * 0.000015252734f));
-    return x * (0.69314718f + x * (0.24022651f + x * (0.055504109f + x * tail)));
+enum { TANH_LEAST_EXPONENT = -8, TANH_GREATEST_EXPONENT = 2 };
+
+UNIT int32_t tanh_binade(float x) {
+    int32_t exponent = (int32_t)(f32_bits(x) >> 23 & 0xFF) - 127;
+    return LESSER(GREATER(exponent, TANH_LEAST_EXPONENT), TANH_GREATEST_EXPONENT) - TANH_LEAST_EXPONENT;
 }
 
-/* The SFU's table for tanh is not known here. Its results differ from these by about 1e-5 of their size. */
-static inline float unit_tanh(float x) {
-    float power = 2.8853901f * as_f32(LESSER(f32_bits(x) & ~F32_SIGN, f32_bits(16))), whole = rintf(power);
-    float scale = as_f32((uint32_t)((int32_t)whole + 127) << 23);
-    float grown = scale * small_exp2_less_one(power - whole) + (scale - 1); /* e^2x - 1 */
-    return canonical(fabsf(x) >= 0x1p-8f ? copysignf(fabsf(x) < 8 ? grown / (grown + 2) : 1, x) : x);
+UNIT int32_t tanh_argument(float x, int32_t first_segment, int32_t dropped_bits) {
+    return (first_segment << 17) + ((f32_bits(x) & FRACTION) >> dropped_bits);
+}
+
+/* `quadratic` for the words of a WIDE_Q, with one bit more than its constant has. */
+UNIT int32_t wide_quadratic(uint32_t first, uint32_t second, int32_t x, int32_t square) {
+    int32_t constant = first >> 8, slope = (first & 0xFF) << 15 | second >> 17, curvature = -(second & 0x1FFFF);
+    int32_t low = slope * (x & 1023) + curvature * (square & 1023);
+    return ((constant << 5) + slope * (x >> 10) + curvature * (square >> 10) + (low >> 10)) >> 4;
+}
+
+/* Below its table the result is x, even a subnormal one, and above it 1. */
+UNIT float tanh_from(float x, int32_t interpolated) {
+    int32_t truncated = interpolated & ~(interpolated >> 24), size = f32_bits(x) & ~F32_SIGN; /* 25 bits to 24 */
+    uint32_t bits = f32_bits((float)truncated) + (LESSER(size >> 23, 126) - 127 - 24) * (1 << 23);
+    bits = either(fabsf(x) < 0x1p-8f, size, either(fabsf(x) < 8, bits, F32_ONE));
+    return as_f32(either(x != x, F32_NAN, bits | (f32_bits(x) & F32_SIGN)));
+}
+
+UNIT float unit_tanh(float x) {
+    int32_t argument = tanh_argument(x, TANH_BINADES[2 * tanh_binade(x)], TANH_BINADES[2 * tanh_binade(x) + 1]);
+    int32_t index = argument >> 16 & ~1, place = argument & IN_SEGMENT;
+    return tanh_from(x, wide_quadratic(TANH_SEGMENTS[index], TANH_SEGMENTS[index | 1], place, rough_square(place)));
 }
 
 /* Of an f64 the SFU reads and writes only the upper word. The result is that of an f32, truncated. */

@@ -1,9 +1,9 @@
 /* Common instructions for 32 lanes at once, where the compiler makes poor vector code of one lane's expression. */
 #pragma once
 
+#include "lanes/approximate.h"
 #include "lanes/bits.h"
-#include "lanes/special_functions.h"
-#include "vectors.h"
+#include "lane_loop.h"
 
 ALWAYS_INLINE Words high_products(Words a, Words b) {
     Pairs even = multiply_even(a, b), odd = multiply_even((Words)((Pairs)a >> 32), (Words)((Pairs)b >> 32));
@@ -85,13 +85,42 @@ ALWAYS_INLINE void rough_squares(int32_t *out, const int32_t *arguments) {
 #endif
 }
 
+#if VECTOR_LANES == 16
+/* One word (0 or 1) of a segment among the first 32. The compiler separates the table's words while it builds. */
+ALWAYS_INLINE __m512i word_among_32(const int32_t *segments, int which, __m512i numbers) {
+    Words low, high;
+    FOR_EACH_ELEMENT(index) low[index] = segments[2 * index + which], high[index] = segments[32 + 2 * index + which];
+    return _mm512_permutex2var_epi32((__m512i)low, numbers, (__m512i)high);
+}
+
+ALWAYS_INLINE __m512i word_among_64(const int32_t *segments, int which, __m512i numbers) {
+    return _mm512_mask_mov_epi32(word_among_32(segments, which, numbers),
+                                 _mm512_test_epi32_mask(numbers, _mm512_set1_epi32(32)),
+                                 word_among_32(segments + 64, which, numbers));
+}
+
+ALWAYS_INLINE Words word_among(int count, const int32_t *segments, int which, __m512i numbers) {
+    if (count == 32) return (Words)word_among_32(segments, which, numbers);
+    if (count == 64) return (Words)word_among_64(segments, which, numbers);
+    return (Words)_mm512_mask_mov_epi32(word_among_64(segments, which, numbers),
+                                        _mm512_test_epi32_mask(numbers, _mm512_set1_epi32(64)),
+                                        word_among_64(segments + 128, which, numbers));
+}
+
+/* A table of 32, 64 or 128 segments fits in the registers. */
+ALWAYS_INLINE void look_up(int32_t *firsts, int32_t *seconds, const int32_t *segments, int count,
+                           const uint32_t (*numbers)[WARP]) {
+    FOR_EACH_VECTOR(lane) {
+        *(Words *)(firsts + lane) = word_among(count, segments, 0, (__m512i)words_at(*numbers + lane));
+        *(Words *)(seconds + lane) = word_among(count, segments, 1, (__m512i)words_at(*numbers + lane));
+    }
+}
+#else
 /* One load fetches both words of a segment. */
-ALWAYS_INLINE Words look_up(const int32_t *segments, const uint32_t *numbers) {
+ALWAYS_INLINE Words load_segments(const int32_t *segments, const uint32_t *numbers) {
     typedef uint64_t Segment __attribute__((aligned(4), may_alias));
 #define TWO(first) ((const Segment *)segments)[numbers[first]], ((const Segment *)segments)[numbers[first + 1]]
-#if VECTOR_LANES == 16
-    return (Words)(Pairs){TWO(0), TWO(2), TWO(4), TWO(6)};
-#elif VECTOR_LANES == 8
+#if VECTOR_LANES == 8
     return (Words)(Pairs){TWO(0), TWO(2)};
 #else
     return (Words)(Pairs){TWO(0)};
@@ -99,19 +128,27 @@ ALWAYS_INLINE Words look_up(const int32_t *segments, const uint32_t *numbers) {
 #undef TWO
 }
 
+ALWAYS_INLINE void look_up(int32_t *firsts, int32_t *seconds, const int32_t *segments, int count,
+                           const uint32_t (*numbers)[WARP]) {
+    const uint32_t *stored = *numbers;
+    __asm__("" : "+r"(stored) : "m"(*numbers)); /* loading a lane is cheaper than taking it out of a vector */
+    FOR_EACH_VECTOR(lane) {
+        Words first = load_segments(segments, stored + lane);
+        Words second = load_segments(segments, stored + lane + VECTOR_LANES / 2);
+        *(Words *)(firsts + lane) = halves_of(first, second, 0);
+        *(Words *)(seconds + lane) = halves_of(first, second, 1);
+    }
+}
+#endif
+
 /* The high part of `interpolate`, for the bits of `arguments` that `used` has. */
 ALWAYS_INLINE void interpolate_warp(int32_t *out, const int32_t *segments, const int32_t *arguments, int32_t used,
                                     int32_t bias) {
     int32_t squares[WARP], constants[WARP], packed[WARP];
-    uint32_t numbers[WARP], *stored = numbers;
+    uint32_t numbers[WARP];
     FOR_EACH_LANE(lane) numbers[lane] = (arguments[lane] & used) >> 17;
     rough_squares(squares, arguments);
-    __asm__("" : "+r"(stored) : "m"(numbers)); /* loading a lane is cheaper than taking it out of a vector */
-    FOR_EACH_VECTOR(lane) {
-        Words first = look_up(segments, stored + lane), second = look_up(segments, stored + lane + VECTOR_LANES / 2);
-        *(Words *)(constants + lane) = halves_of(first, second, 0);
-        *(Words *)(packed + lane) = halves_of(first, second, 1);
-    }
+    look_up(constants, packed, segments, (used >> 17) + 1, &numbers);
     FOR_EACH_LANE(lane) {
         out[lane] = quadratic(constants[lane], packed[lane], bias, arguments[lane] & IN_SEGMENT, squares[lane]).high;
     }
@@ -129,4 +166,46 @@ ALWAYS_INLINE void unit_rcp_warp(float *out, const float *x) {
     FOR_EACH_LANE(lane) doubled[lane] = 2 * f32_bits(x[lane]);
     interpolate_warp(interpolated, RCP_SEGMENTS, doubled, 2 * FRACTION, RCP_BIAS);
     FOR_EACH_LANE(lane) out[lane] = rcp_from(x[lane], interpolated[lane] >> 6);
+}
+
+/* Right in the lanes where x is positive and normal. */
+ALWAYS_INLINE void normal_rsqrt_warp(float *out, const float *x) {
+    int32_t arguments[WARP], interpolated[WARP];
+    FOR_EACH_LANE(lane) arguments[lane] = root_argument(x[lane]);
+    interpolate_warp(interpolated, RSQRT_SEGMENTS, arguments, 0xFFFFFF, RSQRT_BIAS);
+    FOR_EACH_LANE(lane) out[lane] = rsqrt_from(x[lane], reciprocal_root_from(arguments[lane], interpolated[lane]));
+}
+
+ALWAYS_INLINE void unit_rsqrt_warp(float *out, const float *x) {
+    float roots[WARP];
+    normal_rsqrt_warp(roots, x);
+    FOR_EACH_LANE(lane) {
+        out[lane] = as_f32(either(is_positive_normal(x[lane]), f32_bits(roots[lane]), special_rsqrt(x[lane])));
+    }
+}
+
+ALWAYS_INLINE void approximate_rsqrt_warp(float *out, const float *x) {
+    if (IN_EVERY_LANE(32, is_positive_normal(x[lane]))) {
+        normal_rsqrt_warp(out, x);
+        return;
+    }
+    float scaled[WARP];
+    FOR_EACH_LANE(lane) scaled[lane] = normalised(x[lane]);
+    unit_rsqrt_warp(scaled, scaled);
+    FOR_EACH_LANE(lane) out[lane] = scaled[lane] * if_subnormal(x[lane], 0x1p12f, 1);
+}
+
+ALWAYS_INLINE void unit_tanh_warp(float *out, const float *x) {
+    int32_t firsts[WARP], seconds[WARP], arguments[WARP], squares[WARP];
+    uint32_t numbers[WARP];
+    FOR_EACH_LANE(lane) numbers[lane] = tanh_binade(x[lane]);
+    look_up(firsts, seconds, TANH_BINADES, 32, &numbers);
+    FOR_EACH_LANE(lane) arguments[lane] = tanh_argument(x[lane], firsts[lane], seconds[lane]);
+    FOR_EACH_LANE(lane) numbers[lane] = arguments[lane] >> 17;
+    rough_squares(squares, arguments);
+    look_up(firsts, seconds, TANH_SEGMENTS, 64, &numbers);
+    FOR_EACH_LANE(lane) {
+        int32_t place = arguments[lane] & IN_SEGMENT;
+        out[lane] = tanh_from(x[lane], wide_quadratic(firsts[lane], seconds[lane], place, squares[lane]));
+    }
 }

@@ -9,7 +9,6 @@ from pycuda.compiler import SourceModule
 from .recording import BLOCKS, BUILDS, FOLDER, PATH, THREADS, checksums
 
 RECORDED = json.loads(PATH.read_text())
-USES_RSQRT = "floats_with_roots"
 
 
 def checksums_here(build):
@@ -28,9 +27,4 @@ def checksums_here(build):
 def test_results_are_those_of_a_gpu(fresh_context, request, build, is_stressed):
     if not is_stressed:
         request.getfixturevalue("in_lockstep")
-    assert checksums_here(build) | {USES_RSQRT: None} == RECORDED[build] | {USES_RSQRT: None}
-
-
-@pytest.mark.xfail(reason="the bits of rsqrt.approx", raises=AssertionError, strict=True)
-def test_functions_that_use_rsqrt_give_the_bits_of_a_gpu(fresh_context):
-    assert checksums_here("mathematics.cu")[USES_RSQRT] == RECORDED["mathematics.cu"][USES_RSQRT]
+    assert checksums_here(build) == RECORDED[build]

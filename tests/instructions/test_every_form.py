@@ -1,6 +1,5 @@
 """Every form that ptxas accepts gives a GPU's bits, whatever the CPU level and the host's mode."""
 
-import contextlib
 import ctypes
 import platform
 import re
@@ -14,6 +13,7 @@ from support import bare
 from fakecuda import _executor
 
 from . import all_constant, forms
+from .cpu_levels import cpu_level
 from .kernels import BLOCK, evaluate
 from .operands import COUNT
 from .recording import FAMILIES, recorded
@@ -24,14 +24,12 @@ ROUND_UP_AND_FLUSH = 0xC040
 STATUS_FLAGS = 0x3F
 # docs/compatibility.md lists these.
 KNOWN_DIFFERENCES = {
-    "the bits of rsqrt.approx and tanh.approx": r"rsqrt\.approx(\.ftz)?\.f32|tanh",
     "fused once ptxas has unrolled the loop": r".* bra L$",
     "the sign and payload of a NaN beside a constant": r"mov.b64 %t, 0x7ff80+; (sub.f64|(add|mul|min|max)\S* %r, %t)"
     r"|mov.b64 %t, 0x8?0+; fma.rn.f64 %r, %a, %t, %b",
     "ptxas contradicts the manual": r"bfi.b32 %r, %a, %d, 31, (32|64)$|shr.[bu]16 %r, %a, 0x180000001",
 }
 KNOWN_ON_CONSTANTS = {
-    "the bits of tanh.approx": r"tanh.approx.f32",
     "the sign and payload of a NaN from constants": r"(abs|neg)(\.ftz)?\.f32|(abs|neg)\.(f64|f16x2)"
     r"|(sub|mul)(\.r.)?\.f64|(fma\.r[nz]|mad\.rn)\.f64"
     r"|cvt\.(rn\.b?f16\.f64|(rn\.)?f(32|64)\.bf16|ftz\.f32\.f32|f64\.f16)",
@@ -57,16 +55,6 @@ def expected_failures(known, families, prefix=""):
 
 def on_constants(chosen):
     return all_constant.evaluate(chosen, lambda text, results: bare.run(text, results, name="apply"))
-
-
-@contextlib.contextmanager
-def cpu_level(name):
-    original = _executor.cpu_level()
-    _executor.use_cpu_level(name)
-    try:
-        yield
-    finally:
-        _executor.use_cpu_level(original)
 
 
 def differing(results, expected):
