@@ -1,15 +1,18 @@
 """Runs the lane loops that were built for another CPU."""
 
 import contextlib
+from unittest import mock
 
 from fakecuda import _executor
+from fakecuda._runtime.context import devices
 
 
 @contextlib.contextmanager
 def cpu_level(name):
-    original = _executor.cpu_level()
-    _executor.use_cpu_level(name)
+    """Loading a kernel chooses the level again, so it is not enough to tell the executor."""
     try:
-        yield
+        with mock.patch.object(devices, "_BEST_CPU_LEVEL", name):
+            yield
+            assert _executor.cpu_level() == name
     finally:
-        _executor.use_cpu_level(original)
+        devices.apply_cpu_level()
