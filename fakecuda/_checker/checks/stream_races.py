@@ -51,6 +51,7 @@ class _Use:
         runs, own = earlier.access.runs, self.access.runs
         return (
             self._is_plain_write
+            and earlier.operation.value is None  # a wait that ends later may have been satisfied by that value
             and self.start <= earlier.start
             and earlier.end <= self.end
             and (len(own) == 1 or np.array_equal(own[:, :2], runs[:, :2]))
