@@ -12,7 +12,10 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import source_hash
 
-_FOLDER = os.path.dirname(__file__)  # it has the instruction table too, and imports nothing else of ours
+from fakecuda._ptx import entries
+
+_FOLDER = os.path.dirname(__file__)  # it imports nothing else of ours
+_TABLE = entries.__file__  # the build makes it, so an editable install has it elsewhere
 _IMPORTED_AT = time.time_ns()
 
 
@@ -21,9 +24,9 @@ def decoder_fingerprint() -> bytes | None:
     """None if the files cannot be read, or may differ from the code that this process runs."""
     hashes = []
     try:
-        for path in _files(_FOLDER):
+        for path in _sources():
             with open(path, "rb", buffering=0) as file:
-                hashes.append(source_hash(os.fsencode(path.removeprefix(_FOLDER)) + b"\0" + file.read()))
+                hashes.append(source_hash(os.fsencode(os.path.basename(path)) + b"\0" + file.read()))
     except OSError:
         return None
     return b"".join(hashes) if hashes and decoder_is_unchanged() else None
@@ -32,9 +35,13 @@ def decoder_fingerprint() -> bytes | None:
 def decoder_is_unchanged() -> bool:
     """Its parts are imported as they are needed, so after an edit or an upgrade a process may run a mixture."""
     try:
-        return all(os.stat(path).st_ctime_ns < _IMPORTED_AT for path in _files(_FOLDER))
+        return all(os.stat(path).st_ctime_ns < _IMPORTED_AT for path in _sources())
     except OSError:
         return False
+
+
+def _sources() -> list[str]:
+    return [_TABLE, *(path for path in _files(_FOLDER) if path != _TABLE)]
 
 
 def _files(folder: str) -> Iterator[str]:

@@ -177,6 +177,7 @@ def test_another_decoder_misses_and_another_installation_hits(name, decodes, cac
     load(STORE)
     copy = shutil.copytree(fingerprint._FOLDER, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(fingerprint, "_FOLDER", str(copy))
+    monkeypatch.setattr(fingerprint, "_TABLE", str(shutil.copy(fingerprint._TABLE, copy)))
     restart()
     load(STORE)
     assert len(decodes) == 1
