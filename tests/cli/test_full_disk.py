@@ -47,7 +47,7 @@ def test_the_run_fails_and_the_earlier_file_stays(name, command, room, run_fakec
     done = run_fakecuda("run", *command.split(), env=env, preexec_fn=with_room_for(room))
     shown = done.stdout + done.stderr
     assert done.returncode > 0 and "Traceback" not in shown
-    assert sum("cannot" in line for line in shown.splitlines()) == 1, shown
+    assert sum("cannot" in line and "_editable" not in line for line in shown.splitlines()) == 1, shown
     assert (sorted(os.listdir(tmp_path)), (tmp_path / name).read_text()) == ([name, "test_it.py"], "earlier")
 
 

@@ -55,7 +55,8 @@ def test_kernels_findings_and_profiles(run_cases):
 
 def test_without_nvjitlink_the_driver_links(run_cases, tmp_path):
     (tmp_path / "conftest.py").write_text(
-        "from fakecuda._clients import libraries\nlibraries.hide(['libnvJitLink.so.13'], 'it is not installed')"
+        "from fakecuda._clients.libraries import _our_libraries\n"
+        "del _our_libraries()['libnvJitLink.so'], _our_libraries()['libnvJitLink.so.13']"  # as without its wheel
     )
     assert "the driver APIs will be used instead" in run_cases("-k", "linked or orders_blocks or caller")
 

@@ -1,7 +1,6 @@
 """Nodes that one API makes and the other reads, and the older versions of the driver's calls."""
 
 import ctypes
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ from support import runtime_api
 from support.driver_api import Result, add, ok, streams
 from support.runtime_api import download, upload
 
-import fakecuda
 from fakecuda import cudart
 from fakecuda import libcuda as cu
 
@@ -82,7 +80,7 @@ def test_older_versions_have_no_edge_data_and_other_outputs():
 
 
 def test_the_older_instantiation_names_the_bad_node_and_cuts_its_log():
-    library = ctypes.CDLL(str(Path(fakecuda.__file__).parent / "_native/by_name/libcuda.so.1"))
+    library = ctypes.CDLL("libcuda.so.1")
     graph = ok(cu.cuGraphCreate(0))
     nodes = [ok(cu.cuGraphAddEmptyNode(graph, None, 0)) for _ in range(2)]
     ok(cu.cuGraphAddDependencies_v1(graph, nodes, nodes[::-1], 2))

@@ -69,6 +69,7 @@ def test_only_a_variable_that_hides_every_device_is_cleared(value, count, notice
 
 
 def test_loading_it_gives_no_warning(tmp_path):
-    command = [sys.executable, "-m", "pytest", "-W", "error", "-p", "no:cacheprovider"]
+    editable = "ignore:Module already imported so cannot be rewritten; _editable"  # the build tool's own module
+    command = [sys.executable, "-m", "pytest", "-W", "error", "-W", editable, "-p", "no:cacheprovider"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "Warning" in done.stdout + done.stderr) == (pytest.ExitCode.NO_TESTS_COLLECTED, False)
