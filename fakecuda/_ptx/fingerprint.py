@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import source_hash
 
-from fakecuda._ptx import entries
+import fakecuda._ptx.entries as entries
 
 _FOLDER = os.path.dirname(__file__)  # it imports nothing else of ours
 _TABLE = entries.__file__  # the build makes it, so an editable install has it elsewhere

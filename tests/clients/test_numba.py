@@ -26,6 +26,18 @@ def main():
 """
 
 
+WITHOUT_NVJITLINK = """
+from cuda import pathfinder
+
+def load_others(name, load=pathfinder.load_nvidia_dynamic_lib):
+    if name == "nvJitLink":
+        raise pathfinder.DynamicLibNotFoundError(name)
+    return load(name)
+
+pathfinder.load_nvidia_dynamic_lib = load_others
+"""
+
+
 def python(*arguments, cwd):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
@@ -54,10 +66,7 @@ def test_kernels_findings_and_profiles(run_cases):
 
 
 def test_without_nvjitlink_the_driver_links(run_cases, tmp_path):
-    (tmp_path / "conftest.py").write_text(
-        "from fakecuda._clients.libraries import _our_libraries\n"
-        "del _our_libraries()['libnvJitLink.so'], _our_libraries()['libnvJitLink.so.13']"  # as without its wheel
-    )
+    (tmp_path / "conftest.py").write_text(WITHOUT_NVJITLINK)
     assert "the driver APIs will be used instead" in run_cases("-k", "linked or orders_blocks or caller")
 
 
