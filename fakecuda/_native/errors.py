@@ -3,19 +3,7 @@
 from __future__ import annotations
 
 from fakecuda._errors import UsageError
-
-# By the name that follows `-l`; what each is, for a message.
-MISSING_LIBRARIES = {
-    "cublas": "cuBLAS",
-    "cublasLt": "cuBLAS",
-    "cufft": "cuFFT",
-    "cufftw": "cuFFT",
-    "cusparse": "cuSPARSE",
-    "cusolver": "cuSOLVER",
-    "cudnn": "cuDNN",
-    "nccl": "NCCL",
-    "nvjpeg": "nvJPEG",
-}
+from fakecuda._native import absent
 
 
 class NativeError(UsageError):
@@ -31,10 +19,11 @@ def missing_wheel(library: str) -> str | None:
     return None if wheel_file(NVJITLINK_LIBRARY) else "nvidia-nvjitlink==13.0.*"
 
 
-def refuse_missing_library(name: str) -> None:
+def refuse_missing_library(name: str, *, is_linking: bool) -> None:
+    """The linker finds an empty library for each of the toolkit's that we lack; a built program needs the real one."""
     if wheel := missing_wheel(f"lib{name}"):
         raise NativeError(f"-l{name} needs NVIDIA's library, which fakecuda's wraps: pip install '{wheel}'")
-    if what := "NPP" if name.startswith("npp") else MISSING_LIBRARIES.get(name.removesuffix("_static")):
+    if title := absent.title_outside_toolkit(name) if is_linking else absent.title_of(name):
         raise NativeError(
-            f"fakecuda does not provide {what} (-l{name}). If the program never calls it, link without -l{name}"
+            f"fakecuda does not provide {title} (-l{name}). If the program never calls it, link without -l{name}"
         )

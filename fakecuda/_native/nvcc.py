@@ -88,7 +88,7 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
 
     _check_names(values)
     for library in ",".join(values.get("-l", [])).split(","):
-        refuse_missing_library(library)
+        refuse_missing_library(library, is_linking=True)
     if _LINK_NO_PROGRAM.isdisjoint(_phases(values)):
         installation.require_libpython()
     root = toolkit.toolkit_root(_host_compiler(values.get("-ccbin", [])))
@@ -99,6 +99,7 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         values.get("-arch", []),
         values.get("-gencode", []),
         native=settings.device.architecture,
+        only_native=settings.one_arch,
         for_one_target=bool(values.keys() & {"-cubin", "-ptx"}),
     )
     return [str(toolkit.real_nvcc(root)), *added, *kept], environment

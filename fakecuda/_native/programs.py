@@ -77,7 +77,7 @@ def _check(path: str, linkage: Linkage) -> None:
     if linkage.device_code and not has_runtime and (_DRIVER not in names or _has_kernels(linkage)):
         raise NativeError(f"{path} has NVIDIA's runtime linked statically, which needs a GPU; {_REBUILD}")
     for name in names:
-        refuse_missing_library(name.removeprefix("lib").partition(".so")[0])
+        refuse_missing_library(name.removeprefix("lib").partition(".so")[0], is_linking=False)
     if not set(ours).isdisjoint(names):
         installation.require_libpython()
     if has_runtime and _has_kernels(linkage):

@@ -10,7 +10,9 @@ _GROUPS = {"all": (75, 80, 86, 89, 90), "all-major": (75, 80, 90)}
 _TARGET = re.compile(r"(?:compute|sm|lto)_(\d+)([af]?)")
 
 
-def architecture_options(arch: list[str], gencode: list[str], native: int, for_one_target: bool) -> list[str]:
+def architecture_options(
+    arch: list[str], gencode: list[str], native: int, only_native: bool, for_one_target: bool
+) -> list[str]:
     """What replaces the values given to -arch and -gencode. Those of -code do not matter: we run the PTX."""
     names = arch[-1:] + [re.sub(r"^.*?arch=([^,]*).*$", r"\1", value) for value in gencode]
     targets = {target for name in names for target in _targets(name, native)}
@@ -19,6 +21,8 @@ def architecture_options(arch: list[str], gencode: list[str], native: int, for_o
     # A build for many cards loses only time by those that no device of ours would choose.
     chosen = sorted({target for target in targets if OLDEST <= target[0] <= NEWEST})
     chosen = chosen or sorted({(max(OLDEST, min(NEWEST, number)), "") for number, _ in targets})
+    if only_native:  # the one whose code the device would run, or any if it would run none
+        chosen = [target for target in chosen if target[0] <= native][-1:] or chosen[:1]
     versions = [f"{number}{suffix}" for number, suffix in chosen]
     if for_one_target:
         return [f"-arch=sm_{version}" for version in versions[-1:]]

@@ -13,21 +13,13 @@ import tempfile
 from pathlib import Path
 
 from fakecuda._compile import wheel_file, wheel_folders
-from fakecuda._native import installation, shell_safety
+from fakecuda._native import absent, installation, shell_safety
 from fakecuda._native.errors import NativeError
 from fakecuda._settings import settings
 
 # The source map knows NVIDIA's headers by this folder's name.
 _ROOT_NAME = "cuda-13.0"
-_MISSING_HEADERS = {
-    "cublas.h": "cuBLAS",
-    "cublas_v2.h": "cuBLAS",
-    "cublasLt.h": "cuBLAS",
-    "cufft.h": "cuFFT",
-    "cufftXt.h": "cuFFT",
-    "cusparse.h": "cuSPARSE",
-    "cusolverDn.h": "cuSOLVER",
-}
+_OTHER_NAMES = {"libnvidia-ml.a": "libnvidia-ml_static.a", "libcufft_static_nocallback.a": "libcufft_static.a"}
 _PROFILE = """\
 TOP = $(_HERE_)/..
 CICC_PATH = $(TOP)/nvvm/bin
@@ -95,7 +87,8 @@ def _toolkits_folder() -> Path:
 
 def _fingerprint() -> str:
     headers = [sorted(os.listdir(folder)) for folder in _wheel_subfolders("include")]
-    inputs = (installation.describe_python(), installation.linked_libraries(), headers, Path(__file__).read_bytes())
+    layout = (Path(__file__).read_bytes(), absent.IN_TOOLKIT, absent.EMPTY_LIBRARIES)
+    inputs = (installation.describe_python(), installation.linked_libraries(), headers, layout)
     return hashlib.blake2b(ascii(inputs).encode(), digest_size=8).hexdigest()
 
 
@@ -104,16 +97,16 @@ def _wheel_subfolders(name: str) -> list[Path]:
 
 
 def _fill(draft: Path, root: Path, host_compiler: str) -> None:
-    for name in ("bin", "include", "lib64", "libexec", "nvvm"):
+    for name in ("bin", "include", "lib64", "libexec", "nvvm/include", "nvvm/lib64"):
         (draft / name).mkdir(parents=True)
     _write_nvcc(draft)
+    _link_nvvm(draft / "nvvm")
     _write_libraries(draft / "lib64", root / "lib64", host_compiler)
-    for header, library in _MISSING_HEADERS.items():
-        (draft / "include" / header).write_text(f'#error "fakecuda does not provide {library}"\n')
     for name in ("bin", "include", "nvvm"):
         for entry in (entry for folder in _wheel_subfolders(name) for entry in folder.iterdir()):
             if entry.name != "nvcc.profile" and not os.path.lexists(link := draft / name / entry.name):
                 link.symlink_to(entry)
+    _write_absent(draft)
 
 
 def _write_nvcc(draft: Path) -> None:
@@ -147,6 +140,27 @@ def _write_libraries(draft: Path, final: Path, host_compiler: str) -> None:
         if (draft / name).exists():
             (draft / "stubs" / name).symlink_to(Path(os.pardir, name))
     (draft / "libcudadevrt.a").symlink_to(str(wheel_file("lib/libcudadevrt.a")))
-    # Builds often ask for these and use only their headers. A call into one is an undefined symbol, by name.
-    for name in ("curand", "culibos", "nvToolsExt", "nvrtc-builtins", "nvrtc-builtins_static", "nvptxcompiler_static"):
-        (draft / f"lib{name}.so").write_text("/* An empty linker script. */\n")
+    for name, target in _OTHER_NAMES.items():
+        (draft / name).symlink_to(target)
+
+
+def _link_nvvm(draft: Path) -> None:
+    """libNVVM only compiles, so NVIDIA's own serves."""
+    (draft / "include" / "nvvm.h").symlink_to("../../include/nvvm.h")
+    for name in ("libnvvm.so", "libnvvm.so.4"):
+        (draft / "lib64" / name).symlink_to(str(wheel_file("lib/libnvvm.so.4")))
+
+
+def _write_absent(draft: Path) -> None:
+    """Where neither we nor a wheel have put a file of the name."""
+    libraries = [name for each in absent.IN_TOOLKIT.values() for name in each.libraries.split()]
+    texts = {
+        f"lib64/lib{name}{ending}": "/* An empty linker script. */\n"
+        for name in (*libraries, *absent.EMPTY_LIBRARIES)
+        for ending in (".so", "_static.a")
+    }
+    for title, each in absent.IN_TOOLKIT.items():
+        texts |= {f"include/{name}": f'#error "fakecuda does not provide {title}"\n' for name in each.headers.split()}
+    for name, text in texts.items():
+        if not os.path.lexists(draft / name):
+            (draft / name).write_text(text)

@@ -8,7 +8,7 @@ import pytest
 from support.native import nvcc, run_alone
 
 from fakecuda._compile import wheel_file, wheel_folders, wheels
-from fakecuda._native import errors, installation, toolkit
+from fakecuda._native import absent, errors, installation, toolkit
 
 SOURCE = (Path(__file__).parents[2] / "examples/native/runtime_compilation.cu").read_text()
 RIGHT = "0 of 1000 wrong\n"
@@ -27,6 +27,10 @@ project(driver LANGUAGES CXX)
 find_package(CUDAToolkit REQUIRED)
 add_executable(program main.cpp)
 target_link_libraries(program CUDA::cuda_driver CUDA::nvrtc)
+foreach(name cublas cublasLt cufft curand cusolver cusparse cufftw nppc nppif npps nvjpeg)
+  target_link_libraries(program CUDA::${name} CUDA::${name}_static)
+endforeach()
+target_link_libraries(program CUDA::culibos CUDA::cupti CUDA::cufft_static_nocallback)
 if(TARGET CUDA::nvJitLink)
   target_sources(program PRIVATE linking.cpp)
   target_link_libraries(program CUDA::nvJitLink)
@@ -80,7 +84,7 @@ def test_nvjitlink_is_not_offered_without_nvidias(monkeypatch):
     monkeypatch.setattr(wheels, "wheel_file", lambda path: None)
     assert not [path for path in installation.linked_libraries() if "JitLink" in Path(path).name]
     with pytest.raises(errors.NativeError, match="pip install 'nvidia-nvjitlink"):
-        errors.refuse_missing_library("nvJitLink")
+        errors.refuse_missing_library("nvJitLink", is_linking=True)
 
 
 @pytest.mark.parametrize("tags", ["--enable-new-dtags", "--disable-new-dtags"])
@@ -104,4 +108,4 @@ def test_a_finding_names_the_line_of_the_string(tmp_path, run_fakecuda):
 
 def test_no_library_that_we_have_is_refused():
     names = {Path(path).name.partition(".")[0].removeprefix("lib") for path in installation.linked_libraries()}
-    assert {"cuda", "nvrtc"} <= names and names.isdisjoint(errors.MISSING_LIBRARIES)
+    assert {"cuda", "nvrtc"} <= names and not any(map(absent.title_of, names))

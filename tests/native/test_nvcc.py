@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.native import run_alone
 
+import fakecuda
 from fakecuda._native import installation, nvcc, toolkit
 from fakecuda._native.errors import NativeError
 
@@ -56,8 +57,23 @@ def test_every_build_keeps_ptx_that_runs(given, versions):
 
 
 @pytest.mark.parametrize(
-    ("option", "name"), [("-lcublas", "cuBLAS"), ("-l m,cufft_static", "cuFFT"), ("--library=cudnn", "cuDNN")]
+    ("device", "given", "version"),
+    [
+        ("h100", "75 80 90 120", "90"),
+        ("h100", "80 90 90a", "90a"),
+        ("rtx4090", "75 86 90", "86"),
+        ("t4", "80 90", "80"),
+    ],
 )
+def test_one_architecture_of_a_fixed_list(device, given, version):
+    options = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in given.split()]
+    with fakecuda.configure(device=device, one_arch=True):
+        command, _ = nvcc.invocation(options)
+    kept = f"-gencode=arch=compute_{version},code=[sm_{version},compute_{version}]"
+    assert [word for word in command if "compute_" in word] == [kept]
+
+
+@pytest.mark.parametrize(("option", "name"), [("-l m,nccl_static", "NCCL"), ("--library=cudnn", "cuDNN")])
 def test_missing_libraries_are_refused_by_name(option, name):
     with pytest.raises(NativeError, match=name):
         nvcc.invocation(["program.cu", *option.split()])
@@ -70,9 +86,9 @@ def test_an_options_file_is_read_too(tmp_path):
 
 
 def test_a_missing_library_is_named_at_its_header(tmp_path, run_fakecuda):
-    (tmp_path / "uses.cpp").write_text("#include <cublas_v2.h>\n")
+    (tmp_path / "uses.cpp").write_text("#include <nvjpeg.h>\n")
     built = run_fakecuda("nvcc", "-c", "uses.cpp")
-    assert built.returncode and "fakecuda does not provide cuBLAS" in built.stderr
+    assert built.returncode and "fakecuda does not provide nvJPEG" in built.stderr
 
 
 @pytest.mark.parametrize(
