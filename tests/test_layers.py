@@ -15,6 +15,7 @@ LAYERS = [
     {"_checker", "_profiler"},
     {"_start", "_abi", "_native"},
     {"_cuda_abi"},
+    {"_math"},
     {FACADES},
     {"_install", "_clients", "_stand_ins", "_cli", "_pytest_plugin", "__main__"},
 ]

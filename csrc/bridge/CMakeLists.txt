@@ -35,13 +35,14 @@ function(add_stubs folder)
     WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
     OUTPUT_VARIABLE description
     COMMAND_ERROR_IS_FATAL ANY)
-  file(GLOB inputs CONFIGURE_DEPENDS *.py "${folder}/*.py" "${folder}/*.h")
+  file(GLOB inputs CONFIGURE_DEPENDS *.py "${folder}/*.py" "${folder}/*.h" "${folder}/*.in")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
   read_json_list(sonames "${description}" sonames)
   read_json_list(includes "${description}" includes)
   string(JSON package GET "${description}" package)
   string(REPLACE . / package "${package}")
   install(FILES "${output}/_declarations.py" DESTINATION "${package}")
+  install(DIRECTORY "${output}/include" DESTINATION fakecuda/_native)
 
   file(GLOB own_sources CONFIGURE_DEPENDS "${folder}/*.c")
   add_library(${name}_stub OBJECT stub.c "${output}/entry_points.c" ${own_sources})

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from compiler import Compiler, HeaderError
 from headers import Prototype, read_headers
+from templates import Template
 from versions import Version, older_prototypes, read_versions
 
 _OLDER_VERSIONS = "older_versions.h"
@@ -27,7 +28,7 @@ class Table(NamedTuple):
 
     package: str  # importing it makes the `Library`, and registers its functions
     sonames: list[str]  # `fakecuda nvcc` links the first
-    headers: list[str]  # NVIDIA's, or beside the table
+    headers: list[str]  # NVIDIA's, beside the table, or made from a template there; see templates.py
     status: str  # the type that most functions return
     failure: str  # the status if a function raises anything but a CudaError
     not_started: str = ""  # if Python cannot start; `failure` by default
@@ -145,6 +146,18 @@ def _text_of(headers: Sequence[str], folders: list[Path]) -> str:
     return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
+def _write_headers(library: Path, output: Path) -> dict[str, tuple[tuple[str, str], ...]]:
+    """The library's own go to include/, to be installed. It may include those of others. Returns its forms."""
+    forms = {}
+    for folder in ("include", "others"):
+        (output / folder).mkdir(exist_ok=True)
+    for path in sorted(library.parent.glob("*/*.h.in")) if any(library.glob("*.h.in")) else ():
+        template = Template(path.read_text())
+        _write(output / ("include" if path.parent == library else "others") / path.stem, template.header)
+        forms |= template.forms if path.parent == library else {}
+    return forms
+
+
 def _version_table(versions: list[Version]) -> dict[str, tuple[tuple[int, bool, str], ...]]:
     table: dict[str, tuple[tuple[int, bool, str], ...]] = {}
     for version in versions:
@@ -157,10 +170,11 @@ def main(compiler_command: str, library_folder: str, output_folder: str) -> None
     names = runpy.run_path(str(library / "library.py"))
     table = Table(**{name: value for name, value in names.items() if not name.startswith("_")})
     output.mkdir(parents=True, exist_ok=True)
-    folders = [library, output.resolve(), *nvidias_headers()]
+    folders = [library, *(output.resolve() / folder for folder in ("", "include", "others")), *nvidias_headers()]
     compiler = Compiler(compiler_command, folders, table.headers)
     versions = []
     try:
+        forms = _write_headers(library, output)
         declarations, prototypes = read_headers(compiler, table.headers)
         if table.versions:
             symbols = {prototype.name: prototype.symbol for prototype in prototypes}
@@ -173,6 +187,7 @@ def main(compiler_command: str, library_folder: str, output_folder: str) -> None
         sys.exit(f"cannot read the headers of {table.sonames[0]}: {error}")
     versions += read_versions(_text_of(table.undeclared_versions, folders), {})
     declarations["versions"] = _version_table(versions)
+    declarations["forms"] = forms
 
     _write(output / "entry_points.c", stub_source(table, prototypes, versions, compiler))
     _write(output / "_declarations.py", declarations_source(table, declarations))

@@ -115,9 +115,8 @@ class _Reader:
         return isinstance(node, c_ast.Typename) or (isinstance(node, operators) and all(map(self._is_integer, node)))
 
     def _read_function(self, node: Any, expansions: dict[str, str]) -> None:
-        spellings = (
-            name for name, symbol in expansions.items() if symbol == node.name and symbol.startswith(f"{name}_")
-        )
+        macros = (name for name, symbol in expansions.items() if symbol == node.name)
+        spellings = (name for name in macros if node.name.startswith(f"{name.removesuffix('_64')}_"))
         name = next(spellings, node.name)
         self.tables["functions"][name] = self._signature(node.type, name)
         parameters = [_type_as_c(parameter.type) for parameter in _parameters(node.type)]

@@ -6,6 +6,7 @@ Annotations say what C cannot. They are read as text, so its module needs `from 
 
     Struct, bytes   a pointer that must not be null; add `| None` if it may be
     Pointer         an array, to be read with its count
+    Address         any pointer, as a plain number: the function knows what is there, and whether it is on the device
     InOut           an integer that is passed by pointer, and is an output too
     Capacity        as InOut: the room in the output arrays, which are returned as lists; None if there are no arrays
     Variant         the address of an integer whose width depends on another argument; Python passes the integer
@@ -30,6 +31,7 @@ from fakecuda._settings import SettingError
 if TYPE_CHECKING:
     from fakecuda._abi.library import Library
 
+Address = int
 InOut = int
 Variant = int
 OptionalOutput = Any
@@ -126,5 +128,5 @@ def _parameter(declaration: Declaration, annotations: dict[str, str], types: Typ
     name = declaration.name
     name = f"{name}_" if keyword.iskeyword(name) else _PYTHON_NAMES.get(name, name)
     is_untyped = name not in annotations and declaration.base in ("void", "char") and declaration.pointers == 1
-    kind = kinds.Address() if is_untyped else types.kind_of(declaration)
+    kind = kinds.Address() if is_untyped or annotations.get(name) == "Address" else types.kind_of(declaration)
     return Parameter(name, kind, annotations.get(name, ""), is_untyped)

@@ -30,3 +30,4 @@ class Header(Protocol):
     constants: dict[str, int]
     renames: dict[str, str]  # macros that stand for types
     versions: dict[str, tuple[tuple[int, bool, str], ...]]  # oldest first: since when, is it per-thread, its symbol
+    forms: dict[str, tuple[tuple[str, str], ...]]  # by a name in a template: each function's name and letter

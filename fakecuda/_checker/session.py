@@ -12,6 +12,7 @@ from fakecuda._checker.checks.arguments import ArgumentCheck
 from fakecuda._checker.checks.host_writes import HostWriteCheck
 from fakecuda._checker.checks.launches import LaunchCheck
 from fakecuda._checker.checks.leaks import LeakCheck
+from fakecuda._checker.checks.library_calls import LibraryCallCheck
 from fakecuda._checker.checks.refused_copies import report_fatal_refusal
 from fakecuda._checker.checks.stream_races import StreamRaceCheck
 from fakecuda._checker.reporting.collector import Collector
@@ -34,6 +35,7 @@ class _Checks:
         self._observers = [
             timeline,
             self.leaks,
+            LibraryCallCheck(_collector, memory, timeline),
             memory,
             PoolAllocations(memory, timeline),
             ArgumentCheck(_collector),

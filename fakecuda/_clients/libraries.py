@@ -11,18 +11,19 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-_FAMILIES = ("libcuda.", "libcudart.", "libnvrtc.", "libnvJitLink.", "libnvidia-ml.")
+_MATH_FAMILIES = ("libcublas.", "libcublasLt.", "libcufft.", "libcurand.", "libcusolver.", "libcusparse.")
+_FAMILIES = ("libcuda.", "libcudart.", "libnvrtc.", "libnvJitLink.", "libnvidia-ml.", *_MATH_FAMILIES)
 _hidden: dict[str, str] = {}  # the reason, by family
 
 
 @functools.cache
 def _our_libraries() -> dict[str, str]:
-    """The path for each soname, and for each name with no version."""
+    """The path for each soname, and the newest for each name with no version."""
     from fakecuda._native.errors import missing_wheel
     from fakecuda._native.installation import library_path
 
     folder = os.path.dirname(library_path())
-    names = (name for name in os.listdir(folder) if name.startswith(_FAMILIES) and not missing_wheel(name))
+    names = (name for name in sorted(os.listdir(folder)) if name.startswith(_FAMILIES) and not missing_wheel(name))
     paths = {name: os.path.join(folder, name) for name in names}
     return {**{f"{_family(name)}.so": path for name, path in paths.items()}, **paths}
 

@@ -20,6 +20,11 @@ def library_path(variant: str = "by_name") -> str:
     raise NativeError(f"this installation of fakecuda has no {LIBRARY_NAME}; reinstall it")
 
 
+def header_folder() -> str:
+    """Our declarations of the math libraries."""
+    return os.path.join(os.path.dirname(os.path.dirname(library_path())), "include")
+
+
 def linked_libraries() -> list[str]:
     """The path of each library that a program can be linked against."""
     folder = os.path.dirname(library_path("by_path"))
@@ -54,7 +59,7 @@ def describe_python() -> str:
     from fakecuda._compile import wheel_folders
 
     # An isolated Python finds its own environment, but not `pip install --user` or PYTHONPATH.
-    specs = filter(None, map(find_spec, ("fakecuda", "numpy", "zstandard", "lz4")))
+    specs = filter(None, map(find_spec, ("fakecuda", "numpy", "scipy", "zstandard", "lz4")))
     markers = [*(spec.origin for spec in specs if spec.origin), *wheel_folders()]
     folders = dict.fromkeys(os.path.dirname(os.path.dirname(marker)) for marker in markers)
     lines = [find_libpython() or "", sys.executable, *folders]

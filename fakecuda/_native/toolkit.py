@@ -86,7 +86,8 @@ def _toolkits_folder() -> Path:
 
 
 def _fingerprint() -> str:
-    headers = [sorted(os.listdir(folder)) for folder in _wheel_subfolders("include")]
+    folders = [*_wheel_subfolders("include"), Path(installation.header_folder())]
+    headers = [sorted(os.listdir(folder)) for folder in folders]
     layout = (Path(__file__).read_bytes(), absent.IN_TOOLKIT, absent.EMPTY_LIBRARIES)
     inputs = (installation.describe_python(), installation.linked_libraries(), headers, layout)
     return hashlib.blake2b(ascii(inputs).encode(), digest_size=8).hexdigest()
@@ -106,6 +107,9 @@ def _fill(draft: Path, root: Path, host_compiler: str) -> None:
         for entry in (entry for folder in _wheel_subfolders(name) for entry in folder.iterdir()):
             if entry.name != "nvcc.profile" and not os.path.lexists(link := draft / name / entry.name):
                 link.symlink_to(entry)
+    for entry in Path(installation.header_folder()).iterdir():  # where NVIDIA's own are not installed
+        if not os.path.lexists(link := draft / "include" / entry.name):
+            link.symlink_to(entry)
     _write_absent(draft)
 
 

@@ -85,6 +85,7 @@ __all__ = [
     "find",
     "free",
     "get_limit",
+    "handles",
     "implicit_context",
     "implicit_primary_context",
     "initialize",

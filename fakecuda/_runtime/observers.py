@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.errors import CudaError
     from fakecuda._runtime.memory.allocations import Allocation
     from fakecuda._runtime.streams.events import Event
+    from fakecuda._runtime.streams.library_calls import Use
     from fakecuda._runtime.streams.streams import Stream
     from fakecuda._runtime.streams.work import Work
 
@@ -47,6 +48,9 @@ class Observer:
 
     def passing(self, kernel: Kernel, format: str, values: Sequence[object]) -> None:
         """Python objects were packed by a `struct` format for a launch, which may yet be refused."""
+
+    def strayed(self, function: str, use: Use, work: Work | None) -> None:
+        """A library's operand is not memory that the device can use: so the call is refused, or its `work` fails."""
 
     def submitted(self, work: Work) -> None:
         """The work follows all that the calling thread has done, and all that is ordered before `work.stream`."""

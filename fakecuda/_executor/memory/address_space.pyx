@@ -50,6 +50,12 @@ cdef class AddressSpace:
         cdef RangeTree leaf = _tree(Range(address, address + size, writable), None, None)
         self.ranges = _join(_join(_below(self.ranges, address), leaf), _above(self.ranges, address))
 
+    def holds(self, uint64_t address):
+        cdef RangeTree tree = self.ranges
+        while tree is not None and not tree.range.start <= address < tree.range.end:
+            tree = tree.lower if address < tree.range.start else tree.higher
+        return tree is not None
+
     def unmap(self, uint64_t address):
         """The caller keeps the memory until no launch that could have seen it is running."""
         self.ranges = _join(_below(self.ranges, address), _above(self.ranges, address))

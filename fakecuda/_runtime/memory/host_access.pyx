@@ -47,6 +47,7 @@ cdef struct Range:
 cdef int _key = 0  # the key of ordinary memory, until `protect_from_host` has another
 cdef object _explain = None
 cdef set _protected = set()
+cdef list _opened = []  # page ranges that have lost the key for a while
 cdef int _threads_at_work = 0
 cdef Range *_guarded = NULL  # it never moves, since the handler reads it on any thread
 cdef int _guarded_count = 0
@@ -93,6 +94,30 @@ def leave_device(unsigned rights):
     _threads_at_work -= 1
     if _key:
         pkey_set(_key, rights)
+
+
+def open_to_all_threads(uintptr_t address, size_t size):
+    """For worker threads that we cannot unlock, such as those of BLAS. Returns whether there was a key to remove."""
+    if _key:
+        start, end = _pages_of(address, size)
+        _opened.append((start, end))
+        pkey_mprotect(<void *><uintptr_t>start, end - start, PROT_READ | PROT_WRITE, 0)
+    return bool(_key)
+
+
+def close_to_other_threads(uintptr_t address, size_t size):
+    """Pages that other work still has open are closed with those."""
+    start, end = _pages_of(address, size)
+    _opened.remove((start, end))
+    for other_start, other_end in [*sorted(_opened), (end, end)]:
+        if start < min(other_start, end):
+            pkey_mprotect(<void *><uintptr_t>start, min(other_start, end) - start, PROT_READ | PROT_WRITE, _key)
+        start = max(start, other_end)
+
+
+cdef tuple _pages_of(uintptr_t address, size_t size):
+    cdef size_t page = getpagesize()
+    return address - address % page, (address + size + page - 1) // page * page
 
 
 def become_host_thread():

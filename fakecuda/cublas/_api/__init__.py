@@ -1,0 +1,3 @@
+"""cuBLAS's functions, by subject."""
+
+from fakecuda.cublas._api import handles, products  # noqa: F401
