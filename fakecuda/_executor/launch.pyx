@@ -18,7 +18,7 @@ from math import gcd
 
 from fakecuda._executor.state.stress_history import Effort
 from fakecuda._executor.reports import Fault, FaultKind, Position, Status
-from fakecuda._ptx.ir import KERNEL_FRAME, RESERVED_SHARED_BYTES
+from fakecuda._ptx.machine import KERNEL_FRAME, RESERVED_SHARED_BYTES
 
 cdef enum:
     SHARED_GRANULE = 128

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from fakecuda._executor.native cimport SimdLevel
 from fakecuda._executor.state.group cimport Record
 
-# These mirror the presets of _ptx/ir/registers.py; a test holds them together.
+# These mirror the presets of _ptx/registers.py; a test holds them together.
 cpdef enum PresetCode:
     NONE = -1
     CONSTANT

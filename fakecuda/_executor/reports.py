@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple
 
-from fakecuda._ptx.ir import Fault as FaultKind
+from fakecuda._ptx.machine import Fault as FaultKind
 from fakecuda._ptx.syntax import Site
 
 __all__ = ["Fault", "FaultKind", "Position", "Status"]

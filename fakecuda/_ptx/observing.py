@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from fakecuda._ptx.ir import Kernel
+if TYPE_CHECKING:
+    from fakecuda._ptx.ir import Kernel
 
 
 class Probes(Protocol):

@@ -1,5 +1,8 @@
 """PyCUDA's `driver` module: devices, contexts, memory, streams, events, modules and launches."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from fakecuda.driver._arguments import ArgumentHandler, In, InOut, Out
@@ -39,7 +42,6 @@ from fakecuda.driver._library import (
     start_profiler,
     stop_profiler,
 )
-from fakecuda.driver._memory.box_copies import Memcpy2D, Memcpy3D, Memcpy3DPeer
 from fakecuda.driver._memory.copies import (
     from_device,
     from_device_like,
@@ -82,7 +84,6 @@ from fakecuda.driver._memory.host import (
     pagelocked_zeros_like,
     register_host_memory,
 )
-from fakecuda.driver._memory.ipc import IPCMemoryHandle, mem_get_ipc_handle
 from fakecuda.driver._memory.memsets import (
     memset_d2d8,
     memset_d2d8_async,
@@ -107,38 +108,61 @@ from fakecuda.driver._memory.pools import (
 )
 from fakecuda.driver._modules import Linker, Module, module_from_buffer, module_from_file
 from fakecuda.driver._streams import Event, Stream
-from fakecuda.driver._textures.array_factories import (
-    dtype_to_array_format,
-    gpuarray_to_array,
-    make_multichannel_2d_array,
-    matrix_to_array,
-    np_to_array,
-)
-from fakecuda.driver._textures.arrays import (
-    Array,
-    ArrayDescriptor,
-    ArrayDescriptor3D,
-    array3d_flags,
-    array_cubemap_face,
-    array_format,
-    memcpy_atoa,
-    memcpy_atod,
-    memcpy_dtoa,
-    py_memcpy_atoh,
-    py_memcpy_htoa,
-)
-from fakecuda.driver._textures.references import (
-    TR_DEFAULT,
-    TRSA_OVERRIDE_FORMAT,
-    TRSF_NORMALIZED_COORDINATES,
-    TRSF_READ_AS_INTEGER,
-    SurfaceReference,
-    TextureReference,
-    address_mode,
-    bind_array_to_texref,
-    filter_mode,
-    matrix_to_texref,
-)
+
+if TYPE_CHECKING:
+    from fakecuda.driver._memory.box_copies import Memcpy2D, Memcpy3D, Memcpy3DPeer
+    from fakecuda.driver._memory.ipc import IPCMemoryHandle, mem_get_ipc_handle
+    from fakecuda.driver._textures.array_factories import (
+        dtype_to_array_format,
+        gpuarray_to_array,
+        make_multichannel_2d_array,
+        matrix_to_array,
+        np_to_array,
+    )
+    from fakecuda.driver._textures.arrays import (
+        Array,
+        ArrayDescriptor,
+        ArrayDescriptor3D,
+        array3d_flags,
+        array_cubemap_face,
+        array_format,
+        memcpy_atoa,
+        memcpy_atod,
+        memcpy_dtoa,
+        py_memcpy_atoh,
+        py_memcpy_htoa,
+    )
+    from fakecuda.driver._textures.references import (
+        TR_DEFAULT,
+        TRSA_OVERRIDE_FORMAT,
+        TRSF_NORMALIZED_COORDINATES,
+        TRSF_READ_AS_INTEGER,
+        SurfaceReference,
+        TextureReference,
+        address_mode,
+        bind_array_to_texref,
+        filter_mode,
+        matrix_to_texref,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        """Most programs use none of the names above, so those are imported on demand."""
+        if name in __all__:
+            for module in (
+                "_memory.box_copies",
+                "_memory.ipc",
+                "_textures.array_factories",
+                "_textures.arrays",
+                "_textures.references",
+            ):
+                if name in (names := vars(import_module(f"{__name__}.{module}"))):
+                    return globals().setdefault(name, names[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "CUDA_DEBUGGING",

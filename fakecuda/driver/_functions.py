@@ -16,7 +16,6 @@ from fakecuda.driver._contexts import Context, cache_preference
 from fakecuda.driver._conversions import Uncopyable, instance, signed, unsigned
 from fakecuda.driver._errors import ArgumentError, failure, reported_as, translate
 from fakecuda.driver._streams import Event, Stream, runtime_stream
-from fakecuda.driver._textures.references import TextureReference
 
 
 def _dim3(what: str, shape: Any) -> Dim3:
@@ -134,8 +133,10 @@ class Function(Uncopyable):
         except CudaError as error:
             raise translate("cuLaunchKernel", error) from None
 
-    def param_set_texref(self, texref: TextureReference, /) -> None:
+    def param_set_texref(self, texref: object, /) -> None:
         """The driver ignores this too: a module's texture references are always in use."""
+        from fakecuda.driver._textures.references import TextureReference
+
         instance(texref, TextureReference)
 
     def get_attribute(self, attr: int, /) -> int:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fakecuda import _runtime
 from fakecuda._runtime import Code, CudaError, current_context
-from fakecuda._runtime.code import linker
 from fakecuda._runtime.code.images import read_file, read_module_images
 from fakecuda.driver._constants import jit_input_type, jit_option
 from fakecuda.driver._context_stack import allocating_context
 from fakecuda.driver._conversions import Uncopyable, host_span, instance
 from fakecuda.driver._errors import failure, reported_as, translate
 from fakecuda.driver._functions import Function
-from fakecuda.driver._textures.references import SurfaceReference, TextureReference
+
+if TYPE_CHECKING:
+    from fakecuda.driver._textures.references import SurfaceReference, TextureReference
 
 MessageHandler = Callable[[bool, str, str], object]  # success, information, errors
 Options = Iterable[tuple[int, int]]
@@ -48,10 +49,14 @@ class Module(Uncopyable):
         return variable.address, variable.size
 
     def get_texref(self, name: str) -> TextureReference:
+        from fakecuda.driver._textures.references import TextureReference
+
         with reported_as("cuModuleGetTexRef"):
             return TextureReference._in_module(self, self._runtime.reference("texref", _name(name)))
 
     def get_surfref(self, name: str) -> SurfaceReference:
+        from fakecuda.driver._textures.references import SurfaceReference
+
         with reported_as("cuModuleGetSurfRef"):
             return SurfaceReference._in_module(self, self._runtime.reference("surfref", _name(name)))
 
@@ -114,6 +119,8 @@ class Linker(Uncopyable):
         log_verbose: bool = False,
         /,  # PyCUDA's manual names them, but they are no keywords there
     ) -> None:
+        from fakecuda._runtime.code import linker
+
         given = list(options or ())
         _check_options(given)
         self._message_handler = message_handler

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from fakecuda import _runtime
-from fakecuda._runtime.ipc import events
-from fakecuda._runtime.ipc.files import HANDLE_BYTES
 from fakecuda.driver._context_stack import owning_context
 from fakecuda.driver._conversions import Uncopyable, instance, unsigned
 from fakecuda.driver._errors import reported_as, translate
@@ -76,11 +74,15 @@ class Event(Uncopyable):
         return instance(event, Event).time_since(self)
 
     def ipc_handle(self) -> bytearray:
+        from fakecuda._runtime.ipc import events
+
         with reported_as("cuIpcGetEventHandle"):
             return bytearray(events.export_event(self._runtime))
 
     @staticmethod
     def from_ipc_handle(handle: bytearray) -> Event:
+        from fakecuda._runtime.ipc import events
+
         data, event = handle_bytes(handle, "event_from_ipc_handle"), Event.__new__(Event)
         with reported_as("cuIpcOpenEventHandle"):
             event._runtime = events.open_event(owning_context(), data)
@@ -89,6 +91,8 @@ class Event(Uncopyable):
 
 def handle_bytes(handle: bytearray, routine: str) -> bytes:
     """PyCUDA takes an IPC handle only as the type that it gives."""
+    from fakecuda._runtime.ipc.files import HANDLE_BYTES
+
     if not isinstance(handle, bytearray) or len(handle) != HANDLE_BYTES:
         raise translate(routine, _runtime.invalid_value(f"an IPC handle is a bytearray of {HANDLE_BYTES} bytes"))
     return bytes(handle)

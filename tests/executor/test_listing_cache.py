@@ -225,7 +225,7 @@ try:
     module.get_function("k")(numpy.uintp(0), block=(1, 1, 1))
     pycuda.driver.Context.synchronize()
 except pycuda.driver.Error as error:
-    print(any(name.startswith(("fakecuda._ptx.lowering", "fakecuda._ptx.passes")) for name in sys.modules))
+    print(any(name.startswith(("fakecuda._ptx.ir", "fakecuda._ptx.passes")) for name in sys.modules))
     raise
 ''')
     cold, warm = (run_fakecuda("run", "--cache-dir", "cache", "faulty.py") for _ in range(2))

@@ -14,10 +14,10 @@ from fakecuda._executor.state.grid cimport (
 )
 from fakecuda._executor.state.operands cimport Linear, as_linear, find_bounds, lane_value, with_lanes
 
-from fakecuda._ptx import ir
+from fakecuda._ptx import machine
 
-cdef uint64_t SHARED_WINDOW = ir.SHARED_WINDOW, LOCAL_WINDOW = ir.LOCAL_WINDOW
-cdef uint64_t ARRAY_TAG = (1 << 32) - (1 << ir.ARRAY_BITS)
+cdef uint64_t SHARED_WINDOW = machine.SHARED_WINDOW, LOCAL_WINDOW = machine.LOCAL_WINDOW
+cdef uint64_t ARRAY_TAG = (1 << 32) - (1 << machine.ARRAY_BITS)
 cdef enum:
     REACH = 1 << 30  # on either side of the first lane's address; lanes that are farther apart go one by one
     WIDEST_ELEMENT = 16

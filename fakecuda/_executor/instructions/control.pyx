@@ -11,7 +11,7 @@ from fakecuda._executor.state.group cimport READY, YIELDED, Group, Record, inter
 from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_lane, source, warp_lanes
 
-from fakecuda._ptx.ir import Cause
+from fakecuda._ptx.machine import Cause
 
 cdef enum:
     FUEL = 20000  # records between two looks at the clock

@@ -16,7 +16,7 @@ from fakecuda._executor.state.group cimport (
 )
 from fakecuda._executor.state.operands cimport lane_value, set_uniform
 
-from fakecuda._ptx.ir import RESERVED_SHARED_BYTES
+from fakecuda._ptx.machine import RESERVED_SHARED_BYTES
 
 cdef uint32_t RESERVED = RESERVED_SHARED_BYTES
 cdef enum:

@@ -20,7 +20,7 @@ from fakecuda._executor.state.handlers cimport find_handler
 from fakecuda._executor.state.operands cimport own_row, result, set_lane
 
 from fakecuda._executor.instructions import access as _access, atomics  # no-cython-lint: they register handlers
-from fakecuda._ptx.interpreter import hazards
+from fakecuda._ptx.interpreter import roles
 
 cdef enum:
     # A step is a warp's access, turn of a loop or start. After the first number no further block is stressed, and
@@ -36,8 +36,8 @@ cdef enum:
     DISTANCE = 3  # of a spaced load
     WIDTH = 4  # of an atomic
 
-cdef uint8_t LOAD = hazards.LOAD, STORE = hazards.STORE, ATOMIC = hazards.ATOMIC, BARRIER = hazards.BARRIER
-cdef uint8_t FENCE = hazards.FENCE, ORDERS_BLOCK = hazards.ORDERS_BLOCK, UPDATED = hazards.UPDATED
+cdef uint8_t LOAD = roles.LOAD, STORE = roles.STORE, ATOMIC = roles.ATOMIC, BARRIER = roles.BARRIER
+cdef uint8_t FENCE = roles.FENCE, ORDERS_BLOCK = roles.ORDERS_BLOCK, UPDATED = roles.UPDATED
 cdef void *SPACED_LOAD = <void *>find_handler("spaced_load")
 cdef void *ATOMIC_HANDLER = <void *>find_handler("atomic")
 

@@ -5,7 +5,7 @@ from fakecuda._executor.memory.address_space cimport Range, RangeTree
 from fakecuda._executor.memory.heap cimport Heap
 from fakecuda._executor.state.printf_buffer cimport PrintfBuffer
 
-# These mirror the enumerations and windows of _ptx/ir/machine.py; a test holds them together.
+# These mirror the enumerations and windows of _ptx/machine.py; a test holds them together.
 cpdef enum FaultCode:
     ILLEGAL_ADDRESS = 1
     MISALIGNED_ADDRESS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from fakecuda._ptx.interpreter.roles import ATOMIC, BARRIER, FENCE, LOAD, ORDERS_BLOCK, STORE, UPDATED
 from fakecuda._ptx.ir import (
     Access,
     AccessKind,
@@ -19,16 +20,6 @@ from fakecuda._ptx.ir import (
     Space,
     Store,
 )
-
-# A role is one of these,
-LOAD = 1  # it may miss a store that nothing orders before it
-STORE = 2
-ATOMIC = 3  # a write that every thread sees at once
-BARRIER = 4
-FENCE = 5  # all earlier stores are visible to all
-# with these added.
-ORDERS_BLOCK = 8  # the block's earlier stores are visible within it
-UPDATED = 16  # shifted by the number of each element of a load that the thread goes on to overwrite
 
 
 def race_roles(ops: Sequence[Op], polls: bool) -> bytes:

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import Entry, Preset
+from fakecuda._ptx.machine import Entry
+from fakecuda._ptx.registers import Preset
 from fakecuda._ptx.syntax import Site
 
 MOST_ARGUMENTS = 6

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from fakecuda._ptx.interpreter.listing import Listing, Record, Slot
-from fakecuda._ptx.ir import Entry, Preset
+from fakecuda._ptx.machine import Entry
+from fakecuda._ptx.registers import Preset
 from fakecuda._ptx.syntax import Site, SourceLine
 
 _Row = TypeVar("_Row", Record, Slot, Site)

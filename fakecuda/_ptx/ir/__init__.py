@@ -4,16 +4,6 @@ PTX's guards have become branches, and its narrow registers are 32 bits wide. No
 loaded, or on how the interpreter encodes an operation.
 """
 
-from fakecuda._ptx.ir.machine import (
-    ARRAY_BITS,
-    KERNEL_FRAME,
-    LOCAL_WINDOW,
-    RESERVED_SHARED_BYTES,
-    SHARED_WINDOW,
-    Cause,
-    Fault,
-    Space,
-)
 from fakecuda._ptx.ir.matrices import (
     IntegerSum,
     MatrixElement,
@@ -41,7 +31,6 @@ from fakecuda._ptx.ir.operations import (
     Call,
     CheckStack,
     Compute,
-    Entry,
     Exit,
     Fail,
     FailAssertion,
@@ -60,7 +49,6 @@ from fakecuda._ptx.ir.operations import (
     Terminator,
     is_move,
 )
-from fakecuda._ptx.ir.registers import Parameter, Preset, Register, Relocation, is_number
 from fakecuda._ptx.ir.routines import BasicBlock, Kernel, Loop, Routine
 from fakecuda._ptx.ir.synchronization import (
     CLUSTER_BARRIER,
@@ -87,6 +75,18 @@ from fakecuda._ptx.ir.textures import (
     StoreTexel,
     TextureProperty,
 )
+from fakecuda._ptx.machine import (
+    ARRAY_BITS,
+    KERNEL_FRAME,
+    LOCAL_WINDOW,
+    RESERVED_SHARED_BYTES,
+    SHARED_WINDOW,
+    Cause,
+    Entry,
+    Fault,
+    Space,
+)
+from fakecuda._ptx.registers import Parameter, Preset, Register, Relocation, is_number
 
 __all__ = [
     "ARRAY_BITS",

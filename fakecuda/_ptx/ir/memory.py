@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 
-from fakecuda._ptx.ir.machine import Space
-from fakecuda._ptx.ir.operations import Entry, Op
-from fakecuda._ptx.ir.registers import Register
+from fakecuda._ptx.ir.operations import Op
+from fakecuda._ptx.machine import Entry, Space
+from fakecuda._ptx.registers import Register
 
 
 class Order(IntEnum):

@@ -3,20 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from fakecuda._ptx.ir.machine import Cause
-from fakecuda._ptx.ir.registers import Register
+from fakecuda._ptx.machine import Cause, Entry
+from fakecuda._ptx.registers import Register
 from fakecuda._ptx.syntax import Statement
-
-
-class Entry(NamedTuple):
-    """An instruction of the lane table."""
-
-    name: str
-    number: int
-    result: str
-    sources: tuple[str, ...]
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

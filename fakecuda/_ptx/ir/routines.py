@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from fakecuda._ptx.ir.operations import Exit, Op, Terminator
-from fakecuda._ptx.ir.registers import Parameter, Preset, Register, Relocation
+from fakecuda._ptx.registers import Parameter, Preset, Register, Relocation
 from fakecuda._ptx.syntax import Function, Variable
 
 

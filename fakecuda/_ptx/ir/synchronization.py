@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
-from fakecuda._ptx.ir.operations import Entry, Op
-from fakecuda._ptx.ir.registers import Register
+from fakecuda._ptx.ir.operations import Op
+from fakecuda._ptx.machine import Entry
+from fakecuda._ptx.registers import Register
 
 NAMED_BARRIERS = 16
 CLUSTER_BARRIER = NAMED_BARRIERS  # the number after theirs

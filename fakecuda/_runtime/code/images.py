@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 
 from fakecuda import _compile
-from fakecuda._compile.images import fatbin
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.code import ptx_checks
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -60,6 +59,8 @@ def read_memory(address: int, size: int | None = None) -> bytes:
 
 
 def container_at(address: int) -> bytes:
+    from fakecuda._compile.images import fatbin
+
     return ctypes.string_at(address, fatbin.container_size(ctypes.string_at(address, fatbin.CONTAINER_HEADER.size)))
 
 

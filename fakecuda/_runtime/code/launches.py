@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
 from fakecuda._runtime.code.arguments import fit
-from fakecuda._runtime.code.child_grids import ChildGrids, DeviceCalls
 from fakecuda._runtime.code.kernels import Dim3, Kernel
 from fakecuda._runtime.code.progress import ProgressLine
 from fakecuda._runtime.context.limits import Limit
@@ -21,6 +20,9 @@ from fakecuda._runtime.state import scheduler, state
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import DONE, Access, Progress, Work
 from fakecuda._settings import settings
+
+if TYPE_CHECKING:
+    from fakecuda._runtime.code.child_grids import DeviceCalls
 
 # A loop can wait for the host and do other things too, and then it is not recognised as polling. A kernel that ends
 # no block for this many seconds is given the benefit of the doubt.
@@ -87,6 +89,8 @@ class KernelLaunch(Work):
         return accesses
 
     def child_grids(self) -> Work:
+        from fakecuda._runtime.code.child_grids import ChildGrids
+
         return ChildGrids(self)
 
     def _start(self) -> _executor.Launch:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fakecuda import _compile, _ptx
 from fakecuda._hardware import DeviceProfile
@@ -18,8 +19,10 @@ from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.state import handles, observers
 from fakecuda._runtime.streams.capture_modes import note_unsafe_cleanup
-from fakecuda._runtime.textures.references import REFERENCE_TYPES, Reference
 from fakecuda._settings import settings
+
+if TYPE_CHECKING:
+    from fakecuda._runtime.textures.references import Reference
 
 
 class Module(Handled):
@@ -83,7 +86,10 @@ class Module(Handled):
     def _create_variables(self, elsewhere: dict[str, Allocation]) -> None:
         # By the module's own keys: linked images may each have a private variable of one name.
         variables = {key: each for key, each in self.ptx.variables.items() if each.space in ("global", "const")}
-        self.references = {key: Reference(each.type) for key, each in variables.items() if each.type in REFERENCE_TYPES}
+        if types := {key: each.type for key, each in variables.items() if each.type in ("texref", "surfref")}:
+            from fakecuda._runtime.textures.references import Reference
+
+            self.references = {key: Reference(ptx_type) for key, ptx_type in types.items()}
         self.variables = elsewhere
         variables = {
             key: each for key, each in variables.items() if not (key in self.references or key in self.variables)

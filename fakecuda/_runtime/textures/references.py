@@ -15,7 +15,6 @@ from fakecuda._runtime.textures.objects import AddressMode, LinearMemory, Pitche
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-REFERENCE_TYPES = ("texref", "surfref")
 READ_AS_INTEGER, NORMALIZED_COORDINATES, SRGB = 1, 2, 16  # a texture reference's flags
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fakecuda import _runtime
 from fakecuda._runtime import Code, Kind
-from fakecuda._runtime.memory import managed, pointers
+from fakecuda._runtime.memory import pointers
 from fakecuda.driver._context_stack import allocating_context, owning_context
 from fakecuda.driver._conversions import host_shape, host_span, unsigned
 from fakecuda.driver._errors import failure, reported_as
@@ -87,6 +87,8 @@ class ManagedAllocation(DeviceAllocation):
 
     def attach(self, mem_flags: int, stream: Stream | None = None) -> None:
         """A hint: host and kernels may use managed memory at the same time, whatever its attachment."""
+        from fakecuda._runtime.memory import managed
+
         with reported_as("cuStreamAttachMemAsync"):
             managed.attach(runtime_stream(stream), self._address, 0, unsigned(mem_flags, 32))
 

@@ -1,8 +1,9 @@
-"""The address spaces and the faults of the emulated device."""
+"""The address spaces and the faults of the emulated device: what the executor needs to know with no decoder loaded."""
 
 from __future__ import annotations
 
 from enum import Enum, IntEnum
+from typing import NamedTuple
 
 # Generic addresses of shared and local memory lie in windows of 4 GB. All other addresses are the host's.
 SHARED_WINDOW = 0x9000_0000_0000
@@ -10,6 +11,15 @@ LOCAL_WINDOW = 0x9001_0000_0000
 ARRAY_BITS = 22  # the checker numbers shared and local arrays in the bits of their addresses above these
 RESERVED_SHARED_BYTES = 1024  # the system's, at the start of each block's shared memory
 KERNEL_FRAME = 128  # a local address above zero: a GPU lets an index run a little below an array
+
+
+class Entry(NamedTuple):
+    """An instruction of the lane table."""
+
+    name: str
+    number: int
+    result: str
+    sources: tuple[str, ...]
 
 
 class Space(IntEnum):
