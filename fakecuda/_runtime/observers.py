@@ -24,6 +24,7 @@ class Observer:
     """
 
     needs_work_in_order = False  # if so, the host waits for a conditional node, which submits its body as it runs
+    needs_exact_bounds = False  # if so, the arrays of a client's pool lie in loans (memory/loans.py)
 
     def allocated(self, allocation: Allocation) -> None:
         pass

@@ -31,6 +31,7 @@ class TrackedAllocation:
         self.kind, self.label = allocation.kind, allocation.label
         self.allocated_at = allocated_at
         self.freed_at: Caller = None
+        self.returned_at: Caller = None  # to a pool, which frees it at some later line
         self.is_freed = self.was_collected = False
         self.shadow: Shadow | None = None
 
@@ -92,7 +93,15 @@ class MemoryTracker(rt.Observer):
 
     def freeing(self, allocation: rt.Allocation, collected: bool) -> None:
         if tracked := self.live.get(allocation.address):
-            tracked.freed_at, tracked.was_collected = caller(), collected
+            tracked.freed_at, tracked.was_collected = tracked.returned_at or caller(), collected
+
+    def lent(self, block: rt.Allocation, size: int) -> None:
+        if tracked := self.live.get(block.address):
+            tracked.returned_at = None
+
+    def returned(self, block: rt.Allocation, collected: bool) -> None:
+        if tracked := self.live.get(block.address):
+            tracked.returned_at = caller()
 
     def released(self, allocation: rt.Allocation) -> None:
         if tracked := self.live.get(allocation.address):

@@ -24,6 +24,8 @@ class _Change(NamedTuple):
 
 
 class PoolAllocations(rt.Observer):
+    needs_exact_bounds = True
+
     def __init__(self, memory: MemoryTracker, timeline: Timeline) -> None:
         self._memory, self._timeline = memory, timeline
         self._lock = threading.RLock()

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import bisect
 import weakref
+from collections import deque
 from typing import TYPE_CHECKING
 
 from fakecuda._runtime.memory.layout import PAGE
 
 if TYPE_CHECKING:
     from fakecuda._runtime.memory.allocations import Allocation
+    from fakecuda._runtime.memory.loans import Returned
     from fakecuda._runtime.memory.virtual import Reservation
     from fakecuda._runtime.streams.scheduler import Scheduler
 
@@ -22,6 +24,7 @@ class Registry:
         self.reservations: list[Reservation] = []  # of addresses to map memory at, sorted
         self.host_visible_count = 0
         self.unreleased: list[Allocation] = []  # freed by a finaliser that interrupted the runtime's own code
+        self.returned_loans: deque[Returned] = deque()
         self.staged_bytes = 0  # of pageable memory, which queued copies have read already
         # The pages in which device allocations have started, for as long as the host cannot have their addresses.
         self.device_pages: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
