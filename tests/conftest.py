@@ -69,6 +69,7 @@ def usable_devices():
         runtime.streams.host_threads._has_native_callers = False
         if not runtime.state.thread.pushed_by_pycuda:
             runtime.state.thread.stack.clear()  # the runtime API leaves a primary context current
+            runtime.revision.revise()
 
 
 @pytest.fixture

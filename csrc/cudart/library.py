@@ -16,6 +16,13 @@ failure = "cudaErrorUnknown"
 not_started = "cudaErrorInitializationError"
 unloaded = "cudaErrorCudartUnloading"
 attachment = "find_symbol"
+leased = [
+    "cudaGetDevice",
+    "cudaGetLastError",
+    "cudaPeekAtLastError",
+    "cudaStreamGetCaptureInfo",
+    "cudaStreamIsCapturing",
+]
 undeclared = [
     "__cudaGetProcAddress",
     "__cudaRegisterHostVar",

@@ -15,6 +15,7 @@ from fakecuda._abi.c_calls import CFunction
 from fakecuda._abi.library import libraries
 from fakecuda._compile.locations import callers
 from fakecuda._runtime import output
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import scheduler, state
 
 
@@ -37,6 +38,7 @@ def bind(package: str, name: str, per_thread: bool, attachment: int) -> Callable
 def finish() -> None:
     """The program is exiting: end its queued work, and write the checker's and the profiler's reports."""
     CFunction.program_is_exiting = True
+    revise()
     scheduler.stop()
     with contextlib.redirect_stdout(io.StringIO()) as unseen:
         output.flush()

@@ -8,10 +8,12 @@ import threading
 from typing import Any, ClassVar
 
 from fakecuda import _runtime as rt
+from fakecuda._abi.collector_pause import collector_pause
 from fakecuda._abi.functions import Function, Parameter, Scattered
 from fakecuda._abi.library import Library
 from fakecuda._abi.structs import with_padding
 from fakecuda._runtime import Code, CudaError, invalid_value
+from fakecuda._runtime.revision import revision
 
 _SLOT_ALIGNMENT = 8  # SLOT in csrc/bridge/stub.h
 _RESULT = "return"  # no parameter can have this name
@@ -25,6 +27,12 @@ class _Caller(threading.local):
 caller = _Caller()
 
 
+class _Lease(ctypes.Structure):
+    """As in csrc/bridge/stub.h."""
+
+    _fields_ = (("revision", ctypes.c_uint64), ("granted_at", ctypes.c_uint64), ("written", ctypes.c_uint64))
+
+
 class CFunction(Function):
     program_is_exiting: ClassVar[bool] = False
 
@@ -33,17 +41,24 @@ class CFunction(Function):
         self._per_thread = per_thread
         slots = {_RESULT: self.result.ctype if self.result else ctypes.c_int}
         slots |= {parameter.name: parameter.kind.ctype for parameter in self.parameters}
+        self._is_leased = name in library.types.header.leased
+        if self._is_leased:
+            slots["lease"] = _Lease
         sizes = (-(-ctypes.sizeof(ctype) // _SLOT_ALIGNMENT) * _SLOT_ALIGNMENT for ctype in slots.values())
         fields = with_padding(zip(slots, slots.values(), itertools.accumulate(sizes, initial=0), strict=False))
         self._frame_class: Any = type("Frame", (ctypes.Structure,), {"_fields_": fields})
 
     def run(self, frame_address: int) -> None:
-        frame = self._frame_class.from_address(frame_address)
+        with collector_pause:
+            self._run(self._frame_class.from_address(frame_address))
+
+    def _run(self, frame: Any) -> None:
         if CFunction.program_is_exiting and self.returns_status:
             detail = "" if self.name in self.library.types.header.after_exit else _EXITING
             setattr(frame, _RESULT, self.library.fail(self.name, CudaError(Code.DEINITIALIZED, detail)))
             return
         caller.has_own_default_stream = self._per_thread
+        asked_at = revision.value
         try:
             destinations = [getattr(frame, output.name) for output in self.outputs]
             status, results = self.call(lambda: self._arguments(frame, destinations))
@@ -54,6 +69,10 @@ class CFunction(Function):
             for output, destination, value in zip(self.outputs, destinations, results, strict=False):
                 if destination and value is not None:
                     _write(output, destination, value)
+            if self._is_leased and not status and not rt.state.captures:
+                pairs = enumerate(zip(destinations, results, strict=False))
+                written = sum(1 << number for number, (place, value) in pairs if place and value is not None)
+                frame.lease = _Lease(ctypes.addressof(revision), asked_at, written)
         except BaseException:
             self.library.fail(self.name, CudaError(Code.UNKNOWN))  # a <<<...>>> launch throws the stub's status away
             raise

@@ -10,7 +10,9 @@ _explained: set[object] = set()
 
 
 def explain(function: str, status: str, failure: CudaError) -> None:
-    """On stderr, unless it is a repeat."""
+    """On stderr, unless it is a repeat. The program's log callbacks get every one."""
+    for callback in list(state.log_callbacks.values()) if failure.detail else ():
+        callback(f"fakecuda: {function}: {with_readable_names(failure.detail)}".encode(errors="replace"))
     if failure.detail and (occasion := _occasion(function, failure)) not in _explained:
         _explained.add(occasion)
         output.report(f"{function}: {status}: {with_readable_names(failure.detail)}")

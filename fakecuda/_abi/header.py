@@ -22,6 +22,7 @@ class Header(Protocol):
 
     status: str
     after_exit: tuple[str, ...]  # the functions that the stub answers itself once the runtime has ended
+    leased: tuple[str, ...]  # the queries whose last answer the stub may repeat
     functions: dict[str, Signature]  # by the names that programs spell, without `_v2`
     enums: dict[str, dict[str, int]]
     records: dict[str, Record]

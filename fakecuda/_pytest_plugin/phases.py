@@ -55,6 +55,7 @@ def _watched(item: pytest.Item, phase: str) -> _Hook:
     if not _is_watched(item):
         return (yield)
     from fakecuda import _runtime
+    from fakecuda._runtime.revision import revise
 
     problems: list[str] = []
     thread = _runtime.state.thread
@@ -63,6 +64,7 @@ def _watched(item: pytest.Item, phase: str) -> _Hook:
     def undo_pushes() -> None:
         if phase != "teardown":  # a test that ends early does not get to pop what it pushed
             thread.stack[:], thread.pushed_by_pycuda[:] = stacks_before
+            revise()
 
     failure = None
     try:

@@ -16,6 +16,7 @@ from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.handles import Handles
 from fakecuda._runtime.memory.layout import Arena
 from fakecuda._runtime.memory.registry import Registry
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.streams.scheduler import Scheduler
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ class State:
         self.retired_textures: list[object] = []  # the slots of destroyed ones, which queued work may still read
         self.launches_started = 0
         self.unreported_faults: dict[int, CudaError] = {}  # by the context's handle
+        self.log_callbacks: dict[int, Callable[[bytes], object]] = {}  # by their handles
         self.exit_reports: list[Callable[[], None]] = []
 
     def _is_memory_watched(self) -> bool:
@@ -144,6 +146,7 @@ class State:
             for context in self.contexts:
                 context.destroyed = True
                 context.fault = context.error = self.refusal
+            revise()
 
 
 state = State()

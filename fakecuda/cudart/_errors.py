@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from typing import Any
 
+from fakecuda._runtime.revision import revise
 from fakecuda.cudart._types import types
 
 Status: Any = types.cudaError_t
@@ -20,3 +21,4 @@ last_error = _LastError()
 
 def set_last_error(status: Any) -> None:
     last_error.status = status
+    revise()

@@ -15,6 +15,7 @@ from fakecuda._runtime.memory import allocating
 from fakecuda._runtime.memory.allocations import Allocation, explain_host_access
 from fakecuda._runtime.memory.host_access import protect_from_host
 from fakecuda._runtime.memory.layout import Arena
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.activity import Activity
 from fakecuda._runtime.streams.capture_modes import refuse_during
@@ -177,6 +178,7 @@ class Context(Handled):
             self.error = self.fault
             if not self.destroyed:
                 self._lose_device(self.fault)
+            revise()
             self.check()
 
     def _lose_device(self, fault: CudaError) -> None:
@@ -186,6 +188,7 @@ class Context(Handled):
             for other in state.contexts:
                 if other.device is self.device and other.fault is None:
                     other.fault = other.error = fault
+                    revise()
 
     def heap(self) -> _executor.Heap:
         """What device malloc draws on."""
@@ -236,6 +239,7 @@ class Context(Handled):
             self._lose_device(self.fault)
         self.destroyed = True
         self.fault = self.error = CudaError(Code.CONTEXT_IS_DESTROYED)
+        revise()
         for allocation in state.allocations.all():
             if allocation.context is self and allocation not in spared and not allocation.is_mapped:
                 allocating.release(allocation)

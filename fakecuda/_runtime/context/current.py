@@ -9,6 +9,7 @@ from __future__ import annotations
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device, check_initialized, device
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import scheduler, this_thread
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 
@@ -42,12 +43,14 @@ def current_context() -> Context:
 def push_context(context: Context) -> None:
     refuse_in_host_function()
     this_thread.stack.append(context)
+    revise()
 
 
 def set_current_context(context: Context | None) -> None:
     """Replace the current context; None pops it."""
     refuse_in_host_function()
     this_thread.stack[-1:] = [] if context is None else [context]
+    revise()
 
 
 def implicit_primary_context(device: Device) -> Context:
@@ -100,6 +103,7 @@ def prefer_device(chosen: Device) -> None:
         set_current_context(None)
     if not this_thread.stack:
         this_thread.device_ordinal = chosen.ordinal
+        revise()
 
 
 def was_reset() -> bool:

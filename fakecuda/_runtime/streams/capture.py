@@ -15,6 +15,7 @@ from fakecuda._runtime.graphs.operations import (
     WaitOperation,
     operation_of,
 )
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import handles, state, this_thread
 from fakecuda._runtime.streams.capture_modes import CaptureMode
 from fakecuda._runtime.streams.events import Event
@@ -41,6 +42,7 @@ class Capture:
         self.reported: dict[Stream, object] = {}  # the arrays that a façade last gave the program pointers into
         self._join(origin, dependencies)
         state.captures[self] = None
+        revise()
 
     def _join(self, stream: Stream, dependencies: Mapping[Node, EdgeData]) -> None:
         self.frontiers.setdefault(stream, {}).update(dependencies)

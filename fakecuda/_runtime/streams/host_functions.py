@@ -8,6 +8,7 @@ from collections.abc import Callable
 from fakecuda._runtime import output
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.memory.host_access import become_host_thread
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import this_thread
 from fakecuda._runtime.streams.work import Progress, Work
 
@@ -15,6 +16,7 @@ from fakecuda._runtime.streams.work import Progress, Work
 def call_host_function(function: Callable[[], object]) -> None:
     output.flush()  # one of the moments at which a GPU shows what its kernels have printed
     was_inside, this_thread.is_in_host_function = this_thread.is_in_host_function, True
+    revise()
     try:
         function()
     finally:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fakecuda._runtime.errors import Code, invalid_value
 from fakecuda._runtime.handles import Handled
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.capture_modes import refuse_during, refuse_unsafe_call
 from fakecuda._runtime.streams.events import Event, capture_for_external_event
@@ -181,4 +182,5 @@ class Stream(Handled):
             self.capture.abandon()
         self.destroyed = True
         handles.remove(self)
+        revise()
         self.context.streams.pop(self.handle, None)

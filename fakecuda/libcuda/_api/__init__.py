@@ -15,6 +15,7 @@ from fakecuda.libcuda._api import (  # noqa: F401
     ipc,
     launches,
     libraries,
+    logs,
     managed,
     memory,
     memsets,
