@@ -174,7 +174,7 @@ class DynamicModule(CudaModule):
         """The device runtime, `cudadevrt`, is built in. Any other library is machine code."""
         if libname != "cudadevrt":
             raise OSError(f'CUDA SDK library file "lib{libname}.a" not found: fakecuda has only cudadevrt')
-        return self
+        return self.add_file("libcudadevrt.a", driver.jit_input_type.LIBRARY)
 
     def link(self: _Dynamic) -> _Dynamic:
         self.module = self.linker.link_module()

@@ -137,7 +137,7 @@ def test_bad_handles_are_refused():
     for bad in (bytearray(64), bytearray(3), event.ipc_handle(), *damaged):
         with pytest.raises(cuda.LogicError, match="invalid argument"):
             cuda.IPCMemoryHandle(bad)
-    with pytest.raises(cuda.LogicError, match="not the IPC handle of an event"):
+    with pytest.raises(cuda.Error, match="not the IPC handle of an event"):
         cuda.Event.from_ipc_handle(handle)
     with pytest.raises(cuda.LogicError, match=r"(?s)invalid device context.*process that made it"):
         cuda.IPCMemoryHandle(handle)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from fakecuda import _compile
@@ -30,6 +31,20 @@ def read_images(data: bytes, jit_options: JitOptions = ()) -> list[_compile.Imag
 
 
 def read_module_images(data: bytes, jit_options: JitOptions, profile: DeviceProfile) -> list[_compile.Image]:
+    """For a load with no linker."""
+    images = read_linker_input(data, jit_options, profile)
+    check_no_grid_functions([image for image in images if image.cubin_for is None], Code.INVALID_PTX)
+    return images
+
+
+def check_no_grid_functions(images: Iterable[_compile.Image], code: Code) -> None:
+    """We have them built in, but a GPU gets them only from the device runtime."""
+    for image in images:
+        if "cudaCG" in image.ptx and (declared := re.search(r"\.extern\s+\.func[^;{]*?\b(cudaCG\w+)", image.ptx)):
+            raise CudaError(code, f"undefined reference to {declared[1]!r}: link the code with libcudadevrt.a")
+
+
+def read_linker_input(data: bytes, jit_options: JitOptions, profile: DeviceProfile) -> list[_compile.Image]:
     """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
     card, images = profile.architecture, read_images(data, jit_options)
     for image in images:

@@ -21,6 +21,7 @@ from fakecuda._runtime.state import handles
 from fakecuda._settings import settings
 
 if TYPE_CHECKING:
+    from fakecuda._runtime.code.legacy_launches import LegacyLaunch
     from fakecuda._runtime.code.modules import Module
 
 Dim3 = tuple[int, int, int]
@@ -58,6 +59,7 @@ _REQUIRED_CLUSTER = range(KernelAttribute.REQUIRED_CLUSTER_WIDTH, KernelAttribut
 class Kernel(Handled):
     noun = "a kernel"
     alias: int | None = None  # the host function or library kernel by which the program last named it
+    legacy_launch: LegacyLaunch | None = None
 
     def __init__(self, module: Module, name: str) -> None:
         handles.add(self)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from fakecuda import _compile, _ptx
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.code import ptx_checks
-from fakecuda._runtime.code.images import JitOptions, read_file, read_module_images
+from fakecuda._runtime.code.images import JitOptions, check_no_grid_functions, read_file, read_linker_input
 from fakecuda._runtime.code.modules import Module
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError
@@ -21,6 +21,7 @@ _ARCHIVE, _DEVICE_RUNTIME = b"!<arch>\n", b"cuda_device_runtime.o/"  # the one m
 
 class Linker(Handled):
     noun = "a linker"
+    _has_device_runtime = False  # it is built in, so only its presence counts
 
     def __init__(self, context: Context, jit_options: JitOptions = ()) -> None:
         context.check()
@@ -35,19 +36,24 @@ class Linker(Handled):
         return self._images
 
     def add_data(self, data: bytes, input_type: int, jit_options: JitOptions = ()) -> None:
-        if data.startswith(_ARCHIVE) and _DEVICE_RUNTIME in data:  # it is built in
+        if data.startswith(_ARCHIVE) and _DEVICE_RUNTIME in data:
+            self._has_device_runtime = True
             return
         if input_type == _CUBIN and b".version" in data.partition(b"\0")[0]:
             raise CudaError(Code.INVALID_IMAGE, "the data is PTX, not a cubin")
-        images = [*self._unlinked(), *read_module_images(data, [*self._options, *jit_options], self._profile)]
+        images = [*self._unlinked(), *read_linker_input(data, [*self._options, *jit_options], self._profile)]
         _check_linkable(images, self._profile)
         self._images = images
 
     def add_file(self, path: str, input_type: int, jit_options: JitOptions = ()) -> None:
-        if os.path.basename(path) != "libcudadevrt.a":  # the device runtime is built in
+        if os.path.basename(path) == "libcudadevrt.a":
+            self._has_device_runtime = True
+        else:
             self.add_data(read_file(path), input_type, jit_options)
 
     def complete(self, context: Context) -> Module:
+        if not self._has_device_runtime:
+            check_no_grid_functions(self._unlinked(), Code.UNKNOWN)
         try:
             module = Module(context, self._unlinked())
         except CudaError as error:

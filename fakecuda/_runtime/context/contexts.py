@@ -43,6 +43,7 @@ def check_context_flags(flags: int) -> None:
 class Context(Handled):
     noun = "a context"
     stale_code = Code.INVALID_CONTEXT
+    gate: Stream | None = None  # it has the waits of the whole context, for streams that are made later
 
     def __init__(self, device: Device, flags: int = 0, *, is_primary: bool = False) -> None:
         check_initialized()
@@ -143,10 +144,14 @@ class Context(Handled):
         with scheduler.lock:
             return [stream.queue[-1] for stream in scheduler.busy if stream.context is self]
 
-    def synchronize(self) -> None:
+    def refuse_capture(self) -> None:
+        """For a call that concerns all its streams."""
         if state.captures:
             inside = [capture for capture in list(state.captures) if capture.origin.context is self]
             refuse_during(inside, Code.STREAM_CAPTURE_UNSUPPORTED, "a stream of the device is being captured")
+
+    def synchronize(self) -> None:
+        self.refuse_capture()
         self.wait_until_idle()
 
     def wait_until_idle(self) -> None:

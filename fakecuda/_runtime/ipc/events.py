@@ -7,7 +7,7 @@ import functools
 from fakecuda._runtime import process
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.ipc.files import SharedFile, read_handle
+from fakecuda._runtime.ipc.files import SharedFile, read_foreign_handle
 from fakecuda._runtime.ipc.records import Records
 from fakecuda._runtime.state import scheduler
 from fakecuda._runtime.streams.events import EVENT_DISABLE_TIMING, EVENT_INTERPROCESS, Event
@@ -34,7 +34,7 @@ def export_event(event: Event) -> bytes:
 def open_event(context: Context, data: bytes) -> Event:
     refuse_in_host_function()
     context.check()
-    file = SharedFile.open(read_handle(data, _KIND))
+    file = SharedFile.open(read_foreign_handle(data, _KIND, Code.MAP_FAILED))
     _finish_work_at_exit()
     event = Event(context, EVENT_INTERPROCESS | EVENT_DISABLE_TIMING)
     event.records = Records(file, is_imported=True)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fakecuda._hardware import memory_files
-from fakecuda._runtime.errors import Code, CudaError, invalid_value
+from fakecuda._runtime.errors import Code, CudaError
 
 HANDLE_BYTES = 64
 _FIELDS = struct.Struct("<16sII16sQQI")  # its checksum follows
@@ -23,7 +23,7 @@ class Handle(NamedTuple):
     descriptor: int
     token: bytes  # random, and in the file's name
     offset: int = 0
-    serial: int = 0
+    serial: int = 0  # of an allocation
     device: int = 0  # its place in the machine
 
     def pack(self) -> bytes:
@@ -31,11 +31,16 @@ class Handle(NamedTuple):
         return fields + zlib.crc32(fields).to_bytes(4, "little")
 
 
-def read_handle(data: bytes, kind: bytes) -> Handle:
-    """One that another process made."""
+def read_handle(data: bytes, kind: bytes) -> Handle | None:
+    """None unless the bytes are a handle of that kind."""
     handle = Handle(*_FIELDS.unpack_from(data)) if len(data) == HANDLE_BYTES else None
-    if handle is None or handle.pack() != data or handle.kind.rstrip(b"\0") != kind:
-        raise invalid_value(f"the bytes are not the IPC handle of {kind.decode()}")
+    return handle if handle and handle.pack() == data and handle.kind.rstrip(b"\0") == kind else None
+
+
+def read_foreign_handle(data: bytes, kind: bytes, code_for_junk: Code = Code.INVALID_VALUE) -> Handle:
+    """One that another process made."""
+    if (handle := read_handle(data, kind)) is None:
+        raise CudaError(code_for_junk, f"the bytes are not the IPC handle of {kind.decode()}")
     if handle.process == os.getpid():
         raise CudaError(Code.INVALID_CONTEXT, "an IPC handle cannot be opened in the process that made it")
     return handle
@@ -89,7 +94,8 @@ class SharedFile:
 
 def stale(handle: Handle) -> CudaError:
     detail = f"process {handle.process}, which made the handle, has ended or has freed what it stood for"
-    return CudaError(Code.INVALID_HANDLE, detail)
+    is_alive = os.path.exists(f"/proc/{handle.process}/exe")
+    return CudaError(Code.NOT_PERMITTED if is_alive and handle.serial else Code.INVALID_HANDLE, detail)
 
 
 def _name(token: bytes) -> str:

@@ -7,16 +7,18 @@ a slot for each place where an allocation can start, which says whether a handle
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import struct
 import weakref
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from fakecuda._hardware import PeerLink, round_up
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
-from fakecuda._runtime.ipc.files import Handle, SharedFile, read_handle, reporting_system_errors, stale
+from fakecuda._runtime.ipc.files import Handle, SharedFile, read_foreign_handle, reporting_system_errors, stale
 from fakecuda._runtime.memory import allocating, host_access
 from fakecuda._runtime.memory.allocations import Allocation, Kind, Sharing, find
 from fakecuda._runtime.memory.layout import ALIGNMENT, PAGE
@@ -42,11 +44,11 @@ def _slot_position(file: SharedFile, offset: int) -> int:
 
 
 class _Export(Sharing):
-    def __init__(self, allocation: Allocation, file: SharedFile) -> None:
+    def __init__(self, allocation: Allocation, file: SharedFile, kind: bytes) -> None:
         offset, serial = allocation.address % PAGE, next(_serials)
         self._file, self._position = file, _slot_position(file, offset)
         os.pwrite(file.descriptor, _SLOT.pack(serial, allocation.size), self._position)
-        self.handle = file.handle(_KIND, offset, serial, allocation.context.device.physical)
+        self.handle = file.handle(kind, offset, serial, allocation.context.device.physical)
 
     def release(self, allocation: Allocation) -> None:
         assert allocation.layout is not None
@@ -57,7 +59,7 @@ class _Export(Sharing):
 
 def can_export(allocation: Allocation) -> bool:
     """Only what cudaMalloc or cuMemAlloc gave can be shared in this way."""
-    if allocation.sharing is not None:
+    if allocation.sharing is not None and allocation.pool is None:
         return not allocation.sharing.is_imported
     is_plain = allocation.kind is Kind.DEVICE and allocation.label is None and allocation.pool is None
     return is_plain and allocation.context.arena.owns(allocation.layout)
@@ -71,22 +73,33 @@ def export_memory(address: int) -> bytes:
         raise invalid_value(f"{address:#x} is not in any allocation: it was freed, or is not a device pointer")
     if not can_export(allocation):
         raise invalid_value(f"{allocation} has no IPC handle: it is not from this process's cudaMalloc or cuMemAlloc")
+    return export_allocation(allocation, _KIND)
+
+
+def export_allocation(allocation: Allocation, kind: bytes) -> bytes:
     allocation.context.check()
-    scheduler.settle(scheduler.tails())  # a GPU is done with it long before another process can use the handle
-    with scheduler.lock, reporting_system_errors():
-        while allocation.pages not in _exported_blocks and _is_memory_in_use():
-            scheduler.changed.wait(_PAUSE)
+    with moving_pages(lambda: allocation.pages not in _exported_blocks):
         if allocation.freed:
             raise invalid_value(f"{allocation} was freed")
         if allocation.sharing is None:
             if allocation.pages not in _exported_blocks:
                 _exported_blocks[allocation.pages] = _move_to_file(allocation)
-            allocation.sharing = _Export(allocation, _exported_blocks[allocation.pages])
+            allocation.sharing = _Export(allocation, _exported_blocks[allocation.pages], kind)
             scheduler.shared_allocations += 1
             for observer in observers:
                 observer.shared(allocation)
     assert isinstance(allocation.sharing, _Export)
     return allocation.sharing.handle
+
+
+@contextlib.contextmanager
+def moving_pages(must_move: Callable[[], bool]) -> Iterator[None]:
+    """Holds the lock, at a moment when memory can move into a file."""
+    scheduler.settle(scheduler.tails())  # a GPU is done with it long before another process can use the handle
+    with scheduler.lock, reporting_system_errors():
+        while must_move() and _is_memory_in_use():
+            scheduler.changed.wait(_PAUSE)
+        yield
 
 
 def _is_memory_in_use() -> bool:
@@ -130,8 +143,8 @@ class _ImportedBlock:
 class _Import(Sharing):
     is_imported = True
 
-    def __init__(self, block: _ImportedBlock, handle: Handle) -> None:
-        self._block, self.handle = block, handle
+    def __init__(self, block: _ImportedBlock, handle: Handle, is_pooled: bool) -> None:
+        self._block, self.handle, self.needs_closing = block, handle, not is_pooled
         self.openings = 1
 
     def release(self, allocation: Allocation) -> None:
@@ -145,9 +158,12 @@ def open_memory(context: Context, data: bytes, flags: int = LAZY_ENABLE_PEER_ACC
     """Opening a handle again gives the same memory, which must then be closed as often."""
     refuse_in_host_function()
     context.check()
-    if flags != LAZY_ENABLE_PEER_ACCESS:
+    if not flags & LAZY_ENABLE_PEER_ACCESS:
         raise invalid_value(f"the flags must be LAZY_ENABLE_PEER_ACCESS, not {flags:#x}")
-    handle = read_handle(data, _KIND)
+    return import_allocation(context, read_foreign_handle(data, _KIND))
+
+
+def import_allocation(context: Context, handle: Handle, *, is_pooled: bool = False) -> Allocation:
     if handle.device != context.device.physical and context.device.profile.peer_link is PeerLink.NONE:
         detail = f"the memory is on another device, and a {context.device.profile.name} has no peer access"
         raise CudaError(Code.PEER_ACCESS_UNSUPPORTED, detail)
@@ -165,7 +181,8 @@ def open_memory(context: Context, data: bytes, flags: int = LAZY_ENABLE_PEER_ACC
             other.sharing.openings += 1
             return other
         allocation = block.allocations[handle.offset] = Allocation(context, Kind.DEVICE, address, size, 0, None)
-        allocation.layout, allocation.pages, allocation.sharing = block.layout, block.pages, _Import(block, handle)
+        allocation.layout, allocation.pages = block.layout, block.pages
+        allocation.sharing = _Import(block, handle, is_pooled)
         state.allocations.add(allocation)
         scheduler.shared_allocations += 1
     for observer in observers:

@@ -30,6 +30,7 @@ class Sharing:
     """What ties an allocation to other processes."""
 
     is_imported = False  # it belongs to another
+    needs_closing = False  # and not freeing
 
     def release(self, allocation: Allocation) -> None:
         """Takes the place of the layout's."""

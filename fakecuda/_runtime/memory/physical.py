@@ -7,6 +7,7 @@ import mmap
 import os
 from typing import NamedTuple
 
+from fakecuda._hardware import memory_files
 from fakecuda._runtime.context.devices import Device, device
 from fakecuda._runtime.context.features import Feature, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, unsupported
@@ -52,7 +53,7 @@ def check_whole_pages(**numbers: int) -> None:
 @functools.cache
 def _file() -> int:
     """One sparse file holds it all, since a program may have more allocations than a process can have files."""
-    return os.memfd_create("fakecuda device memory")
+    return memory_files.create("fakecuda device memory")
 
 
 class PhysicalMemory(Handled):
@@ -60,25 +61,50 @@ class PhysicalMemory(Handled):
 
     noun = "a physical allocation"
     stale_code = Code.INVALID_VALUE
+    is_shared = False  # with other processes
 
-    def __init__(self, size: int, properties: PhysicalProperties) -> None:
+    def __init__(self, size: int, properties: PhysicalProperties, imported_file: int | None = None) -> None:
         self.device, self.properties, self.size = properties.device(), properties, size
         check_whole_pages(size=size)
-        self._references, self._mappings = 1, 0
-        if size > self.device.free_memory:
-            scheduler.settle(scheduler.tails())  # frees may be among the queued work
-        with scheduler.lock:
-            if size > (free := self.device.free_memory):
-                detail = f"{size} bytes were asked for, and {free} are free (see the `memory` setting)"
-                raise CudaError(Code.OUT_OF_MEMORY, detail)
-            try:
-                self._offset = os.fstat(_file()).st_size
-                os.ftruncate(_file(), self._offset + size)
-            except OSError as error:
-                raise CudaError(Code.OUT_OF_MEMORY, f"the host cannot hold {size} bytes: {error}") from None
-            self.device.used_memory += size
+        self._references, self._cost = 1, 0
+        self._addresses: set[int] = set()
+        if imported_file is None:
+            self._allocate()
+        else:
+            self._share(imported_file)
         handles.add(self)
         handles.keep(self)
+
+    def _allocate(self) -> None:
+        if self.size > self.device.free_memory:
+            scheduler.settle(scheduler.tails())  # frees may be among the queued work
+        with scheduler.lock:
+            if self.size > (free := self.device.free_memory):
+                detail = f"{self.size} bytes were asked for, and {free} are free (see the `memory` setting)"
+                raise CudaError(Code.OUT_OF_MEMORY, detail)
+            try:
+                self.file = _file()
+                self._offset = os.fstat(self.file).st_size
+                os.ftruncate(self.file, self._offset + self.size)
+            except OSError as error:
+                raise CudaError(Code.OUT_OF_MEMORY, f"the host cannot hold {self.size} bytes: {error}") from None
+            self._cost = self.size
+            self.device.used_memory += self._cost
+
+    def _share(self, file: int) -> None:
+        with scheduler.lock:
+            self.file, self._offset, self.is_shared = file, 0, True
+            scheduler.shared_allocations += 1
+
+    def move_to(self, file: int) -> None:
+        """Gives it a file of its own, which other processes may map. No work may be running."""
+        for offset in range(0, self.size, PAGE):
+            if (page := os.pread(self.file, PAGE, self._offset + offset)).count(0) != PAGE:  # it stays sparse
+                os.pwrite(file, page, offset)
+        self._give_up_pages()
+        self._share(file)
+        for address in self._addresses:
+            replace_pages(address, self.size, file)
 
     def retain(self) -> None:
         with scheduler.lock:
@@ -93,17 +119,24 @@ class PhysicalMemory(Handled):
 
     def map_at(self, address: int) -> None:
         """The caller holds the lock, here and in `unmap_at`."""
-        replace_pages(address, self.size, _file(), self._offset)
-        self._mappings += 1
+        replace_pages(address, self.size, self.file, self._offset)
+        self._addresses.add(address)
 
     def unmap_at(self, address: int) -> None:
         replace_pages(address, self.size)
-        self._mappings -= 1
+        self._addresses.remove(address)
         self._free_if_unused()
 
     def _free_if_unused(self) -> None:
-        if not (self._references or self._mappings):
+        if not (self._references or self._addresses):
             handles.remove(self)
-            self.device.used_memory -= self.size
-            with mmap.mmap(_file(), self.size, offset=self._offset) as pages:
+            self.device.used_memory -= self._cost
+            self._give_up_pages()
+
+    def _give_up_pages(self) -> None:
+        if self.is_shared:
+            scheduler.shared_allocations -= 1
+            os.close(self.file)
+        else:
+            with mmap.mmap(self.file, self.size, offset=self._offset) as pages:
                 pages.madvise(mmap.MADV_REMOVE)

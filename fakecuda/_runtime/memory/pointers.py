@@ -64,7 +64,7 @@ def allocation_to_free(address: int, kinds: tuple[Kind, ...]) -> Allocation:
         raise invalid_value(f"{address:#x} is not in any allocation: it was already freed, or is not from CUDA")
     if allocation.address != address or allocation.label:
         raise invalid_value(f"{address:#x} is not the start of an allocation; it is in {allocation}")
-    if allocation.sharing is not None and allocation.sharing.is_imported:
+    if allocation.sharing is not None and allocation.sharing.needs_closing:
         raise invalid_value(f"{allocation} is another process's: use cudaIpcCloseMemHandle or cuIpcCloseMemHandle")
     if allocation.is_mapped:
         raise invalid_value(f"{allocation} is a mapping, which cuMemUnmap removes")

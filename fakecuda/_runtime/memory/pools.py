@@ -23,7 +23,7 @@ from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
 
 _ADDRESS_SPACE = 1 << 47
-_POSIX_FILE_DESCRIPTOR, _FABRIC = 1, 8  # types of shareable handles
+POSIX_FILE_DESCRIPTOR, _FABRIC = 1, 8  # types of shareable handles
 
 
 class SharedArena(Arena):
@@ -88,14 +88,16 @@ class PoolProperties(NamedTuple):
 class Pool(Handled):
     noun = "a memory pool"
     stale_code = Code.INVALID_VALUE
+    token = b""  # by which processes know it, once it is shared
+    is_imported = False
 
-    def __init__(self, device: Device, limit: int = 0) -> None:
+    def __init__(self, device: Device, limit: int = 0, handle_types: int = 0) -> None:
         require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
         if limit > _ADDRESS_SPACE:
             raise CudaError(Code.OUT_OF_MEMORY, f"there are no addresses for a pool of {limit} bytes")
         handles.add(self)
         self.device = device
-        self.limit = limit
+        self.limit, self.handle_types = limit, handle_types
         self.reuse = {attribute: True for attribute in PoolAttribute if attribute.is_switch}
         self.release_threshold = 0
         self.used = self.most_used = self.most_reserved = 0
@@ -134,6 +136,7 @@ class Pool(Handled):
         self.trim(keep)
 
     def attribute(self, attribute: PoolAttribute) -> int:
+        self.refuse_imported()
         refuse_unsafe_call()
         values: dict[PoolAttribute, int] = {
             **self.reuse,
@@ -179,7 +182,12 @@ class Pool(Handled):
             self.arena.peers.remove(peer)
         self.arena.show()
 
+    def refuse_imported(self) -> None:
+        if self.is_imported:
+            raise invalid_value("the pool is another process's, and only serves to import its pointers")
+
     def allocate(self, context: Context, size: int, stream: Stream) -> int:
+        self.refuse_imported()
         if self.limit and self._held + size > round_up(self.limit, CHUNK):
             raise CudaError(Code.OUT_OF_MEMORY, f"the pool is limited to {self.limit} bytes")
         if not self.arena.visibility.is_shown_to(context):
@@ -275,7 +283,7 @@ class _Free(Work):
 def check_handle_types(handle_types: int) -> None:
     if handle_types == _FABRIC:
         raise unsupported("fabric handles")
-    if handle_types & ~_POSIX_FILE_DESCRIPTOR:
+    if handle_types & ~POSIX_FILE_DESCRIPTOR:
         raise invalid_value("the type of handle is not one of Linux")
 
 
@@ -283,7 +291,7 @@ def create_pool(properties: PoolProperties) -> Pool:
     refuse_unsafe_call()
     device = properties.device()
     check_handle_types(properties.handle_types)
-    return Pool(device, properties.max_size)
+    return Pool(device, properties.max_size, properties.handle_types)
 
 
 def default_pool(device: Device) -> Pool:
@@ -300,6 +308,7 @@ def current_pool(device: Device) -> Pool:
 
 def choose_pool(device: Device, pool: Pool) -> None:
     refuse_unsafe_call()
+    pool.refuse_imported()
     if pool.device is not device:
         raise invalid_value("the pool belongs to another device")
     device.chosen_pool = pool

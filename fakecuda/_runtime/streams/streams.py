@@ -50,6 +50,8 @@ class Stream(Handled):
         self.capture: Capture | None = None  # while set, it gets the work in place of the queue
         self.destroyed = False
         context.streams[self.handle] = self
+        if context.gate is not None:
+            self.wait_stream(context.gate)
 
     def follows(self, other: Stream) -> bool:
         """Whether new work here waits for the other's: the default stream's implicit synchronisation."""

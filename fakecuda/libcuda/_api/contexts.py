@@ -8,10 +8,10 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import OptionalOutput, Pointer, Struct, needs
 from fakecuda._cuda_abi.checks import check_flags, check_member
 from fakecuda._runtime import Code, CudaError, invalid_value
-from fakecuda._runtime.context import lifetime
+from fakecuda._runtime.context import lifetime, ordering
 from fakecuda._runtime.errors import unsupported
 from fakecuda._runtime.state import state, this_thread
-from fakecuda.libcuda._handles import context_or_current, find_context, usable_context
+from fakecuda.libcuda._handles import context_or_current, find_context, find_event, usable_context
 from fakecuda.libcuda._library import api
 from fakecuda.libcuda._types import types
 
@@ -191,6 +191,16 @@ def cuCtxSynchronize() -> None:
 @api
 def cuCtxSynchronize_v2(ctx: int) -> None:
     context_or_current(ctx).synchronize()
+
+
+@api
+def cuCtxRecordEvent(hCtx: int, hEvent: int) -> None:
+    ordering.record_context(find_context(hCtx), find_event(hEvent))
+
+
+@api
+def cuCtxWaitEvent(hCtx: int, hEvent: int) -> None:
+    ordering.wait_in_context(find_context(hCtx), find_event(hEvent))
 
 
 @api

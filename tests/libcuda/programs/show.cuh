@@ -1,5 +1,5 @@
-// The programs in this folder print what each call returns. The .txt beside each is what it printed on an H200 with
-// CUDA 13.0, built with `nvcc -arch=sm_90` and the flags on its `nvcc:` line.
+// The programs in this folder print what each call returns. The .txt beside each is what it printed on an H100 or H200
+// with CUDA 13.0, built with `nvcc -arch=sm_90` and the flags on its `nvcc:` line.
 #pragma once
 #include <cuda.h>
 #include <cudaTypedefs.h>
