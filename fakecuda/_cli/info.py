@@ -65,7 +65,7 @@ def _client_rows() -> dict[str, object]:
 
 
 def _is_present(client: Client) -> bool:
-    """CuPy's distributions have many names, and Numba has a CUDA target without numba-cuda."""
+    """CuPy has distributions that we do not know, and Numba has a CUDA target without numba-cuda."""
     spec = find_spec(client.module.partition(".")[0])
     return spec is not None and spec.origin is not None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from importlib import import_module, metadata
 from importlib.util import find_spec
@@ -47,10 +48,10 @@ def refusal(client: Client) -> str | None:
 
 
 def installed_version(client: Client) -> str | None:
-    try:
-        return metadata.version(client.distribution)
-    except metadata.PackageNotFoundError:
-        return None
+    for name in (client.distribution, *client.other_distributions):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            return metadata.version(name)
+    return None
 
 
 def _release(version: str) -> list[int]:
@@ -58,7 +59,7 @@ def _release(version: str) -> list[int]:
 
 
 def _refuse(client: Client, reason: str) -> None:
-    if not client.libraries:
+    if client.other_packages or not client.libraries:
         for spec in filter(None, map(find_spec, (client.module, *client.other_packages))):
             for folder in spec.submodule_search_locations or ():
                 unserved_packages.add(folder)

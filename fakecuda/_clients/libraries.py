@@ -41,6 +41,23 @@ def preload(sonames: Iterable[str]) -> None:
             ctypes.CDLL(_our_libraries()[soname], os.RTLD_GLOBAL)
 
 
+def load_for_soname(soname: str) -> Any:
+    """For a client's module that is linked against it. An ImportError says why that would not get ours."""
+    import ctypes
+
+    from fakecuda._native.errors import missing_wheel
+
+    if soname not in _our_libraries():
+        wheel = missing_wheel(soname)
+        reason = f"needs another package for {soname}: pip install '{wheel}'" if wheel else f"does not provide {soname}"
+        raise ImportError(f"fakecuda {reason}")
+    ours = ctypes.CDLL(_our_libraries()[soname], os.RTLD_GLOBAL)
+    dlopen = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int)(("dlopen", ctypes.CDLL(None)))
+    if dlopen(soname.encode(), os.RTLD_LAZY | os.RTLD_NOLOAD) != ours._handle:
+        raise ImportError(f"fakecuda cannot replace NVIDIA's {soname}, which another package has already loaded")
+    return ours
+
+
 def hide(sonames: Iterable[str], reason: str) -> None:
     """From now on `ctypes` fails to load these, as on a machine with no driver."""
     for soname in sonames:

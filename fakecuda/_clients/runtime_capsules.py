@@ -12,6 +12,7 @@ import os
 import re
 from typing import Any
 
+from fakecuda._clients import cython_capsules
 from fakecuda._clients.table import RUNTIME
 from fakecuda._runtime import Code, CudaError
 from fakecuda.cudart._library import library
@@ -21,17 +22,12 @@ _SAME_FUNCTIONS = {"getLocalRuntimeVersion": "cudaRuntimeGetVersion"}
 _CYTHON_TYPES = {"size_t": "unsigned long", "unsigned PY_LONG_LONG": "unsigned long long"}
 _DECORATION = re.compile(r"\b(const|struct|union|enum)\b|\b__pyx_t_\w+_9cyruntime_|\*")
 
-_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-_set_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(
-    ("PyCapsule_SetPointer", ctypes.pythonapi)
-)
-
 
 def replace_functions(capsules: dict[str, object]) -> None:
     runtime = ctypes.CDLL(RUNTIME)
     suffixes = ("_ptds", "_ptsz", "") if int(os.environ.get(_PER_THREAD_VARIABLE, 0)) else ("",)
     for published, capsule in capsules.items():
-        name, signature = _SAME_FUNCTIONS.get(published, published), _capsule_name(capsule).decode()
+        name, signature = _SAME_FUNCTIONS.get(published, published), cython_capsules.signature(capsule)
         ours = _our_types(name)
         if ours == _types_in(signature):
             function = next(runtime[name + suffix] for suffix in suffixes if hasattr(runtime, name + suffix))
@@ -41,7 +37,7 @@ def replace_functions(capsules: dict[str, object]) -> None:
             function = _refusal(name, "fakecuda does not implement this function")
         else:
             function = _refusal(name, f"this cuda.bindings declares it as `{signature}`, which fakecuda does not know")
-        _set_capsule_pointer(capsule, ctypes.cast(function, ctypes.c_void_p))
+        cython_capsules.point_to(capsule, ctypes.cast(function, ctypes.c_void_p))
 
 
 def _our_types(name: str) -> list[tuple[str, int]] | None:

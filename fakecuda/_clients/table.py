@@ -30,10 +30,12 @@ class Client:
         libraries: tuple[str, ...] = (),
         versions: tuple[str, str] | None = None,
         other_packages: tuple[str, ...] = (),
+        other_distributions: tuple[str, ...] = (),
     ) -> None:
         self.name = name  # in settings and messages
         self.module = module  # importing it activates the client
         self.distribution = distribution
+        self.other_distributions = other_distributions  # of the same module
         self.adapter = adapter
         self.libraries = libraries  # a client with none is not served
         self.versions = versions  # the first that is served, and the first that is not
@@ -66,7 +68,16 @@ CLIENTS = (
         versions=("0.5", "2"),
     ),
     Client("pynvml", "pynvml", "nvidia-ml-py", libraries=(NVML,)),
-    Client("CuPy", "cupy", "cupy", adapter="cupy_arrays", other_packages=("cupy_backends",)),
+    Client(
+        "cupy",
+        "cupy",
+        "cupy-cuda13x",
+        adapter="cupy_arrays",
+        libraries=(DRIVER, "libnvrtc.so.13"),
+        versions=("13.6", "15"),
+        other_packages=("cupy_backends",),
+        other_distributions=("cupy-cuda12x", "cupy"),
+    ),
     Client("PyTorch", "torch", "torch", adapter="pytorch"),
     Client("Triton", "triton", "triton", adapter="triton_jit"),
     Client("JAX", "jaxlib", "jaxlib", other_packages=("jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin")),

@@ -12,6 +12,7 @@ STRING_SOURCE = "kernel.cu"  # PyCUDA's name for it, which `__FILE__` and failed
 EMPTY_FOLDER = "/nonexistent"  # where NVRTC is told that such a source is, since it looks for headers beside it
 OWN_HEADERS = "<fakecuda>"
 CUDA_HEADERS = "<cuda>"
+CLIENT_SOURCES = "/<generated>/"  # the folder of the kernels that a client writes for its own operations
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _STRING_MARK = r"^<[0-9a-f]+>/"
 
@@ -22,7 +23,7 @@ _LIBRARY_FILE = (
     r"|/_compile/dialect/include/|/include/(?:cccl|crt|c\+\+)/"
 )
 # The packages between a user's Python and our libraries. Their tests are their users.
-_CLIENT_FILE = re.compile(r"/(?:site|dist)-packages/(?:numba|numba_cuda|cuda)/(?!(?:.*/)?tests/)")
+_CLIENT_FILE = re.compile(r"/(?:site|dist)-packages/(?:numba|numba_cuda|cuda|cupyx?)/(?!(?:.*/)?tests/)")
 
 
 def absolute(path: str) -> str:
@@ -52,4 +53,4 @@ def looks_like_library_file(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_client_file(name: str) -> bool:
-    return _CLIENT_FILE.search(name) is not None
+    return CLIENT_SOURCES in name or _CLIENT_FILE.search(name) is not None

@@ -12,12 +12,12 @@ import pytest
 
 from fakecuda._stand_ins import stand_in_variables
 
-_CANNOT_BE_REDIRECTED = "cuda.bindings.runtime"  # Numba and cuda.core import it
+_CANNOT_BE_REDIRECTED = {"cuda.bindings.runtime", "cupy"}  # Numba and cuda.core import the first
 
 
 def restart_if_late(config: pytest.Config) -> None:
     """With these variables, the import hook starts with Python. They also keep this from happening twice."""
-    if _CANNOT_BE_REDIRECTED in sys.modules and _is_whole_program(config):
+    if not _CANNOT_BE_REDIRECTED.isdisjoint(sys.modules) and _is_whole_program(config):
         variables = stand_in_variables()
         if os.environ.get("PYTHONPATH") != variables["PYTHONPATH"]:
             sys.stdout.flush()

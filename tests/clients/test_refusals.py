@@ -2,8 +2,6 @@
 
 import subprocess
 
-import pytest
-
 PROBE = b"""
 #include <dlfcn.h>
 int probe(const char *library, const char *name) {
@@ -53,23 +51,6 @@ def test_triton_has_no_active_driver(run_script, tmp_path):
     done = run_script("from triton.backends.nvidia.driver import CudaDriver as D; print(D.is_active(), D.is_active())")
     assert done.stdout == "False False\n"
     assert done.stderr.count("Triton cannot use the emulated GPU") == 1
-
-
-@pytest.mark.parametrize(
-    ("first", "error"),
-    [
-        ("os", "CUDARuntimeError: 100 (fakecuda: CuPy cannot"),
-        ("cuda.core", "ModuleNotFoundError: fakecuda: CuPy cannot"),
-    ],
-)
-def test_cupy_makes_no_array(first, error, run_script, tmp_path):
-    write_package(
-        tmp_path / "cupy",
-        __init__="from cupy import cuda, runtime; cuda.runtime = runtime",
-        runtime="class CUDARuntimeError(RuntimeError): pass",
-        cuda="allocators = [bytes]; set_allocator = allocators.append",
-    )
-    assert error in run_script(f"import {first}, cupy; cupy.cuda.allocators[-1](8)").stderr
 
 
 def test_a_client_that_is_turned_off_finds_no_driver(run_fakecuda):

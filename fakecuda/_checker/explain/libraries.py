@@ -1,6 +1,7 @@
-"""Filters out reports about the internal state of Thrust's and CUB's kernels, which a user can neither cause nor fix.
+"""Filters out reports about the internal state of a library's kernels, which a user can neither cause nor fix.
 
-They race harmlessly on scratch slots, compute on a tile's unused end, and order tiles by flags with no fence.
+Thrust's and CUB's race harmlessly on scratch slots, compute on a tile's unused end, and order tiles by flags with no
+fence. CuPy's let threads return before a barrier. What the user gives to any of them is still checked.
 """
 
 from __future__ import annotations
@@ -12,9 +13,13 @@ from fakecuda._ptx.ir import Space
 
 _NAMESPACES = ("_ZN6thrust", "_ZN3cub")
 _UNDEFINED_USES = (Problem.UNDEFINED_DECISION, Problem.UNDEFINED_ADDRESS, Problem.UNDEFINED_RESULT)
+_BAD_OPERANDS = (Problem.INVALID_GLOBAL, Problem.MISALIGNED, Problem.UNDEFINED_OUTPUT)
 
 
 def is_internal(launch: CheckedLaunch, report: Report) -> bool:
+    if launch.work.kernel.module.source_map.is_clients_own:
+        is_about_operand = report.problem in _UNDEFINED_USES and not _is_about_own_state(launch, report)
+        return not (is_about_operand or report.problem in _BAD_OPERANDS)
     if not (launch.work.name.startswith(_NAMESPACES) and _is_about_own_state(launch, report)):
         return False
     return all(is_library_file(line.file) for line in launch.lines(report, "") + launch.other_lines(report, ""))

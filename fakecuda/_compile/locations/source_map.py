@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from fakecuda._compile import text
-from fakecuda._compile.file_names import given_name, is_string_source
+from fakecuda._compile.file_names import CLIENT_SOURCES, given_name, is_string_source
 from fakecuda._compile.images.image import Image
 from fakecuda._compile.locations.callers import SourceLocation, callers
 
@@ -38,6 +38,7 @@ class SourceMap:
         self._sources: dict[str, str] = {}
         for image in images:
             self._sources.update(image.sources or (item for item in _recent_strings.copy() if item[0] in image.ptx))
+        self.is_clients_own = any(CLIENT_SOURCES in name for name in self._sources)  # the user wrote none of it
         self._callers = list(islice(callers(), _MAX_CALLERS))
         self._lines: dict[str, list[str]] = {}
         self._origins: dict[str, StringOrigin] = {}
@@ -97,7 +98,8 @@ class SourceMap:
             return SourceLocation(file, line, shown)
         name = given_name(file)
         is_that_file = os.path.isabs(name) and self._lines_of(name) == lines  # a client read it, and passed its text
-        written_at = self._origin_of(file).find(line) if is_known and not is_that_file else None
+        may_be_users = is_known and not is_that_file and CLIENT_SOURCES not in name
+        written_at = self._origin_of(file).find(line) if may_be_users else None
         return written_at or SourceLocation(name, line, shown)
 
     def _lines_of(self, file: str) -> list[str]:
