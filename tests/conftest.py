@@ -66,7 +66,7 @@ def usable_devices():
     if runtime := sys.modules.get("fakecuda._runtime"):
         runtime.state.clear_faults()
         # After a call from C, pytest-xdist's own thread would count as one that could end a kernel's deadlock.
-        runtime.streams.host_threads._has_native_callers = False
+        runtime.state.scheduler.has_native_callers = False
         if not runtime.state.thread.pushed_by_pycuda:
             runtime.state.thread.stack.clear()  # the runtime API leaves a primary context current
             runtime.revision.revise()

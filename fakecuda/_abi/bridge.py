@@ -10,7 +10,6 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from fakecuda import _runtime
 from fakecuda._abi.c_calls import CFunction
 from fakecuda._abi.library import libraries
 from fakecuda._compile.locations import callers
@@ -20,7 +19,7 @@ from fakecuda._runtime.state import scheduler, state
 
 
 def connect(is_embedded: bool) -> None:
-    _runtime.expect_native_callers()
+    scheduler.has_native_callers = True
     if is_embedded:
         callers.look_for_native_callers()
         sys.stdout, sys.stderr = _CStream("stdout"), _CStream("stderr")

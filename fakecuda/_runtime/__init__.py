@@ -38,7 +38,6 @@ from fakecuda._runtime.observers import Observer
 from fakecuda._runtime.state import handles, observers, state
 from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.host_functions import HostFunction
-from fakecuda._runtime.streams.host_threads import expect_native_callers
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Computation, Progress, Work
 
@@ -80,7 +79,6 @@ __all__ = [
     "device",
     "device_count",
     "device_on_bus",
-    "expect_native_callers",
     "fill",
     "find",
     "free",

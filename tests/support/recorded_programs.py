@@ -105,3 +105,28 @@ class RecordedPrograms:
             return ran.stdout.splitlines()
 
         return lines
+
+    def tests(self):
+        """A class of tests for all the programs. Give it a name that starts with `Test`."""
+        programs = self
+
+        class Tests:
+            @pytest.fixture(scope="class")
+            @classmethod
+            def printed(cls, tmp_path_factory):
+                return programs.runner(tmp_path_factory)
+
+            @pytest.mark.parametrize("schedule", SCHEDULES)
+            @pytest.mark.parametrize("program", programs.names)
+            def test_each_call_returns_what_a_gpu_does(self, printed, program, schedule):
+                expected = programs.without_known_differences(program, programs.recording(program))
+                assert programs.without_known_differences(program, printed(program, schedule)) == expected
+
+            if differences := programs.expected_failures():
+
+                @pytest.mark.parametrize(("program", "index"), differences)
+                def test_known_difference(self, printed, program, index):
+                    answers = {printed(program, schedule)[index] for schedule in SCHEDULES}
+                    assert answers == {programs.recording(program)[index]}
+
+        return Tests

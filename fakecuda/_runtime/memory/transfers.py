@@ -8,7 +8,7 @@ import enum
 import numpy as np
 
 from fakecuda._executor.memory.copying import move
-from fakecuda._runtime.errors import invalid_value
+from fakecuda._runtime.errors import CudaError, invalid_value
 from fakecuda._runtime.memory.allocations import Allocation, Kind, StraySpan, locate, require
 from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.memory.spans import Span
@@ -175,7 +175,11 @@ def copy(
     others = [owner.default_stream for owner in owners if stream.is_default and owner is not stream.context]
     for other in others:
         stream.wait_stream(other)
-    stream.submit(work)
+    try:
+        stream.submit(work)
+    except CudaError:
+        work.close()  # it may have staged its source
+        raise
     for other in others:
         other.wait_stream(stream)
     if waits:

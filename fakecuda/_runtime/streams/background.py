@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable
 
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.streams import host_threads
+from fakecuda._runtime.streams.host_threads import may_act
 from fakecuda._runtime.streams.queues import Queues
 from fakecuda._runtime.streams.work import Progress, Work
 from fakecuda._settings import settings
@@ -163,7 +163,7 @@ class Background:
             if not running or any(now - (work.stuck_since or now) < _DEADLOCK_GRACE for work in running):
                 return
             work = running[0]
-            if not queues.waiters or queues.shared_allocations or host_threads.may_act(queues.waiters):
+            if not queues.waiters or queues.shared_allocations or may_act(queues.waiters, queues.has_native_callers):
                 work.stuck_since = None
                 return
             queues.claim(work)

@@ -8,21 +8,13 @@ from collections.abc import Collection
 
 _FUTEX_CALLS = {"x86_64": "202", "aarch64": "98"}
 
-_has_native_callers = False
 
-
-def expect_native_callers() -> None:
-    """From now on, threads that Python does not know of may hold device pointers too."""
-    global _has_native_callers
-    _has_native_callers = True
-
-
-def may_act(waiting: Collection[int]) -> bool:
+def may_act(waiting: Collection[int], has_native_callers: bool) -> bool:
     """`waiting` has the native ids of the threads that wait for the device."""
     # After a fork, Python before 3.13 still gives the main thread the id that it had in the parent.
     main = threading.main_thread()
     threads = {os.getpid() if thread is main else thread.native_id for thread in threading.enumerate()}
-    if _has_native_callers:
+    if has_native_callers:
         try:
             threads = set(map(int, os.listdir("/proc/self/task")))
         except OSError:

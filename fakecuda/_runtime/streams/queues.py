@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class Queues:
+    has_native_callers = False  # if so, threads that Python does not know of may hold device pointers too
+
     def __init__(self, observers: list[Observer]) -> None:
         self._observers = observers
         # One lock guards all of the runtime's state. It is never held while work runs or while a thread waits.
