@@ -8,7 +8,7 @@ from support.imports import cycles, import_graph
 PACKAGE = Path(__file__).parents[1] / "fakecuda"
 FACADES = "every name that is not listed"
 LAYERS = [
-    {"_version", "_errors", "_settings", "_hardware", "_pvt_struct"},
+    {"_version", "_errors", "_settings", "_timing", "_hardware", "_pvt_struct"},
     {"_ptx"},
     {"_compile", "_executor"},
     {"_runtime"},

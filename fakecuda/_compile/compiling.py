@@ -11,8 +11,10 @@ from fakecuda._compile.job import Job
 from fakecuda._compile.locations.source_map import remember_string
 from fakecuda._compile.sources.dependencies import Dependencies
 from fakecuda._settings import settings
+from fakecuda._timing import timed
 
 
+@timed("compiling")
 def compile_source(
     source: str | bytes,
     arguments: Iterable[str] = (),

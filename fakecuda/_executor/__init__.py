@@ -13,6 +13,7 @@ from fakecuda._executor.memory.heap import Heap
 from fakecuda._executor.program import Program
 from fakecuda._executor.reports import Fault, FaultKind, Position, Status
 from fakecuda._ptx.observing import Probes, is_verifying
+from fakecuda._timing import timed
 
 if TYPE_CHECKING:
     from fakecuda._compile import Cache
@@ -37,6 +38,7 @@ __all__ = [
 ]
 
 
+@timed("decoding")
 def load(
     module: Module,
     name: str,

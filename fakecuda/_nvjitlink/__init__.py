@@ -14,6 +14,7 @@ from fakecuda._compile import ImageError, text
 from fakecuda._compile.compilers.in_process import nvjitlink
 from fakecuda._nvjitlink.links import Link
 from fakecuda._runtime import invalid_value
+from fakecuda._timing import timed
 
 library = wrapper_of(
     nvjitlink, __name__, invalid_input="NVJITLINK_ERROR_INVALID_INPUT", internal_error="NVJITLINK_ERROR_INTERNAL"
@@ -78,7 +79,8 @@ def nvJitLinkComplete(handle: int) -> int:
         return nvjitlink.call("nvJitLinkComplete", handle)
     link = _link(handle)
     try:
-        return link.complete()
+        with timed("compiling"):
+            return link.complete()
     except ImageError as error:
         raise link.refusal(str(error)) from None
 

@@ -13,6 +13,7 @@ from fakecuda._compile.file_names import absolute
 from fakecuda._compile.images import cubin
 from fakecuda._compile.locations import recorded_sources
 from fakecuda._settings import settings
+from fakecuda._timing import timed
 
 _DEFAULT_NAME = b"default_program"
 _DEBUG, _LINE_INFO = {b"-G", b"--device-debug"}, {b"-lineinfo", b"--generate-line-info"}
@@ -62,7 +63,8 @@ def nvrtcDestroyProgram(program: Pointer) -> int:
 def nvrtcCompileProgram(program: int, count: int, options: Pointer) -> int:
     words = read_strings(options, count)
     words += _added_options({word.strip() for word in words})
-    status = nvrtc.call("nvrtcCompileProgram", program, len(words), words)
+    with timed("compiling"):
+        status = nvrtc.call("nvrtcCompileProgram", program, len(words), words)
     if program in _programs:
         _programs[program].cubin = b"" if status else _finish(program)
     return status

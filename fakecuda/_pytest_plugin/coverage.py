@@ -13,6 +13,7 @@ import pytest
 
 from fakecuda import _profiler, _runtime
 from fakecuda._compile.locations.library_files import is_installed, is_library_file
+from fakecuda._pytest_plugin.unloaded_kernels import device_functions, source_files
 from fakecuda._runtime import shared_files
 
 _Counts = Mapping[str, Mapping[int, int]]  # by file and line, how often it ran
@@ -20,7 +21,8 @@ _WORKER_KEY = "fakecuda_coverage"
 
 
 class KernelCoverage:
-    def __init__(self, lcov_path: str) -> None:
+    def __init__(self, lcov_path: str, sources: list[Path]) -> None:
+        self._sources = sources
         self._lcov_path = Path(lcov_path)
         self._counts: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self._problem: str | None = None
@@ -37,9 +39,10 @@ class KernelCoverage:
             session.config.workeroutput[_WORKER_KEY] = {file: dict(lines) for file, lines in self._counts.items()}
             return
         try:
+            self._add_unloaded()
             shared_files.replace(self._lcov_path, os.fsencode(lcov(self._shown(session.config))))
         except OSError as error:
-            self._problem = f"cannot write {self._lcov_path}: {error.strerror}"
+            self._problem = f"cannot write {self._lcov_path}: {error}"
             session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
@@ -47,6 +50,15 @@ class KernelCoverage:
         for line in table(self._shown(config)):
             terminalreporter.line(line)
         terminalreporter.line(self._problem or f"LCOV written to {self._lcov_path}", red=bool(self._problem))
+
+    def _add_unloaded(self) -> None:
+        names = {os.path.realpath(file): file for file in self._counts}
+        for path in source_files(self._sources):
+            file = names.get(os.path.realpath(path), os.path.abspath(path))
+            compiled = set(self._counts.get(file, ()))
+            for function in device_functions(path):
+                if function.statements and compiled.isdisjoint(function.span):
+                    self._counts[file].update(dict.fromkeys(function.statements, 0))
 
     def _shown(self, config: pytest.Config) -> _Counts:
         return {_shown_path(file, config.rootpath): lines for file, lines in sorted(self._counts.items())}

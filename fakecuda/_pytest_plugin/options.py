@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -17,6 +18,7 @@ _WHEN = {
 _OWN = (
     Setting("coverage", None, "show the line coverage of kernel source, and write it as LCOV", parse_flag),
     Setting("coverage_file", "FILE", "where the LCOV goes (default: kernels.lcov)", str),
+    Setting("coverage_source", "PATHS", "count the device code here that no test loads (with commas between)", str),
 )
 _ALL = (*SETTINGS.values(), *_OWN)
 
@@ -25,6 +27,7 @@ class PluginOptions(NamedTuple):
     when: str | None  # a key of _WHEN
     settings: dict[str, str]
     coverage_file: str | None
+    coverage_sources: list[Path]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -51,9 +54,14 @@ def read(config: pytest.Config, parsed: argparse.Namespace) -> PluginOptions:
     when = getattr(parsed, "fakecuda", None) or _from_ini(config, "fakecuda") or ("always" if is_implied else None)
     if when is not None and when not in _WHEN:
         raise pytest.UsageError(f"bad fakecuda {when!r} in {config.inipath}: expected {', '.join(_WHEN)}")
-    wants_coverage = parse_flag(given.pop("coverage", "0")) or getattr(parsed, "fakecuda_coverage_file", None)
+    has_file, has_source = (getattr(parsed, f"fakecuda_coverage_{name}", None) for name in ("file", "source"))
+    wants_coverage = parse_flag(given.pop("coverage", "0")) or has_file or has_source
+    folder = config.invocation_params.dir if has_source else config.rootpath
+    sources = [folder / path.strip() for path in given.pop("coverage_source", "").split(",") if path.strip()]
+    if wants_coverage and (missing := [path for path in sources if not path.exists()]):
+        raise pytest.UsageError(f"fakecuda: the coverage source {missing[0]} does not exist")
     coverage_file = given.pop("coverage_file", str(config.invocation_params.dir / "kernels.lcov"))
-    return PluginOptions(when, given, coverage_file if wants_coverage else None)
+    return PluginOptions(when, given, coverage_file if wants_coverage else None, sources)
 
 
 def _value(config: pytest.Config, parsed: argparse.Namespace, setting: Setting) -> str:

@@ -72,6 +72,7 @@ def _activate(config: pytest.Config, parsed: argparse.Namespace, *, may_restart:
 
 
 def _emulate(config: pytest.Config, request: options.PluginOptions) -> None:
+    from fakecuda._pytest_plugin.summary import Summary
     from fakecuda._stand_ins import show_hidden_devices, stand_in_variables
 
     fakecuda.install()
@@ -90,10 +91,12 @@ def _emulate(config: pytest.Config, request: options.PluginOptions) -> None:
         from fakecuda._profiler.whole_run import answer_for_children
 
         answer_for_children(settings.profile)
+    config.pluginmanager.register(Summary(), "fakecuda-summary")
     if request.coverage_file:
         from fakecuda._pytest_plugin.coverage import KernelCoverage
 
-        config.pluginmanager.register(KernelCoverage(request.coverage_file), "fakecuda-coverage")
+        coverage = KernelCoverage(request.coverage_file, request.coverage_sources)
+        config.pluginmanager.register(coverage, "fakecuda-coverage")
 
 
 def _is_worker() -> bool:

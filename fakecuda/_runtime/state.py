@@ -71,6 +71,7 @@ class State:
         self.captures: dict[Capture, None] = {}  # those that have not ended
         self.retired_textures: list[object] = []  # the slots of destroyed ones, which queued work may still read
         self.launches_started = 0
+        self.kernels_started: set[str] = set()
         self.unreported_faults: dict[int, CudaError] = {}  # by the context's handle
         self.log_callbacks: dict[int, Callable[[bytes], object]] = {}  # by their handles
         self.exit_reports: list[Callable[[], None]] = []

@@ -48,3 +48,41 @@ def test_only_installed_kernels_are_left_out(folder, is_covered, run_pytest, tmp
     """
     assert run_pytest(tests, "--fakecuda-coverage", "test_it.py").returncode == 0
     assert (f"SF:{folder}/own.py\n" in (tmp_path / "kernels.lcov").read_text()) == is_covered
+
+
+UNLOADED = """// __global__ void in_a_comment() { x; }
+__device__ int table[] = {1, 2};
+__device__ int declared(int);
+template <class T> __global__ void __launch_bounds__(64)
+scale(T *x) {
+    if (x) {
+        printf("}");
+    }
+}
+int main() { return 0; }
+"""
+DECORATED = '''from numba import cuda
+@cuda.jit(cache=True)
+def fill(x):
+    """Text."""
+    if x.size:
+        x[0] = 1
+def on_host():
+    return "__global__ void k(int *x) { *x = 1; }"
+'''
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_code_that_no_test_loads_can_be_counted(newline, run_pytest, tmp_path):
+    for name, text in (("src/scale.cu", UNLOADED), ("src/other.py", DECORATED), (".hidden/scale.cu", UNLOADED)):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text, "utf-8-sig", newline=newline)
+    assert run_pytest(TESTS, "--fakecuda-coverage-source=.,src").returncode == 0
+    records = [each.split() for each in (tmp_path / "kernels.lcov").read_text().split("end_of_record")[:-1]]
+    lines = {name: [row for row in rows if row.startswith("DA:")] for name, *rows in records}
+    assert "DA:12,4" in lines.pop("SF:kernels.py")
+    assert lines == {"SF:src/other.py": ["DA:5,0", "DA:6,0", "DA:8,0"], "SF:src/scale.cu": ["DA:6,0", "DA:7,0"]}
+
+
+def test_a_source_that_does_not_exist_is_an_error(run_pytest):
+    assert "absent does not exist" in run_pytest(TESTS, "--fakecuda-coverage-source=absent").stderr

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from fakecuda._compile import text, wheels
 from fakecuda._compile.cache import Cache
 from fakecuda._compile.images.image import Image, KernelResources
+from fakecuda._timing import timed
 
 _INPUT = "/dev/stdin"
 _THROUGH_NVRTC = """
@@ -35,6 +36,7 @@ class PtxasError(Exception):
     """ptxas refused the PTX. The text is its log."""
 
 
+@timed("compiling")
 def assemble(ptx: str, architecture: str, options: Sequence[str], abridge: Callable[[str], str]) -> Image:
     """The `kernels` and `frames`. For a virtual architecture, such as compute_90, ptxas only checks the text.
 

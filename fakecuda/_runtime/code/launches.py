@@ -20,6 +20,7 @@ from fakecuda._runtime.state import scheduler, state
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import DONE, Access, Progress, Work
 from fakecuda._settings import settings
+from fakecuda._timing import seconds_spent
 
 if TYPE_CHECKING:
     from fakecuda._runtime.code.child_grids import DeviceCalls
@@ -95,6 +96,7 @@ class KernelLaunch(Work):
 
     def _start(self) -> _executor.Launch:
         state.launches_started += 1
+        state.kernels_started.add(self.name)
         context = self.stream.context
         self.stream.has_grid_barrier |= self.cooperative
         shuffled = settings.schedule.seed is not None
@@ -122,7 +124,10 @@ class KernelLaunch(Work):
         execution = self.execution
         if execution is None:
             execution = self.execution = self._start()
+        start = time.monotonic()
         status = execution.run(seconds) if self.device_calls is None else self.device_calls.run(execution, seconds)
+        now = time.monotonic()
+        seconds_spent["running"] += now - start
         if printed := execution.take_output():
             self.stream.context.has_printed = True
             output.hold(printed, b"")
@@ -131,7 +136,6 @@ class KernelLaunch(Work):
         if status == Status.FAULTED:
             output.hold(b"", execution.take_assertions())
             raise self._error_of_fault(execution)
-        now = time.monotonic()
         self._watch(execution, now - self._began)
         if status != Status.RUNNING:
             return Progress.STUCK if status == Status.STUCK else Progress.WAITING

@@ -20,6 +20,7 @@ from fakecuda._runtime.memory.host_access import device_access
 from fakecuda._runtime.state import handles, observers
 from fakecuda._runtime.streams.capture_modes import note_unsafe_cleanup
 from fakecuda._settings import settings
+from fakecuda._timing import timed
 
 if TYPE_CHECKING:
     from fakecuda._runtime.textures.references import Reference
@@ -34,6 +35,7 @@ class Module(Handled):
     noun = "a module"
     mailbox: device_runtime.Mailbox | None = None  # if its kernels call the API
 
+    @timed("decoding")
     def __init__(self, context: Context, images: Sequence[_compile.Image], managed_from: Module | None = None) -> None:
         context.check()
         handles.add(self)
