@@ -150,6 +150,7 @@ SETTINGS = {
         Setting("leaks", None, "let the check warn of allocations that are never freed", parse_flag),
         Setting("debug", None, "compile kernels with -G: slower, but no access or line is optimised away", parse_flag),
         Setting("one_arch", None, "let nvcc build only the architecture that the device would run", parse_flag),
+        Setting("cuda13_only", None, "refuse to compile what CUDA 13 has removed, as its nvcc does", parse_flag),
         Setting("profile", "FILE", "count what would make kernels slow on a GPU, in .json or .html", _parse_profile),
         Setting("clients_off", "NAMES", f"which are to see no GPU: {', '.join(_SERVED_CLIENTS)}", _parse_clients),
         Setting("cache_dir", "FOLDER", "where compiled kernels are kept", str),
@@ -228,6 +229,10 @@ class _Settings:
     @functools.cached_property
     def one_arch(self) -> bool:
         return bool(from_environment(SETTINGS["one_arch"]))
+
+    @functools.cached_property
+    def cuda13_only(self) -> bool:
+        return bool(from_environment(SETTINGS["cuda13_only"]))
 
     @functools.cached_property
     def profile(self) -> str | None:

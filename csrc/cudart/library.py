@@ -10,6 +10,7 @@ headers = [
     "surface_types.h",
     "texture_types.h",
     "profiler_api.h",
+    "fakecuda_references.h",
 ]
 status = "cudaError_t"
 failure = "cudaErrorUnknown"

@@ -8,15 +8,15 @@
 
 #include "bridge.h"
 
-// A kernel or variable that a program has registered. Python has the same layout, as `_SymbolInfo`.
+// A kernel, variable or reference that a program has registered. Python has the same layout, as `_SymbolInfo`.
 struct symbol_info {
     uint64_t image_number;  // never reused, unlike the addresses of a library that was unloaded
     const void *fatbin_wrapper;
     const char *device_name;
-    uint64_t is_kernel;
+    uint64_t kind;
 };
 
-enum symbol_kind { KERNEL, VARIABLE, MANAGED_VARIABLE };
+enum symbol_kind { VARIABLE, KERNEL, MANAGED_VARIABLE, TEXTURE, NORMALIZED_TEXTURE, SURFACE };
 
 struct symbol {
     struct symbol *next;
@@ -61,8 +61,7 @@ bool find_symbol(const void *host_address, struct symbol_info *info) {
             bool is_its_memory =
                 symbol->kind == MANAGED_VARIABLE && *(void *const *)symbol->host_address == host_address;
             if (!host_address || (symbol->host_address != host_address && !is_its_memory)) continue;
-            *info = (struct symbol_info){image->number, image->fatbin_wrapper, symbol->device_name,
-                                         symbol->kind == KERNEL};
+            *info = (struct symbol_info){image->number, image->fatbin_wrapper, symbol->device_name, symbol->kind};
             found = true;
         }
     pthread_mutex_unlock(&lock);
@@ -93,7 +92,7 @@ EXPORT void __cudaUnregisterFatBinary(void **handle) {
     free(image);
 }
 
-// Callers pass further arguments to these three, which say nothing that the PTX does not.
+// Callers pass further arguments to these, which say nothing that the PTX does not.
 EXPORT void __cudaRegisterFunction(void **handle, const char *stub, char *unused, const char *device_name) {
     add_symbol(handle, stub, device_name, KERNEL);
 }
@@ -104,6 +103,15 @@ EXPORT void __cudaRegisterVar(void **handle, char *shadow, char *unused, const c
 
 EXPORT void __cudaRegisterManagedVar(void **handle, void **pointer, char *unused, const char *device_name) {
     add_symbol(handle, pointer, device_name, MANAGED_VARIABLE);
+}
+
+EXPORT void __cudaRegisterTexture(void **handle, const void *reference, const char *device_name, char *unused,
+                                  int geometry, int is_normalized) {
+    add_symbol(handle, reference, device_name, is_normalized ? NORMALIZED_TEXTURE : TEXTURE);
+}
+
+EXPORT void __cudaRegisterSurface(void **handle, const void *reference, const char *device_name) {
+    add_symbol(handle, reference, device_name, SURFACE);
 }
 
 // Host code calls this before it first touches a __managed__ variable of the image.

@@ -28,6 +28,11 @@ from fakecuda._compile.sources.includes import IncludeResolver, with_name
 from fakecuda._compile.sources.unit import TranslationUnit
 
 _WARNINGS_OF_NVRTC = {"all-warnings", "deprecated-declarations"}  # the kinds for `-Werror` that need no nvcc
+_NEEDS_CPP17 = r"requires at least C\+\+ ?17"
+_RAISED_STANDARD = (
+    "Thrust, CUB and libcu++ do not compile below C++17 with CUDA 13. "
+    "fakecuda raises the standard; for a GPU, use -std=c++17"
+)
 _MAX_NESTING = 1000  # NVRTC recurses for each level, and a deeper source could overflow its stack
 
 
@@ -35,6 +40,9 @@ def compile_job(job: Job, dependencies: Dependencies) -> Image:
     """Notes in `dependencies` what the compilers found on the disk."""
     resolver = _resolve_includes(job, dependencies)
     unit, output = _run_compilers(job, resolver)
+    if output.ptx is None and re.search(_NEEDS_CPP17, output.log) and job.options.raise_standard():
+        unit, output = _run_compilers(job, resolver)
+        unit = unit.with_deprecation(_RAISED_STANDARD)
     shown = diagnostics.for_user(output.log, job.options.shows_resources)
     if output.ptx is None or ("all-warnings" in job.options.fatal_warnings and diagnostics.has_warning(shown)):
         raise _failure(job, output.log)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from fakecuda._compile.cache import Cache
+from fakecuda._compile.errors import CompileFailure
 from fakecuda._compile.images.image import Image
 from fakecuda._compile.job import Job
 from fakecuda._compile.locations.source_map import remember_string
@@ -34,6 +35,9 @@ def compile_source(
         image = build.compile_job(job, dependencies)
         if cache and dependencies.is_repeatable:
             cache.store(key, image, dependencies.states)
+    if image.deprecations and settings.cuda13_only:
+        reasons = "".join(f"error: {message}\n" for message in image.deprecations)
+        raise CompileFailure(f"{reasons}fakecuda: the cuda13_only setting refuses this source\n")
     if job.options.phase == "ptx":
         remember_string(image)
     return image

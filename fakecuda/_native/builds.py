@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import struct
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,10 +16,13 @@ from typing import IO
 
 from fakecuda._native import nvcc, shell_safety
 from fakecuda._native.errors import NativeError
+from fakecuda._native.older.needs import Needs
 from fakecuda._native.processes import cleaning_up_on_signals, run_as_group
+from fakecuda._settings import settings
 
 _FATBIN_MAGIC = bytes.fromhex("50ed55ba")
 _ENDING = re.compile(rb"[^\\]\n")  # of a last line, which is not continued
+_WITHOUT_WARNINGS = frozenset(("-w", "--disable-warnings"))
 
 
 class _Failure(Exception):
@@ -36,7 +40,7 @@ def build(arguments: list[str], log: IO[bytes] | None = None) -> int:
             with contextlib.ExitStack() as drafts:
                 for output in outputs:
                     drafts.enter_context(_restored_on_failure(output))
-                if status := run_as_group(command, environment, log):
+                if status := _run_nvcc(command, environment, nvcc.architectures(arguments), log):
                     _check_room([environment["TMPDIR"], *(os.path.dirname(output) or "." for output in outputs)])
                     raise _Failure(status)
                 for output in outputs:
@@ -45,6 +49,22 @@ def build(arguments: list[str], log: IO[bytes] | None = None) -> int:
             status = failure.args[0]
     if status < 0:
         raise NativeError(f"nvcc was ended by a signal: {signal.strsignal(-status)}")
+    return status
+
+
+def _run_nvcc(command: list[str], environment: dict[str, str], architectures: list[str], log: IO[bytes] | None) -> int:
+    """Again for as long as it fails for want of something that an older CUDA had. Only its last messages are shown."""
+    needs = Needs(architectures)
+    if settings.cuda13_only and needs.old_architectures:
+        raise NativeError(f"CUDA 13 does not compile for {needs.old_architectures[0]}, and cuda13_only is set")
+    while True:
+        status, messages = run_as_group(needs.applied_to(command), environment, log is not None)
+        if status <= 0 or settings.cuda13_only or not needs.learn_from(os.fsdecode(messages)):
+            break
+    if not status and _WITHOUT_WARNINGS.isdisjoint(command):
+        messages += needs.warning().encode()
+    (log or sys.stderr.buffer).write(messages)
+    (log or sys.stderr.buffer).flush()
     return status
 
 

@@ -76,13 +76,15 @@ _FLAGS_FROM_ENVIRONMENT = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that do what `nvcc ARGUMENTS` would."""
-    environment = dict(os.environ)
-    before, after = (shlex.split(environment.pop(name, "")) for name in _FLAGS_FROM_ENVIRONMENT)
+    environment = {name: value for name, value in os.environ.items() if name not in _FLAGS_FROM_ENVIRONMENT}
     values: dict[str, list[str]] = {}
     kept: list[str] = []
-    for name, value, words in _with_option_files([*before, *arguments, *after]):
+    other_toolkit = None
+    for name, value, words in _with_option_files(_with_environment(arguments)):
         values.setdefault(name, []).append(value)
         _check_for_shell(name, value, words)
+        if name == "-I" and other_toolkit is None and any(map(_is_toolkit_headers, value.split(","))):
+            other_toolkit = len(kept)
         if name not in _REPLACED:
             kept += words
 
@@ -93,6 +95,8 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         installation.require_libpython()
     root = toolkit.toolkit_root(_host_compiler(values.get("-ccbin", [])))
 
+    if other_toolkit is not None:  # Makefiles name /usr/local/cuda, whose headers need not fit this nvcc
+        kept.insert(other_toolkit, f"-I{root / 'include'}")
     # First, so that a real toolkit's folder on the command line does not supply the runtime.
     added = [f"-L{root / 'lib64'}", *_line_options(values.keys())]
     added += targets.architecture_options(
@@ -103,6 +107,23 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         for_one_target=bool(values.keys() & {"-cubin", "-ptx"}),
     )
     return [str(toolkit.real_nvcc(root)), *added, *kept], environment
+
+
+def architectures(arguments: list[str]) -> list[str]:
+    """The names that the arguments give, before `invocation` replaces them."""
+    values: dict[str, list[str]] = {"-arch": [], "-gencode": []}
+    for name, value, _ in _with_option_files(_with_environment(arguments)):
+        values.get(name, []).append(value)
+    return targets.names_in(values["-arch"], values["-gencode"])
+
+
+def _with_environment(arguments: list[str]) -> list[str]:
+    before, after = (shlex.split(os.environ.get(name, "")) for name in _FLAGS_FROM_ENVIRONMENT)
+    return [*before, *arguments, *after]
+
+
+def _is_toolkit_headers(folder: str) -> bool:
+    return all(os.path.exists(os.path.join(folder, name)) for name in ("cuda_runtime.h", "crt/host_defines.h"))
 
 
 def outputs(arguments: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Iterator
-from typing import IO, NoReturn
+from typing import NoReturn
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
@@ -46,21 +46,22 @@ def cleaning_up_on_signals() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def run_as_group(command: list[str], environment: dict[str, str], log: IO[bytes] | None = None) -> int:
-    """Its status. It has a session of its own, since nvcc waits for its current step whatever signal it gets."""
-    output = subprocess.PIPE if log else None
+def run_as_group(command: list[str], environment: dict[str, str], is_quiet: bool) -> tuple[int, bytes]:
+    """Its status, and its stderr, with its stdout too if `is_quiet`.
+
+    It has a session of its own, since nvcc waits for its current step whatever signal it gets.
+    """
     with subprocess.Popen(
         command,
         env=environment,
-        stdout=output,
-        stderr=subprocess.STDOUT if log else None,
+        stdout=subprocess.PIPE if is_quiet else None,
+        stderr=subprocess.STDOUT if is_quiet else subprocess.PIPE,
         close_fds=False,  # make's job server
         start_new_session=True,
     ) as process:
         try:
-            if log and process.stdout:
-                log.write(process.stdout.read())
-            return process.wait()
+            printed, errors = process.communicate()
+            return process.returncode, printed or errors or b""
         except BaseException:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

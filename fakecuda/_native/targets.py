@@ -14,7 +14,7 @@ def architecture_options(
     arch: list[str], gencode: list[str], native: int, only_native: bool, for_one_target: bool
 ) -> list[str]:
     """What replaces the values given to -arch and -gencode. Those of -code do not matter: we run the PTX."""
-    names = arch[-1:] + [re.sub(r"^.*?arch=([^,]*).*$", r"\1", value) for value in gencode]
+    names = names_in(arch, gencode)
     targets = {target for name in names for target in _targets(name, native)}
     if invalid := [name for name in names if not _targets(name, native)]:
         return [f"-arch={invalid[0]}"]  # for nvcc to refuse in its own words
@@ -28,6 +28,15 @@ def architecture_options(
         return [f"-arch=sm_{version}" for version in versions[-1:]]
     # Machine code is never run, but ptxas refuses what a GPU's would, and the device linker needs it.
     return [f"-gencode=arch=compute_{version},code=[sm_{version},compute_{version}]" for version in versions]
+
+
+def names_in(arch: list[str], gencode: list[str]) -> list[str]:
+    return arch[-1:] + [re.sub(r"^.*?arch=([^,]*).*$", r"\1", value) for value in gencode]
+
+
+def number_of(name: str) -> int:
+    """The oldest that the name stands for; NEWEST for one that means nothing."""
+    return min((number for number, _ in _targets(name, NEWEST)), default=NEWEST)
 
 
 def _targets(name: str, native: int) -> list[tuple[int, str]]:

@@ -15,6 +15,7 @@ from pathlib import Path
 from fakecuda._compile import wheel_file, wheel_folders
 from fakecuda._native import absent, installation, shell_safety
 from fakecuda._native.errors import NativeError
+from fakecuda._native.older import headers as older_headers
 from fakecuda._settings import settings
 
 # The source map knows NVIDIA's headers by this folder's name.
@@ -88,7 +89,7 @@ def _toolkits_folder() -> Path:
 def _fingerprint() -> str:
     folders = [*_wheel_subfolders("include"), Path(installation.header_folder())]
     headers = [sorted(os.listdir(folder)) for folder in folders]
-    layout = (Path(__file__).read_bytes(), absent.IN_TOOLKIT, absent.EMPTY_LIBRARIES)
+    layout = (Path(__file__).read_bytes(), absent.IN_TOOLKIT, absent.EMPTY_LIBRARIES, older_headers.fingerprint())
     inputs = (installation.describe_python(), installation.linked_libraries(), headers, layout)
     return hashlib.blake2b(ascii(inputs).encode(), digest_size=8).hexdigest()
 
@@ -110,6 +111,7 @@ def _fill(draft: Path, root: Path, host_compiler: str) -> None:
     for entry in Path(installation.header_folder()).iterdir():  # where NVIDIA's own are not installed
         if not os.path.lexists(link := draft / "include" / entry.name):
             link.symlink_to(entry)
+    older_headers.add_to(draft / "include")
     _write_absent(draft)
 
 

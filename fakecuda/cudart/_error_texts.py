@@ -6,11 +6,8 @@ from fakecuda._runtime import Code
 
 ERROR_TEXTS = {code.value: code.text for code in Code} | {
     0: "no error",
-    9: "invalid configuration argument",
     16: "invalid host pointer",
     17: "invalid device pointer",
-    18: "invalid texture reference",
-    19: "texture is not bound to a pointer",
     22: "invalid address of constant",
     23: "fetch from texture failed",
     24: "cannot fetch from a texture that is not bound",
@@ -19,7 +16,6 @@ ERROR_TEXTS = {code.value: code.text for code in Code} | {
     31: "feature not yet implemented",
     32: "memory size or pointer value too large to fit in 32 bit",
     35: "CUDA driver version is insufficient for CUDA runtime version",
-    37: "invalid surface reference",
     43: "duplicate global variable looked up by string name",
     44: "duplicate texture looked up by string name",
     45: "duplicate surface looked up by string name",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import enum
 import functools
 import itertools
 from typing import Any
@@ -19,12 +20,23 @@ _WRAPPER_MAGIC = 0x466243B1
 _LINKED_WRAPPER_VERSION = 2
 
 
+class SymbolKind(enum.IntEnum):
+    """As in csrc/cudart/registration.c."""
+
+    VARIABLE = 0
+    KERNEL = 1
+    MANAGED_VARIABLE = 2
+    TEXTURE = 3
+    NORMALIZED_TEXTURE = 4  # whose integers are read as floats
+    SURFACE = 5
+
+
 class _SymbolInfo(ctypes.Structure):
     _fields_ = (
         ("image_number", ctypes.c_uint64),
         ("fatbin_wrapper", ctypes.c_uint64),
         ("device_name", ctypes.c_char_p),
-        ("is_kernel", ctypes.c_uint64),
+        ("kind", ctypes.c_uint64),
     )
 
 
@@ -46,14 +58,21 @@ def add_library(find_symbol: int) -> None:
     _finders.setdefault(find_symbol, _FindSymbol(find_symbol))
 
 
-def _find_symbol(address: int) -> Symbol | None:
+def find_registered(address: int) -> tuple[Symbol, int] | None:
+    """With its SymbolKind."""
     info = _SymbolInfo()
     for finder, find in list(_finders.items()):
         if find(address, info):
             key, libraries = (finder, info.image_number), state.registered_libraries
             if key not in libraries:
                 libraries.setdefault(key, Library(functools.partial(_unwrap, info.fatbin_wrapper)))
-            return Symbol(libraries[key], info.device_name.decode(), bool(info.is_kernel))
+            return Symbol(libraries[key], info.device_name.decode(), info.kind == SymbolKind.KERNEL), info.kind
+    return None
+
+
+def _find_symbol(address: int) -> Symbol | None:
+    if found := find_registered(address):
+        return found[0] if found[1] < SymbolKind.TEXTURE else None
     kernel = handles.get(LibraryKernel, address)
     return kernel.symbol if kernel else None
 

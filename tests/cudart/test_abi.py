@@ -8,6 +8,7 @@ from support.runtime_api import DEFAULT_KIND, Status, kernel, ok
 
 from fakecuda import _compile, cudart
 from fakecuda._abi.functions import Function
+from fakecuda._native.installation import header_folder
 from fakecuda.cudart._library import library
 
 HEADER = library.types.header
@@ -22,8 +23,9 @@ def test_layouts_and_values_are_the_c_compilers(tmp_path):
         fields = [field for field, _ in struct._fields_ if field[1:] in struct.field_names]
         claims += [f"offsetof({name}, {field[1:]}) == {getattr(struct, field).offset}" for field in fields]
     assert len(claims) > 1000
-    source = "#include <cuda_runtime.h>\n" + "".join(f"static_assert({claim});\n" for claim in claims)
-    includes = [f"-I{folder}/include" for folder in _compile.wheel_folders()]
+    source = "#include <cuda_runtime.h>\n#include <fakecuda_references.h>\n"
+    source += "".join(f"static_assert({claim});\n" for claim in claims)
+    includes = [f"-I{folder}/include" for folder in _compile.wheel_folders()] + [f"-I{header_folder()}"]
     command = ["g++", "-std=c++17", "-w", "-fsyntax-only", *includes, "-x", "c++", "-"]
     checked = subprocess.run(command, input=source, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stderr

@@ -71,4 +71,8 @@ def test_every_symbol_of_nvidias_library_is_there_in_its_version(variant):
 
     theirs = symbols(wheel_file("lib/libcudart.so.13"))
     assert len(theirs) > 400
-    assert symbols(NATIVE / variant / "libcudart.so.13") == {*theirs, ("libcudart.so.13", "fakecudaUsePython")}
+    own = """
+        fakecudaUsePython __cudaRegisterTexture __cudaRegisterSurface cudaBindTexture cudaBindTexture2D
+        cudaBindTextureToArray cudaBindTextureToMipmappedArray cudaUnbindTexture cudaGetTextureAlignmentOffset
+        cudaGetTextureReference cudaBindSurfaceToArray cudaGetSurfaceReference"""
+    assert symbols(NATIVE / variant / "libcudart.so.13") == theirs | {("libcudart.so.13", name) for name in own.split()}

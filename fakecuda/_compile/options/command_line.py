@@ -58,6 +58,12 @@ class Options:
         errors = (f"--Werror={kind}" for kind in self.fatal_warnings)
         return [phase, *self._common(), *(f"--{name}" for name in self._for_nvcc_alone), *errors]
 
+    def raise_standard(self) -> bool:
+        """To C++17, if an older one was asked for."""
+        if is_older := self._passed_on.get("std", "").endswith(("03", "11", "14")):
+            self._pass_on("std", "c++17")
+        return is_older
+
     def macros(self) -> list[str]:
         return [f"-D{definition}" if definition else f"-U{name}" for name, definition in self.host.macros.items()]
 

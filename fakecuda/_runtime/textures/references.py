@@ -9,7 +9,7 @@ from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.errors import invalid_value, member
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles
-from fakecuda._runtime.textures.arrays import Array, ArrayFlags, ChannelFormat, TexelFormat
+from fakecuda._runtime.textures.arrays import Array, ArrayFlags, ChannelFormat, MipmappedArray, TexelFormat
 from fakecuda._runtime.textures.objects import AddressMode, LinearMemory, PitchedMemory, Sampler, fill_slot, new_slot
 
 if TYPE_CHECKING:
@@ -22,16 +22,18 @@ class Reference(Handled):
     """In a kernel its name stands for `handle`, as if it were an object."""
 
     noun = "a texture or surface reference"
+    read_sampler: Callable[[], Sampler] | None = None  # if the program keeps it in a variable, which each launch reads
+    offset = 0  # from the start of the texture to the address that it was bound to
 
     def __init__(self, ptx_type: str) -> None:
         self.type = ptx_type
-        self.resource: Array | LinearMemory | PitchedMemory | None = None
+        self.resource: Array | MipmappedArray | LinearMemory | PitchedMemory | None = None
         self.format = TexelFormat(ChannelFormat.FLOAT, 1)  # of linear memory, which may be bound before it is set
         self.sampler = Sampler((AddressMode.CLAMP,) * 3, normalized_values=True)
         self._slot = new_slot()
         handles.add(self, self._slot.handle)
 
-    def set_array(self, array: Array, flags: int = 0) -> None:
+    def set_array(self, array: Array | MipmappedArray, flags: int = 0) -> None:
         if self.type == "surfref" and (flags or not array.flags & ArrayFlags.SURFACE):
             raise invalid_value("a surface needs an array that was made with SURFACE_LDST, and takes no flags")
         array.check()
@@ -48,12 +50,12 @@ class Reference(Handled):
         memory = LinearMemory(address - offset, self.format, size + offset)
         if address:
             memory.check(profile)
-        self.resource = memory if address else None
+        self.resource, self.offset = memory if address else None, offset
         return offset
 
-    def set_address_2d(self, memory: PitchedMemory, profile: DeviceProfile) -> None:
+    def set_address_2d(self, memory: PitchedMemory, profile: DeviceProfile, offset: int = 0) -> None:
         memory.check(profile)
-        self.resource, self.format = memory, memory.format
+        self.resource, self.format, self.offset = memory, memory.format, offset
 
     def address(self) -> int:
         if not isinstance(self.resource, LinearMemory | PitchedMemory):
@@ -102,4 +104,4 @@ class Reference(Handled):
             return self._slot.clear
         if isinstance(resource, LinearMemory):
             resource = resource._replace(format=self.format)
-        return partial(fill_slot, self._slot, resource, self.sampler)
+        return partial(fill_slot, self._slot, resource, self.read_sampler() if self.read_sampler else self.sampler)

@@ -17,6 +17,7 @@ from fakecuda.cudart._api import (  # noqa: F401
     peers,
     pools,
     properties,
+    references,
     streams,
     textures,
 )

@@ -53,6 +53,18 @@ for _use in ("Texture", "Surface"):
         }.items()
     }
 _WITHOUT_ATTRIBUTE = ("name", "uuid", "luid", "luidDeviceNodeMask", "totalGlobalMem", "reserved")
+# The attributes of the fields that CUDA 13 removed fill the end of `reserved`, in the order of `FIELDS` in
+# _native/older/names.py. The toolkit's header names them there, and libcudart.so.12 takes them from there.
+_ATTRIBUTES_OF_REMOVED_FIELDS = (
+    "ClockRate",
+    "GpuOverlap",
+    "KernelExecTimeout",
+    "ComputeMode",
+    "MaxTexture1DLinearWidth",
+    "MemoryClockRate",
+    "SingleToDoublePrecisionPerfRatio",
+    "Reserved96",
+)
 
 
 @api
@@ -75,6 +87,8 @@ def cudaGetDeviceProperties(device: int) -> Any:
         if field not in _WITHOUT_ATTRIBUTE:
             names = _ATTRIBUTES_OF_FIELD.get(field, field)
             setattr(properties, field, attribute(names) if isinstance(names, str) else list(map(attribute, names)))
+    removed = list(map(attribute, _ATTRIBUTES_OF_REMOVED_FIELDS))
+    properties.reserved = properties.reserved[: -len(removed)] + removed
     return properties
 
 

@@ -72,7 +72,10 @@ def _sampler(description: Struct, texel: arrays.TexelFormat) -> textures.Sampler
     for theirs, ours in _SAMPLER_FIELD_OF.items():
         values[ours] = type(textures.Sampler._field_defaults[ours])(getattr(description, theirs))
     values["normalized_values"] = description.readMode == types.cudaTextureReadMode.cudaReadModeNormalizedFloat
-    sampler = textures.Sampler(**values)
+    return checked(textures.Sampler(**values), texel)
+
+
+def checked(sampler: textures.Sampler, texel: arrays.TexelFormat) -> textures.Sampler:
     is_integer = texel.kind != arrays.FLOATING
     can_normalize = is_integer and texel.channel_bytes < 4
     if sampler.linear_filter and is_integer and not (sampler.normalized_values and can_normalize):
