@@ -41,6 +41,9 @@ class Table(NamedTuple):
     undeclared_versions: Sequence[str] = ()  # the same for further exports, none of them implemented
     after_exit: Mapping[str, str] = {}  # by a pattern of names: a C expression of a0, a1... in place of `unloaded`
     leased: Sequence[str] = ()  # queries whose last answer C may repeat; see leases.py
+    # For an earlier major version of a library: that library's folder, whose table, headers and C files it inherits.
+    extends: str = ""
+    symbols: Mapping[str, str] = {}  # by name, where they differ from the header's; one that starts `hidden_` is local
 
     def answer_after_exit(self, name: str) -> str | None:
         return next((answer for pattern, answer in self.after_exit.items() if re.fullmatch(pattern, name)), None)
@@ -85,6 +88,7 @@ def stub_source(table: Table, prototypes: list[Prototype], versions: list[Versio
     entries += [
         (each._replace(symbol=symbols[each.name]), True) for each in prototypes if symbols[each.name] != each.symbol
     ]
+    entries = [(_renamed(prototype, table), per_thread) for prototype, per_thread in entries]
     by_name = {prototype.name: prototype for prototype in prototypes}
     versioned = {version.symbol for version in versions}
     if versions:
@@ -103,6 +107,11 @@ def stub_source(table: Table, prototypes: list[Prototype], versions: list[Versio
         unloaded=table.unloaded or table.failure,
     )
     return head + "".join(_entry_point(index, prototype, table) for index, (prototype, _) in enumerate(entries))
+
+
+def _renamed(prototype: Prototype, table: Table) -> Prototype:
+    symbol = prototype.symbol.replace(prototype.name, table.symbols.get(prototype.name, prototype.name))
+    return prototype._replace(symbol=symbol)
 
 
 def _entry_point(index: int, prototype: Prototype, table: Table) -> str:
@@ -173,6 +182,12 @@ def _version_table(versions: list[Version]) -> dict[str, tuple[tuple[int, bool, 
 def main(compiler_command: str, library_folder: str, output_folder: str) -> None:
     library, output = Path(library_folder).resolve(), Path(output_folder)
     names = runpy.run_path(str(library / "library.py"))
+    sources = [library]
+    if "extends" in names:
+        library = library.parent / names["extends"]
+        inherited = runpy.run_path(str(library / "library.py"))
+        names = inherited | names | {"undeclared": [*inherited.get("undeclared", ()), *names.get("undeclared", ())]}
+        sources.append(library)
     table = Table(**{name: value for name, value in names.items() if not name.startswith("_")})
     output.mkdir(parents=True, exist_ok=True)
     folders = [library, *(output.resolve() / folder for folder in ("", "include", "others")), *nvidias_headers()]
@@ -197,8 +212,9 @@ def main(compiler_command: str, library_folder: str, output_folder: str) -> None
     _write(output / "entry_points.c", stub_source(table, prototypes, versions, compiler))
     _write(output / "_declarations.py", declarations_source(table, declarations))
     for soname in table.sonames:
-        _write(output / f"{soname}.map", f"{soname if table.is_versioned else ''} {{ global: *; }};\n")
-    print(json.dumps({"package": table.package, "sonames": table.sonames, "includes": list(map(str, folders))}))
+        _write(output / f"{soname}.map", f"{soname if table.is_versioned else ''} {{ global: *; local: hidden_*; }};\n")
+    paths = {"includes": list(map(str, folders)), "sources": list(map(str, sources))}
+    print(json.dumps({"package": table.package, "sonames": table.sonames, "extends": table.extends, **paths}))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Callable, Collection
 from typing import Any
@@ -50,6 +51,12 @@ class Library:
             raise NameError(f"the headers of {self.types.package} do not declare {implementation.__name__}")
         self.implementations[implementation.__name__] = implementation
         return implementation
+
+    def variant(self, package: str) -> Library:
+        """For a table that `extends` this library's. It has the same functions, until its `api` replaces some."""
+        variant = libraries[package] = copy.copy(self)
+        variant.implementations = dict(self.implementations)
+        return variant
 
     def why_missing(self, function: str) -> str:
         """An older version is what a program gets by looking up a plain name, such as cuMemAlloc, by mistake."""

@@ -17,7 +17,7 @@ from fakecuda._native.linkage import Linkage, read_linkage
 from fakecuda._native.processes import cleaning_up_on_signals
 
 _DRIVER = "libcuda.so.1"
-_REBUILD = "rebuild it with `fakecuda nvcc`, or with CUDA 13's `nvcc -cudart shared`"
+_REBUILD = "rebuild it with `fakecuda nvcc`, or with CUDA 12's or 13's `nvcc -cudart shared`"
 # There is no command line on which to give these, so they are added when the compiler asks for them.
 _FLAG_FOR_MESSAGE = {
     "--extended-lambda": "--extended-lambda",
@@ -73,7 +73,7 @@ def _check(path: str, linkage: Linkage) -> None:
     families = tuple(name.partition(".")[0] + ".so." for name in ours)
     if others := [name for name in names if name.startswith(families) and name not in ours]:
         raise NativeError(f"{path} was built for another major version of CUDA ({others[0]}); {_REBUILD}")
-    has_runtime = installation.LIBRARY_NAME in names
+    has_runtime = any(name.startswith("libcudart.so.") for name in names)
     if linkage.device_code and not has_runtime and (_DRIVER not in names or _has_kernels(linkage)):
         raise NativeError(f"{path} has NVIDIA's runtime linked statically, which needs a GPU; {_REBUILD}")
     for name in names:

@@ -47,7 +47,7 @@ def test_refuses_a_static_runtime(folder, run_fakecuda):
     assert ran.returncode == 2 and "linked statically" in ran.stderr and "-cudart shared" in ran.stderr
 
 
-@pytest.mark.parametrize(("soname", "message"), [("libcudart.so.12", "another major"), ("libcudnn.so.9", "cuDNN")])
+@pytest.mark.parametrize(("soname", "message"), [("libcudart.so.11", "another major"), ("libcudnn.so.9", "cuDNN")])
 def test_refuses_what_it_cannot_provide(folder, run_fakecuda, soname, message):
     program = link(folder, "hello.o", wheel_file("lib/libcudart.so.13"), *stub_library(folder, soname))
     ran = run_fakecuda("run", program)
