@@ -18,8 +18,6 @@ IN_TOOLKIT = {
     "cuBLAS": Absent("cublas cublasLt", "cublas.h cublas_v2.h cublasLt.h"),
     "cuFFT": Absent("cufft", "cufft.h cufftXt.h"),
     "cuRAND's host API": Absent("curand"),
-    "cuSOLVER": Absent("cusolver", "cusolverDn.h"),
-    "cuSPARSE": Absent("cusparse", "cusparse.h"),
     "CUPTI": Absent("cupti nvperf_host nvperf_target pcsamplingutil", "cupti.h"),
     "cuDLA": Absent("cudla", "cudla.h"),
     "cuFFT's FFTW interface": Absent("cufftw", "cufftw.h"),

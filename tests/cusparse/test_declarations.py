@@ -1,0 +1,11 @@
+from support.math_headers import assert_agrees_with_nvidias, assert_functions_fit_prototypes
+
+from fakecuda.cusparse._library import library
+
+
+def test_functions_fit_their_prototypes():
+    assert_functions_fit_prototypes(library)
+
+
+def test_declarations_agree_with_nvidias():
+    assert_agrees_with_nvidias(library, ["cusparse.h"])
