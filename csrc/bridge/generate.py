@@ -160,7 +160,7 @@ def _text_of(headers: Sequence[str], folders: list[Path]) -> str:
     return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
-def _write_headers(library: Path, output: Path) -> dict[str, tuple[tuple[str, str], ...]]:
+def _write_headers(table: Table, library: Path, output: Path) -> dict[str, tuple[tuple[str, str], ...]]:
     """The library's own go to include/, to be installed. It may include those of others. Returns its forms."""
     forms = {}
     for folder in ("include", "others"):
@@ -168,7 +168,7 @@ def _write_headers(library: Path, output: Path) -> dict[str, tuple[tuple[str, st
     for path in sorted(library.parent.glob("*/*.h.in")) if any(library.glob("*.h.in")) else ():
         template = Template(path.read_text())
         _write(output / ("include" if path.parent == library else "others") / path.stem, template.header)
-        forms |= template.forms if path.parent == library else {}
+        forms |= template.forms if path.stem in table.headers else {}
     return forms
 
 
@@ -194,7 +194,7 @@ def main(compiler_command: str, library_folder: str, output_folder: str) -> None
     compiler = Compiler(compiler_command, folders, table.headers)
     versions = []
     try:
-        forms = _write_headers(library, output)
+        forms = _write_headers(table, library, output)
         declarations, prototypes = read_headers(compiler, table.headers)
         if table.versions:
             symbols = {prototype.name: prototype.symbol for prototype in prototypes}

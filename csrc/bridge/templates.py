@@ -5,9 +5,10 @@
     @function: cublasFoo({handle})              it returns {status}, unless a type comes before its name
     @function SDCZ 64 v2: cublas{X}scal({handle}, {I} n, const {T} *alpha, {T} *x, {I} incx)
     @refused SD: cublas{X}foo cublas{X}bar      they compile with any arguments and link, and are never implemented
+    @each SD: TEXT                              any text, once for each form
 
 Each letter gives a form of the function, and `64` doubles the forms with the suffix `_64`. With `v2` the symbol has
-`_v2` in it, and a macro gives the plain name. In a form,
+`_v2` in it, and a macro gives the plain name unless _FAKECUDA_PLAIN_NAMES is defined. In a form,
 
     {X} {x}   are its letter              {T}   its element type        {I}     `int`, or `int64_t`
     {Y} {y}   the letter of its real type {R}   that real type          {a|b}   `a` if it is real, and `b` if complex
@@ -53,13 +54,15 @@ class Template:
             return
         head, _, body = " ".join(item[1:].split()).partition(":")
         directive, *options = head.split()
-        body = _filled(body.strip(), self._words)
+        body = _filled(_filled(body.strip(), self._words), self._words)  # a word may have words that were set later
         if directive == "let":
             self._words[options[0]] = body
         elif directive == "enum":
             yield _enum(body, *options)
         elif directive == "function":
             yield from self._functions(body, options)
+        elif directive == "each":
+            yield from (_in_form(body, letter, "") for letter in options[0])
         elif directive == "refused":
             for name in body.split():
                 yield from self._functions(f"{name}(_FAKECUDA_ANY)", options)
@@ -80,7 +83,7 @@ class Template:
                 self.forms[pattern] = (*self.forms.get(pattern, ()), (name + suffix, letter))
                 yield f"_FAKECUDA_EXTERN {_in_form(f'{result}{symbol}{parameters}', letter, suffix)};"
                 if "v2" in options:
-                    yield f"#define {name}{suffix} {symbol}"
+                    yield f"#ifndef _FAKECUDA_PLAIN_NAMES\n#define {name}{suffix} {symbol}\n#endif"
 
 
 def _filled(text: str, words: dict[str, str]) -> str:

@@ -37,6 +37,11 @@ class Call:
         self._uses: list[Use] = []
         self._is_submitted = self._has_host_result = False
 
+    @property
+    def integer_type(self) -> Any:
+        """`{I}` in the function's template."""
+        return np.int64 if self._function.endswith("_64") else np.int32
+
     def reads(self, operand: Operand, may_be_unwritten: bool = False) -> Operand:
         self._declare(operand, False, may_be_unwritten)
         return operand

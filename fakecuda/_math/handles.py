@@ -28,7 +28,7 @@ class LibraryHandle(Handled):
     def __init__(self, number: int | None = None) -> None:
         context = current_context()
         context.check()
-        self.device = context.device
+        self.context, self.device = context, context.device
         rt.handles.add(self, number)
         rt.handles.keep(self)
 

@@ -51,18 +51,24 @@ class MathLibrary(Library):
         self._register(name, super().api(implementation))
         return implementation
 
-    def forms(self, *templates: str, **keywords: object) -> Callable[[Implementation], Implementation]:
-        """Serves every form of these names, spelt as in the template. A letter's dtype is a first argument."""
+    def forms(
+        self, *templates: str, element: object = None, **keywords: object
+    ) -> Callable[[Implementation], Implementation]:
+        """Serves every form of these names, spelt as in the template. The keywords are passed on.
+
+        The dtype of a form's letter is a first argument, and so is an `element` for a name that has no letter.
+        """
 
         def register(implementation: Implementation) -> Implementation:
             for template in templates:
                 for name, letter in self.types.header.forms[template]:
-                    self._register(name, implementation, *([np.dtype(_ELEMENTS[letter])] if letter else []), **keywords)
+                    dtype = np.dtype(_ELEMENTS[letter]) if letter else element
+                    self._register(name, implementation, *([] if dtype is None else [dtype]), **keywords)
             return implementation
 
         return register
 
-    def _register(self, name: str, implementation: Callable[..., Any], *first: object, **keywords: object) -> None:
+    def _register(self, name: str, implementation: Callable[..., Any], /, *first: object, **keywords: object) -> None:
         @functools.wraps(implementation)
         def serve(*arguments: Any) -> Any:
             serving.function = name

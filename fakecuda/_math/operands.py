@@ -45,6 +45,14 @@ class Operand(NamedTuple):
             raise invalid_value(f"the batch count is {count}")
         return self._replace(shape=(count, *self.shape), strides=(stride, *self.strides))
 
+    def items(self) -> list[Operand]:
+        """Those along the first axis."""
+        item, step = (
+            self._replace(shape=self.shape[1:], strides=self.strides[1:]),
+            self.strides[0] * self.dtype.itemsize,
+        )
+        return [item._replace(address=self.address + index * step) for index in range(self.shape[0])]
+
     def triangle(self, is_lower: bool, has_diagonal: bool = True) -> Operand:
         """The rest of the matrix is never stored to, and may be unwritten. `load` gives it all the same."""
         rows, skip = self.shape[-2], int(not has_diagonal)

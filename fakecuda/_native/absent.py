@@ -15,7 +15,6 @@ class Absent(NamedTuple):
 
 
 IN_TOOLKIT = {
-    "cuBLAS": Absent("cublas cublasLt", "cublas.h cublas_v2.h cublasLt.h"),
     "cuFFT": Absent("cufft", "cufft.h cufftXt.h"),
     "cuRAND's host API": Absent("curand"),
     "CUPTI": Absent("cupti nvperf_host nvperf_target pcsamplingutil", "cupti.h"),

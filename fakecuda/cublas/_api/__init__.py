@@ -1,3 +1,13 @@
 """cuBLAS's functions, by subject."""
 
-from fakecuda.cublas._api import handles, products  # noqa: F401
+from fakecuda.cublas._api import (  # noqa: F401
+    copies,
+    extensions,
+    factorizations,
+    handles,
+    level1,
+    level2,
+    level3,
+    products,
+    rotations,
+)
