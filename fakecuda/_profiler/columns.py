@@ -22,6 +22,11 @@ def scaled(number: float, unit: str) -> str:
     return f"{number:.3g} {_PREFIXES[power]}{unit}"
 
 
+def duration(seconds: float) -> str:
+    unit, size = next((each for each in (("s", 1), ("ms", 1e-3)) if seconds >= each[1]), ("µs", 1e-6))
+    return f"{seconds / size:.3g} {unit}"
+
+
 def shape(sizes: tuple[int, ...]) -> str:
     return "x".join(map(str, sizes)).removesuffix("x1").removesuffix("x1")
 

@@ -29,6 +29,7 @@ class Counters:
     shared_store_bank_conflicts: int = 0
     shared_atomic_requests: int = 0
     shared_atomic_bank_conflicts: int = 0
+    shared_wavefronts: int = 0
     local_load_requests: int = 0
     local_load_sectors: int = 0
     local_store_requests: int = 0
@@ -109,6 +110,7 @@ class Advice(NamedTuple):
     message: str
     file: str | None = None  # and None for the launch as a whole
     line: int | None = None
+    seconds: float = 0.0  # what following it might save, by the model
 
     def __str__(self) -> str:
         return self.message
@@ -136,6 +138,8 @@ class Launch(Counters):
     lines: Sequence[Line] = field(repr=False)
     advice: Sequence[Advice] = field(repr=False)
     listing: Listing = field(repr=False)
+    footprint_bytes: int | None = field(default=None, repr=False)  # of global memory; the first files lack it
+    estimated_seconds: float = field(default=0.0, repr=False)
 
 
 class SourceLine(NamedTuple):

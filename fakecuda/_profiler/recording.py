@@ -80,6 +80,7 @@ def _launch_fields(launch: Launch, listing: int) -> dict[str, Any]:
     return {
         **{name: launch[name] for name in ("kernel", "symbol", "grid", "block", "device", "completed")},
         **{name: launch[name] for name in COUNTER_NAMES + DERIVED_NAMES},
+        **{name: launch[name] for name in ("footprint_bytes", "estimated_seconds")},
         "occupancy": launch.occupancy._asdict(),
         "advice": [advice._asdict() for advice in launch.advice],
         "listing": listing,

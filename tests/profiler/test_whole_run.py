@@ -64,7 +64,10 @@ def test_the_first_version_still_opens_and_none_of_its_fields_is_gone():
     text = Path(__file__).with_name("version_1.json").read_text()
     old, new = json.loads(text), json.loads(Recording.from_json(text).to_json())
     assert old.keys() <= new.keys()
-    assert old["launches"][0].items() <= new["launches"][0].items()
+    before, after = old["launches"][0], new["launches"][0]
+    for kept, now in zip(before.pop("advice"), after["advice"], strict=True):
+        assert kept.items() <= now.items()
+    assert before.items() <= after.items()
     assert old["timelines"] == new["timelines"]
 
 

@@ -44,6 +44,8 @@ def _describe(work: rt.KernelLaunch, rows: Rows, completed: bool) -> Launch:
         lines=lines,
         advice=(),
         listing=kernel.listing,
+        footprint_bytes=sum(end - start for ranges in kernel.ranges(rows) for start, end in ranges),
         **sums(lines),
     )
-    return replace(launch, advice=tuple(advise(launch, list(kernel.traffic(rows)), device)))
+    advice = tuple(advise(launch, list(kernel.traffic(rows)), device))
+    return replace(launch, advice=advice, estimated_seconds=device.least_seconds(launch))

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fakecuda._profiler.counters import COUNTER_NAMES, Counters, Launch, sums
+from fakecuda._profiler.counters import COUNTER_NAMES, Advice, Counters, Launch, sums
 
 
 class Summary(NamedTuple):
@@ -14,7 +14,12 @@ class Summary(NamedTuple):
     launches: int
     unfinished: int
     total: Counters
+    seconds: float  # estimated
     lines: dict[tuple[str, int], Counters]
+
+    def weight_of(self, advice: Advice) -> float:
+        """Its seconds over all the launches."""
+        return advice.seconds * self.seconds / (self.largest.estimated_seconds or 1)
 
 
 def summarise(launches: Iterable[Launch]) -> list[Summary]:
@@ -37,6 +42,7 @@ def _summary(launches: list[Launch]) -> Summary:
         launches=len(launches),
         unfinished=sum(not launch.completed for launch in launches),
         total=Counters(**sums(totals.values())),
+        seconds=sum(launch.estimated_seconds for launch in launches),
         lines=totals,
     )
 

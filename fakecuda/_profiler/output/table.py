@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable
 
-from fakecuda._profiler.columns import COLUMNS, plural
+from fakecuda._profiler.columns import COLUMNS, duration, plural
 from fakecuda._profiler.counters import Launch
 from fakecuda._profiler.output.summaries import Summary, summarise
 
@@ -20,9 +21,9 @@ def table(launches: Iterable[Launch]) -> str:
     summaries = summarise(launches)
     if not summaries:
         return "no kernel was launched"
-    by_size = sorted(summaries, key=lambda summary: -summary.total.instructions)
+    by_size = sorted(summaries, key=lambda summary: -summary.seconds)
     shown = [each for each in summaries if any(each is large for large in by_size[:_MAX_KERNELS])]
-    rows = [["kernel", "launches", *(column.title for column in _SHOWN), "occupancy"], *map(_row, shown)]
+    rows = [["kernel", "launches", *(column.title for column in _SHOWN), "est. time", "occupancy"], *map(_row, shown)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), occupancy])
@@ -30,7 +31,8 @@ def table(launches: Iterable[Launch]) -> str:
     ]
     if len(summaries) > len(shown):
         lines.append(f"and {plural(len(summaries) - len(shown), 'smaller kernel')}")
-    advice = [line for summary in by_size for line in _advice(summary)]
+    weighted = (each for summary in by_size for each in _advice(summary))
+    advice = [line for _, line in sorted(weighted, key=lambda each: -each[0])]
     lines += advice[:_MAX_ADVICE]
     if len(advice) > _MAX_ADVICE:
         lines.append(f"and {plural(len(advice) - _MAX_ADVICE, 'more piece')} of advice")
@@ -46,11 +48,19 @@ def _row(summary: Summary) -> list[str]:
     occupancy = summary.largest.occupancy
     limit = f" ({occupancy.limited_by})" if occupancy.share < 1 else ""
     counters = [column.text(summary.total) or "-" for column in _SHOWN]
-    return [_name(summary), f"{summary.launches:,}", *counters, f"{occupancy.share:.0%}{limit}"]
+    return [
+        _name(summary),
+        f"{summary.launches:,}",
+        *counters,
+        duration(summary.seconds),
+        f"{occupancy.share:.0%}{limit}",
+    ]
 
 
-def _advice(summary: Summary) -> Iterable[str]:
+def _advice(summary: Summary) -> Iterable[tuple[float, str]]:
     if summary.unfinished:
-        yield f"{_name(summary)}: {plural(summary.unfinished, 'launch', 'es')} stopped early, and counted until then"
+        launches = plural(summary.unfinished, "launch", "es")
+        yield math.inf, f"{_name(summary)}: {launches} stopped early, and counted until then"
     for advice in summary.largest.advice:
-        yield f"{_name(summary)}: {f'{os.path.basename(advice.file)} ' if advice.file else ''}{advice.message}"
+        file = f"{os.path.basename(advice.file)} " if advice.file else ""
+        yield summary.weight_of(advice), f"{_name(summary)}: {file}{advice.message}"

@@ -137,5 +137,7 @@ class Probes:
             for unit, field in _UNITS[space].items():
                 is_by_word = (space, unit) == (Space.LOCAL, "requests")
                 self.terms.append(Term(site, f"{prefix}_{unit}", row, field, max(request.width // 4 * is_by_word, 1)))
+            if space is Space.SHARED:
+                self.terms.append(Term(site, "shared_wavefronts", row, Field.TRANSACTIONS))
             if verb == "atomic":
                 self.terms.append(Term(site, "atomics", row, Field.THREADS))

@@ -96,7 +96,7 @@ def _could_overlap(operation: Operation, earlier: Operation) -> bool:
 
 def _seconds(operation: Operation) -> float:
     if operation.launch is not None:
-        return operation.device.least_seconds(operation.launch)
+        return operation.launch.estimated_seconds
     if operation.kind in TRANSFERS:
         return operation.size / (PAGEABLE_BYTES_PER_SECOND if operation.is_pageable else PINNED_BYTES_PER_SECOND)
     return operation.size * (2 if operation.kind is Kind.ON_DEVICE else 1) / operation.device.bytes_per_second

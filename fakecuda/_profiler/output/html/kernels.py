@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from fakecuda._profiler.columns import COLUMNS, Column, plural, shape
+from fakecuda._profiler.columns import COLUMNS, Column, duration, plural, shape
 from fakecuda._profiler.counters import Advice, Counters, Occupancy, SourceLine
 from fakecuda._profiler.output.html.markup import ESTIMATE, Content, tag
 from fakecuda._profiler.output.summaries import Summary
@@ -75,11 +75,13 @@ def overview(summaries: Mapping[int, Summary]) -> Content:
             tag("td.name", badge(number), tag("a", summary.largest.kernel, href=f"#kernel-{number}")),
             tag("td", f"{summary.launches:,}"),
             columns.cells(summary.total),
-            tag("td.first", _share_and_limit(summary.largest.occupancy)),
+            tag("td.first", duration(summary.seconds)),
+            tag("td", _share_and_limit(summary.largest.occupancy)),
         )
         for number, summary in summaries.items()
     )
-    table = tag("table", columns.heading(before, tag("th.first", "Occupancy", rowspan=2)), tag("tbody", rows))
+    after = tag("th.first", "Est. time", rowspan=2), tag("th", "Occupancy", rowspan=2)
+    table = tag("table", columns.heading(before, after), tag("tbody", rows))
     return tag("section", tag("h2", "Kernels"), tag("div.scroll", table), id="kernels")
 
 
@@ -88,11 +90,10 @@ def _share_and_limit(occupancy: Occupancy) -> Content:
 
 
 def all_advice(summaries: Mapping[int, Summary]) -> Content:
-    by_size = sorted(summaries.items(), key=lambda item: -item[1].total.instructions)
+    every = ((number, summary, advice) for number, summary in summaries.items() for advice in summary.largest.advice)
     items = [
         tag("li", tag("a", badge(number), summary.largest.kernel, href=f"#kernel-{number}"), tag("p", advice.message))
-        for number, summary in by_size
-        for advice in summary.largest.advice
+        for number, summary, advice in sorted(every, key=lambda each: -each[1].weight_of(each[2]))
     ]
     rest = len(items) - _MAX_ADVICE
     return tag(

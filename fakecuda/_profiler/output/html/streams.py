@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from fakecuda._profiler.columns import plural, scaled
+from fakecuda._profiler.columns import duration, plural, scaled
 from fakecuda._profiler.output.html.markup import ESTIMATE, Content, tag
 from fakecuda._profiler.timeline import schedule as model
 from fakecuda._profiler.timeline.operations import Kind
@@ -28,7 +28,7 @@ _LEGEND = {
     "needless": "waits, but could overlap",
 }
 _METHOD = (
-    "The order and the waits are the program's own. Lengths are a model: the roofline for kernels, "
+    "The order and the waits are the program's own. Lengths are a model: the slowest roof for kernels, "
     f"{scaled(model.PINNED_BYTES_PER_SECOND, 'B/s')} for copies ({scaled(model.PAGEABLE_BYTES_PER_SECOND, 'B/s')} "
     f"from pageable memory), {model.LATENCY_SECONDS * 1e6:g} µs for each operation, and no time for host code."
 )
@@ -47,11 +47,6 @@ def section(timeline: Timeline, names_process: bool) -> Content:
         (tag("p.hint", hint) for hint in hints[:_MAX_HINTS]),
         tag("p.note", _METHOD + omitted),
     )
-
-
-def _duration(seconds: float) -> str:
-    unit, size = next((each for each in (("s", 1), ("ms", 1e-3)) if seconds >= each[1]), ("µs", 1e-6))
-    return f"{seconds / size:.3g} {unit}"
 
 
 def _named(step: Step) -> str:
@@ -100,7 +95,7 @@ class _Chart:
         for tick in range(int(0.98 * self._span / interval) + 1):
             x = self._x(tick * interval)
             yield tag("line.grid", x1=x, x2=x, y1=_AXIS - 4, y2=self._height)
-            yield tag("text.middle", _duration(tick * interval) if tick else "0", x=x, y=_AXIS - 10)
+            yield tag("text.middle", duration(tick * interval) if tick else "0", x=x, y=_AXIS - 10)
         for name, top in self._tops.items():
             yield tag("text.end.strong", name, x=_LEFT - 10, y=top + _BAR / 2 + 4)
 
@@ -127,7 +122,7 @@ class _Chart:
                 start = step.estimated_end
 
     def _bar(self, step: Step) -> Content:
-        facts = [_named(step), f"an estimated {_duration(step.estimated_seconds)}"]
+        facts = [_named(step), f"an estimated {duration(step.estimated_seconds)}"]
         size = scaled(step.bytes, "B")
         if step.bytes:
             facts.append(size + ", pageable" * step.pageable)
