@@ -16,6 +16,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import more_workloads
@@ -193,6 +194,16 @@ def profiling() -> None:
     print(python(HERE / "profiling.py"), end="")
 
 
+def queries() -> None:
+    """A frequent query through ctypes, over a C function that does nothing"""
+    print(python(HERE / "queries.py"), end="")
+
+
+def pytorch() -> None:
+    """PyTorch's operations on "cuda", over those on CPU tensors"""
+    print(python("-m", "fakecuda", "run", HERE / "pytorch.py") if find_spec("torch") else "  not installed\n", end="")
+
+
 def growth() -> None:
     """Ten times the streams, events, allocations, requests or launches"""
     print(python(HERE / "growth.py"), end="")
@@ -205,6 +216,8 @@ SECTIONS = [
     levels,
     copies,
     arrays,
+    queries,
+    pytorch,
     startup,
     loading,
     scaling,

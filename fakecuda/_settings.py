@@ -17,7 +17,7 @@ from fakecuda._hardware import PROFILE_NAMES, DeviceProfile, profile_named
 
 _SIZE_UNITS = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 _CPU_LEVELS = ("baseline", "avx2", "avx512")
-_SERVED_CLIENTS = ("numba", "cuda.bindings", "cuda.core", "cupy", "pynvml")
+_SERVED_CLIENTS = ("numba", "cuda.bindings", "cuda.core", "cupy", "pynvml", "torch")
 
 
 class SettingError(UsageError, ValueError):

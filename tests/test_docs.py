@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,12 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 INSTALLS = re.compile(r"^(python3 -m venv \.venv && )?\S*pip install .*?(&& |$)", re.MULTILINE)
+WITH_TORCH = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
 
 
 def blocks(language):
     return [
-        pytest.param(text, id=f"{page.stem}-{index}")
+        pytest.param(text, id=f"{page.stem}-{index}", marks=WITH_TORCH if "import torch" in text else ())
         for page in PAGES
         for index, (marked, text) in enumerate(FENCE.findall(page.read_text()))
         if marked == language

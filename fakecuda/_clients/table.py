@@ -78,7 +78,7 @@ CLIENTS = (
         other_packages=("cupy_backends",),
         other_distributions=("cupy-cuda12x", "cupy"),
     ),
-    Client("PyTorch", "torch", "torch", adapter="pytorch"),
+    Client("torch", "torch", "torch", adapter="pytorch", libraries=(DRIVER, NVML)),
     Client("Triton", "triton", "triton", adapter="triton_jit"),
     Client("JAX", "jaxlib", "jaxlib", other_packages=("jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin")),
     Client("TensorFlow", "tensorflow", "tensorflow"),

@@ -74,11 +74,16 @@ class State:
         self.kernels_started: set[str] = set()
         self.unreported_faults: dict[int, CudaError] = {}  # by the context's handle
         self.log_callbacks: dict[int, Callable[[bytes], object]] = {}  # by their handles
+        self.loan_watchers: list[Callable[[], None]] = []  # told when `loans.are_wanted` may have changed
         self.exit_reports: list[Callable[[], None]] = []
 
     def _is_memory_watched(self) -> bool:
         """Whether the host or another process could wait for the effect of work without calling us."""
         return self.allocations.host_visible_count > 0 or self.scheduler.shared_allocations > 0
+
+    def tell_loan_watchers(self) -> None:
+        for watcher in self.loan_watchers:
+            watcher()
 
     def reset(self, device: Device) -> None:
         """Destroy the device's primary context.

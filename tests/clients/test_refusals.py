@@ -2,12 +2,15 @@
 
 import subprocess
 
+import pytest
+
 PROBE = b"""
 #include <dlfcn.h>
 int probe(const char *library, const char *name) {
     int count, (*function)(int *) = dlsym(dlopen(library, RTLD_NOW), name);
     return function(name[2] == 'I' ? 0 : &count);
 }"""
+
 START_DRIVER = "from cuda.bindings import driver; print(driver.cuInit(0)[0].name)"
 
 
@@ -30,10 +33,10 @@ for package in warp, other:
     assert done.stdout.splitlines() == ["CUDA_SUCCESS", "100 100", "0 0"], done.stderr
 
 
-def test_pytorch_stays_on_the_cpu(run_script, tmp_path):
+def test_a_pytorch_that_lacks_what_the_adapter_uses_stays_on_the_cpu(run_script, tmp_path):
     write_package(
         tmp_path / "torch",
-        __init__="from torch import _C, cuda, version",
+        __init__="from torch import _C, cuda, version; __version__ = '9.0'",
         version="cuda = '13.0'",
         _C="_cuda_getDeviceCount = _cuda_init = lambda: 1",
         cuda="_device_count_nvml = lambda: 1",
@@ -42,7 +45,17 @@ def test_pytorch_stays_on_the_cpu(run_script, tmp_path):
         "import torch; print(torch._C._cuda_getDeviceCount(), torch.cuda._device_count_nvml()); torch._C._cuda_init()"
     )
     assert done.stdout == "0 0\n"
-    assert "RuntimeError: fakecuda: PyTorch cannot use the emulated GPU" in done.stderr
+    assert "RuntimeError: fakecuda: PyTorch 9.0 sees no GPU, since it lacks torch._C.Disable" in done.stderr
+
+
+@pytest.mark.parametrize(("cuda", "advice"), [(None, "built without CUDA"), ("11.8", "built for CUDA 11.8")])
+def test_another_build_of_pytorch_gets_one_line(cuda, advice, run_script, tmp_path):
+    write_package(
+        tmp_path / "torch", __init__="from torch import _C, cuda, version", version=f"{cuda = }", _C="", cuda=""
+    )
+    done = run_script("import torch")
+    (line,) = done.stderr.splitlines()
+    assert not done.returncode and advice in line and "pip install" in line
 
 
 def test_triton_has_no_active_driver(run_script, tmp_path):

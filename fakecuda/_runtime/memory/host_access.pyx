@@ -67,6 +67,10 @@ def protect_from_host(explain):
             _handle_faults()
 
 
+def has_key():
+    return bool(_key)
+
+
 def protect(uintptr_t address, size_t size):
     if _key and len(_protected) < MOST_PROTECTED:
         _protected.add(address)

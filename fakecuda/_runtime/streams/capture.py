@@ -43,6 +43,7 @@ class Capture:
         self._join(origin, dependencies)
         state.captures[self] = None
         revise()
+        state.tell_loan_watchers()
 
     def _join(self, stream: Stream, dependencies: Mapping[Node, EdgeData]) -> None:
         self.frontiers.setdefault(stream, {}).update(dependencies)
@@ -145,3 +146,4 @@ class Capture:
         self.frontiers.clear()
         state.captures.pop(self, None)
         self.graph.is_being_captured = False
+        state.tell_loan_watchers()

@@ -9,7 +9,7 @@ from fakecuda._abi import BufferAddress, Struct, needs
 from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._cuda_abi.memory import null_on_failure
 from fakecuda._runtime.errors import CudaError, invalid_value
-from fakecuda._runtime.memory import pointers
+from fakecuda._runtime.memory import loans, pointers
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
@@ -69,8 +69,9 @@ def cudaMalloc3D(extent: Struct) -> Any:
 
 @api
 def cudaFree(devPtr: int) -> None:
-    _contexts.usable_context()
-    pointers.free_device(devPtr)
+    if not loans.free_if_adopted(devPtr):
+        _contexts.usable_context()
+        pointers.free_device(devPtr)
 
 
 @api
