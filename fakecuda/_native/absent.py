@@ -15,8 +15,6 @@ class Absent(NamedTuple):
 
 
 IN_TOOLKIT = {
-    "cuFFT": Absent("cufft", "cufft.h cufftXt.h"),
-    "cuRAND's host API": Absent("curand"),
     "CUPTI": Absent("cupti nvperf_host nvperf_target pcsamplingutil", "cupti.h"),
     "cuDLA": Absent("cudla", "cudla.h"),
     "cuFFT's FFTW interface": Absent("cufftw", "cufftw.h"),

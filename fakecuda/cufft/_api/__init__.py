@@ -1,0 +1,3 @@
+"""The functions of libcufft, by subject."""
+
+from fakecuda.cufft._api import execution, planning, plans  # noqa: F401

@@ -1,0 +1,3 @@
+"""The functions of libcurand, by subject."""
+
+from fakecuda.curand._api import distributions, generators, tables  # noqa: F401

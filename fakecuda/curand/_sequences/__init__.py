@@ -1,0 +1,1 @@
+"""The algorithms. Each makes a GPU's words in a GPU's order, and knows how its distributions consume them."""
