@@ -80,7 +80,7 @@ function(add_cython_folder folder)
 endfunction()
 
 add_cython_folder(_executor)
-foreach(folder instructions memory scheduling state textures)
+foreach(folder asynchrony instructions memory scheduling state textures)
   add_cython_folder(_executor/${folder})
 endforeach()
 add_cython_folder(_checker/handlers -O3)

@@ -9,12 +9,14 @@ from fakecuda._executor.native cimport GROUP_WARPS, WARP, mask_count, mask_first
 from fakecuda._executor.program cimport Program
 from fakecuda._executor.scheduling.block_scheduler cimport BlockScheduler
 from fakecuda._executor.scheduling.resident_block cimport ResidentBlock, next_random
+from fakecuda._executor.scheduling.resident_cluster cimport ResidentCluster
 from fakecuda._executor.scheduling.stress cimport BRIEF_STEPS, Stress
+from fakecuda._executor.state.cluster cimport MAX_CLUSTER_BLOCKS
 from fakecuda._executor.state.grid cimport Grid
-from fakecuda._executor.state.group cimport AT_BARRIER, AT_COLLECTIVE, Group, Record, Split
+from fakecuda._executor.state.group cimport AT_BARRIER, AT_CLUSTER_BARRIER, AT_COLLECTIVE, Group, Record, Split
 from fakecuda._executor.state.printf_buffer cimport PrintfBuffer
 
-from math import gcd
+from math import gcd, prod
 
 from fakecuda._executor.state.stress_history import Effort
 from fakecuda._executor.reports import Fault, FaultKind, Position, Status
@@ -28,6 +30,7 @@ cdef enum:
     PARALLEL_WORK = 1 << 18
     QUIET_NANOSECONDS = 2000000
     BUSY_NANOSECONDS = 250000000
+    OVERLAPPING_CLUSTERS = 8  # of each launch, where a dependent one starts early
     KEPT_BYTES = 1 << 24  # of a resident that waits for the next launch
 
 cdef uint32_t RESERVED_SHARED = RESERVED_SHARED_BYTES, STACK_START = KERNEL_FRAME
@@ -45,8 +48,9 @@ cdef int _choose_group_warps(uint32_t threads):
 
 cdef void _choose_leaders(BlockScheduler scheduler, bint polls):
     """Leaders run first, as the blocks likeliest to race: the last, and neighbours on each axis, in both orders."""
-    cdef uint64_t row = scheduler.grid.size[0], plane = row * scheduler.grid.size[1], number
-    cdef uint64_t[7] wanted = [row + 1 if row > 1 else 1, 1, 0, scheduler.block_count - 1, 2, row, plane]
+    cdef uint64_t row = scheduler.grid.size[0] // scheduler.grid.cluster_size[0], number
+    cdef uint64_t plane = row * (scheduler.grid.size[1] // scheduler.grid.cluster_size[1])
+    cdef uint64_t[7] wanted = [row + 1 if row > 1 else 1, 1, 0, scheduler.cluster_count - 1, 2, row, plane]
     cdef uint64_t *ordered = scheduler.sorted_leaders
     cdef uint32_t index, place, other
     # A block that polls may wait for an earlier one, so a polling kernel only swaps its first blocks.
@@ -54,12 +58,24 @@ cdef void _choose_leaders(BlockScheduler scheduler, bint polls):
         number, place = wanted[index], 0
         while place < scheduler.leader_count and ordered[place] < number:
             place += 1
-        if number >= scheduler.block_count or (place < scheduler.leader_count and ordered[place] == number):
+        if number >= scheduler.cluster_count or (place < scheduler.leader_count and ordered[place] == number):
             continue
         for other in range(scheduler.leader_count, place, -1):
             ordered[other] = ordered[other - 1]
         ordered[place] = scheduler.leaders[scheduler.leader_count] = number
         scheduler.leader_count += 1
+
+
+cdef _shape_clusters(Grid grid, shape):
+    cdef int axis
+    grid.has_clusters, grid.cluster_blocks = shape is not None, 1
+    grid.cluster_size[0] = grid.cluster_size[1] = grid.cluster_size[2] = 1
+    if shape is None:
+        return
+    if min(shape) < 1 or prod(shape) > MAX_CLUSTER_BLOCKS or any([grid.size[axis] % shape[axis] for axis in range(3)]):
+        raise ValueError(f"no device runs this grid in clusters of {shape} blocks")
+    grid.cluster_size[0], grid.cluster_size[1], grid.cluster_size[2] = shape
+    grid.cluster_blocks = prod(shape)
 
 
 cdef void _size_stack(Grid grid, Program program, uint64_t limit) noexcept:
@@ -89,7 +105,8 @@ cdef class Launch:
         self, Program program not None, AddressSpace space not None, grid, block, bytes arguments not None,
         uint32_t dynamic_shared=0, *, Heap heap=None, int threads=1, uint32_t multiprocessors=1,
         int resident_blocks=1, uint64_t stack_bytes=1024, size_t printf_bytes=1 << 20, bint cooperative=False,
-        seed=None, bint one_warp=False, bint stressed=True, observer=None, new_counters=None,
+        seed=None, bint one_warp=False, bint stressed=True, observer=None, new_counters=None, cluster=None,
+        bint early=False, bint holds_at_trigger=False,
     ):
         global _launch_count
         cdef Grid state = Grid()
@@ -106,19 +123,23 @@ cdef class Launch:
             SHARED_GRANULE
         ) * SHARED_GRANULE
         _size_stack(state, program, stack_bytes)
+        _shape_clusters(state, cluster)
+        state.maps_shared, state.is_early = program.maps_shared, early
         state.set_arguments(arguments, program.parameter_bytes)
         _launch_count += 1
         state.number, state.heap, state.is_cooperative, state.observer = _launch_count, heap, cooperative, observer
         state.printed, state.assertions = PrintfBuffer(printf_bytes), PrintfBuffer(printf_bytes)
 
         scheduler.grid = state
-        scheduler.block_count = <uint64_t>state.size[0] * state.size[1] * state.size[2]
-        scheduler.threads = max(min(<uint64_t>threads, scheduler.block_count), 1ULL)
-        if not program.has_loops and <double>scheduler.block_count * state.block_threads * program.record_count < (
-            PARALLEL_WORK
-        ):
+        scheduler.cluster_count = <uint64_t>state.size[0] * state.size[1] * state.size[2] // state.cluster_blocks
+        scheduler.threads = max(min(<uint64_t>threads, scheduler.cluster_count), 1ULL)
+        cdef double thread_count = <double>scheduler.cluster_count * state.cluster_blocks * state.block_threads
+        if not program.has_loops and thread_count * program.record_count < PARALLEL_WORK:
             scheduler.threads = 1
-        scheduler.max_resident = max(resident_blocks, 1)
+        scheduler.max_resident = max(resident_blocks // <int>state.cluster_blocks, 1)
+        cdef uint64_t overlapping = min(scheduler.max_resident // 2, <int>OVERLAPPING_CLUSTERS)
+        scheduler.claimable = min(scheduler.cluster_count, overlapping) if early else scheduler.cluster_count
+        scheduler.holding = overlapping if holds_at_trigger else 0
         # A block that was claimed and not started could be the one that the others wait for.
         scheduler.max_claimed = 1 if program.polls else min(max(32768 // (program.record_count + 1), 1U), 64U)
         scheduler.quiet_timeout, scheduler.busy_timeout = QUIET_NANOSECONDS, BUSY_NANOSECONDS
@@ -134,7 +155,7 @@ cdef class Launch:
         if seed is not None:
             self._shuffle(seed)
         scheduler.wanted_residents = scheduler.threads
-        if stressed and not one_warp and (state.block_threads > WARP or scheduler.block_count > 1):
+        if stressed and not one_warp and (state.block_threads > WARP or scheduler.cluster_count * state.cluster_blocks > 1):
             effort = THOROUGH if seed is not None else program.history.effort(tuple(grid), tuple(block), arguments)
             if effort is not NO_EFFORT:
                 self._begin_stress(effort is THOROUGH)
@@ -161,35 +182,41 @@ cdef class Launch:
         scheduler.threads = 1
         if self._program.polls:  # a GPU starts blocks in order, and scans that look back count on it
             return
-        scheduler.order_shift = next_random(&self._random_state) % max(scheduler.block_count, 1ULL)
+        scheduler.order_shift = next_random(&self._random_state) % max(scheduler.cluster_count, 1ULL)
         scheduler.order_factor = next_random(&self._random_state) | 1
-        while gcd(scheduler.order_factor, scheduler.block_count or 1) != 1:
+        while gcd(scheduler.order_factor, scheduler.cluster_count or 1) != 1:
             scheduler.order_factor += 1
 
     cdef _add_residents(self, int count):
         cdef BlockScheduler scheduler = self._scheduler
         cdef list spares = _spare_stressed_residents if scheduler.is_stressing else _spare_residents
-        cdef ResidentBlock resident
+        cdef ResidentCluster resident
+        cdef ResidentBlock member
+        cdef uint32_t rank
         for _ in range(count):
-            resident = spares.pop() if spares else ResidentBlock()
+            resident = spares.pop() if spares else ResidentCluster()
             if scheduler.is_stressing:
-                resident.reserve(self._grid, self._stressed_program, 1)
-                scheduler.stress.blocks[scheduler.resident_count].stress = <void *>scheduler.stress
-                resident.block.stressed = &scheduler.stress.blocks[scheduler.resident_count]
+                resident.reserve(self._grid, self._stressed_program, 1, scheduler.stress)
             else:
-                resident.reserve(self._grid, self._program, self._group_warps)
-            resident.random_state = next_random(&self._random_state) | 1 if self._random_state else 0
-            if self._new_counters is not None:
-                resident.block.counters = <void *><size_t>self._new_counters()
+                resident.reserve(self._grid, self._program, self._group_warps, None)
+            for rank in range(self._grid.cluster_blocks):
+                member = resident.block_list[rank]
+                member.random_state = next_random(&self._random_state) | 1 if self._random_state else 0
+                if self._new_counters is not None:
+                    member.block.counters = <void *><size_t>self._new_counters()
             self._residents.append(resident)
             scheduler.add(resident)
+
+    def release(self):
+        """Let held blocks go on. For an early launch it says that the launch which it depends on has ended."""
+        self._scheduler.release()
 
     def run(self, double seconds):
         """Run for about this long, or until the launch ends or only polls."""
         cdef BlockScheduler scheduler = self._scheduler
         if self.fault is not None:
             return Status.FAULTED
-        if scheduler.blocks_done == scheduler.block_count:
+        if scheduler.clusters_done == scheduler.cluster_count:
             return FINISHED
         self._grid.deadline = nanoseconds(False) + <int64_t>(min(seconds, 1e9) * 1e9)
         self._grid.ranges = self._space.ranges
@@ -207,7 +234,7 @@ cdef class Launch:
 
     cdef _status(self):
         cdef BlockScheduler scheduler = self._scheduler
-        cdef ResidentBlock resident
+        cdef ResidentCluster resident
         cdef bint is_stuck = scheduler.is_polling and not self._grid.has_fault and self._is_stuck()
         if scheduler.stress is not None:
             self._learn_from_stress()
@@ -217,10 +244,12 @@ cdef class Launch:
                 self._program.site_of(<const Record *>self._grid.fault.record), self._grid.fault.detail.decode()
             )
             return Status.FAULTED
-        if scheduler.blocks_done < scheduler.block_count:
+        if scheduler.clusters_done < scheduler.cluster_count:
+            if scheduler.is_held():
+                return Status.HELD
             return Status.STUCK if is_stuck else Status.POLLING if scheduler.is_polling else Status.RUNNING
         for resident in self._residents:
-            spares = _spare_residents if resident.block.stressed == NULL else _spare_stressed_residents
+            spares = _spare_stressed_residents if resident.is_stressed else _spare_residents
             if resident.release() <= KEPT_BYTES and len(spares) <= scheduler.threads:
                 spares.append(resident)
         if scheduler.stress is not None and not _spare_stresses:
@@ -231,10 +260,10 @@ cdef class Launch:
     cdef bint _is_stuck(self):
         """Whether one more turn of each block leaves every one of them as it was."""
         cdef BlockScheduler scheduler = self._scheduler
-        cdef uint64_t before = self._fingerprint(), done = scheduler.blocks_done
+        cdef uint64_t before = self._fingerprint(), done = scheduler.clusters_done
         with nogil:
             scheduler.run_one_round()
-        scheduler.is_polling = scheduler.blocks_done == done
+        scheduler.is_polling = scheduler.clusters_done == done
         if scheduler.is_polling and self._fingerprint() == before:
             return True
         # It may only be slow, so the next slice gets its whole time.
@@ -245,10 +274,15 @@ cdef class Launch:
     cdef uint64_t _fingerprint(self):
         cdef uint64_t total = 0
         cdef ResidentBlock resident
-        for resident in self._residents:
-            if resident.is_running:
-                total += resident.fingerprint()
+        for resident in self._running_blocks():
+            total += resident.fingerprint()
         return total
+
+    cdef list _running_blocks(self):
+        cdef ResidentCluster cluster
+        cdef ResidentBlock resident
+        blocks = [each for cluster in self._residents for each in cluster.block_list[:self._grid.cluster_blocks]]
+        return [resident for resident in blocks if resident.is_running]
 
     cdef tuple _thread(self, uint32_t number):
         cdef const uint32_t *size = self._grid.block_size
@@ -256,7 +290,7 @@ cdef class Launch:
 
     @property
     def blocks_done(self):
-        return self._scheduler.blocks_done
+        return self._scheduler.clusters_done * self._grid.cluster_blocks
 
     def take_output(self):
         return self._grid.printed.take()
@@ -270,11 +304,14 @@ cdef class Launch:
         cdef Group group
         cdef const Split *split
         cdef int index
-        states = {AT_BARRIER: "at a barrier", AT_COLLECTIVE: "waiting for its warp"}
+        states = {
+            AT_BARRIER: "at a barrier", AT_CLUSTER_BARRIER: "at the cluster's barrier",
+            AT_COLLECTIVE: "waiting for its warp",
+        }
         moving = "polling" if self._scheduler.is_polling else "running"
         merged = {}
-        for resident in self._residents:
-            for group in resident.group_list[:resident.group_count if resident.is_running else 0]:
+        for resident in self._running_blocks():
+            for group in resident.group_list[:resident.group_count]:
                 for index in range(group.split_count):
                     split = &group.splits[index]
                     key = tuple(resident.block.index), self._program.site_of(split.at), states.get(split.state, moving)

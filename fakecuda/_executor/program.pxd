@@ -18,6 +18,9 @@ cpdef enum PresetCode:
     DYNAMIC_SHARED_BYTES
     MULTIPROCESSORS
     GRID_NUMBER
+    CLUSTER_SIZE
+    CLUSTER_RANK
+    HAS_CLUSTERS
 
 
 cdef struct Slot:
@@ -35,7 +38,8 @@ cdef class Program:
     cdef Slot *slots
     cdef uint32_t slot_count
     cdef readonly uint32_t record_count, shared_bytes, local_bytes, parameter_bytes, register_count, barriers
-    cdef readonly bint uses_heap, polls, has_loops, has_dynamic_stack
+    cdef readonly bint uses_heap, polls, has_loops, has_dynamic_stack, maps_shared
+    cdef readonly bint launches_dependents
     cdef readonly double stack_factor
     cdef list sites  # of each record in the PTX
     cdef bytes roles  # of each record in races

@@ -9,6 +9,7 @@ class Program:
     parameter_bytes: int
     register_count: int  # an estimate, for PTX that ptxas has not seen
     uses_heap: bool
+    launches_dependents: bool
     polls: bool
     has_loops: bool
     has_dynamic_stack: bool

@@ -16,8 +16,9 @@ from fakecuda._executor.state.grid cimport GLOBAL
 from fakecuda._executor.state.group cimport SITES
 from fakecuda._executor.state.handlers cimport find_handler
 
-from fakecuda._executor.instructions import allocation as _allocation, atomics, barriers  # no-cython-lint: handlers
-from fakecuda._executor.instructions import collectives, control, matrices, printing, stack  # no-cython-lint
+from fakecuda._executor.asynchrony import bulk_copies, copies  # no-cython-lint: they register handlers
+from fakecuda._executor.instructions import allocation as _allocation, atomics, barriers  # no-cython-lint
+from fakecuda._executor.instructions import clusters, collectives, control, matrices, printing, stack  # no-cython-lint
 from fakecuda._executor.textures import fetches, surfaces  # no-cython-lint
 from fakecuda._executor.state.stress_history import StressHistory
 
@@ -31,7 +32,7 @@ cdef class Program:
         self.shared_bytes, self.local_bytes = listing.shared_bytes, listing.local_bytes
         self.stack_factor, self.has_dynamic_stack = listing.stack_factor, listing.stack_factor > 0
         self.parameter_bytes, self.barriers = listing.parameter_bytes, listing.barriers
-        self.polls, self.uses_heap = listing.polls, listing.uses_heap
+        self.polls, self.uses_heap, self.maps_shared = listing.polls, listing.uses_heap, listing.maps_shared
         self.has_loops = self.has_dynamic_stack or listing.has_loops
         self.sites = [record.site for record in listing.records]
         self.roles = listing.race_roles
@@ -83,6 +84,7 @@ cdef class Program:
             if listed.handler != "lanes":
                 record.handler = find_handler(listed.handler)
                 specialise_access(record)
+                self.launches_dependents |= listed.handler == "dependents.launch"
                 if listed.handler in _ACCESSES and record.arguments[SPACE] <= GLOBAL:
                     record.site, accesses = accesses % SITES, accesses + 1
                 continue

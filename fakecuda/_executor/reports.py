@@ -17,6 +17,7 @@ class Status(Enum):
     POLLING = 2  # all it does is poll memory
     STUCK = 3  # and it is certain to go on so, unless something outside the launch writes that memory
     FAULTED = 4
+    HELD = 5  # until `release`: it has triggered its dependent launch, or it has started early and must wait
 
 
 class Fault(NamedTuple):

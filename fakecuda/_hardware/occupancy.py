@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import NamedTuple
 
 from fakecuda._hardware.profiles import DeviceProfile
 
+# The multiprocessors that can share a cluster, as the occupancy queries of one H100 give them. Each chip has its own.
+_GPC_SIZES = (18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2)
+_CLUSTER_SLOTS = 8  # blocks of clusters in one multiprocessor
 _WARP = 32
 _REGISTER_ALLOCATION_UNIT = 256
 _SCHEDULERS = 4  # each has its own quarter of the register file
@@ -72,3 +76,15 @@ def occupancy(
         by_blocks=most_blocks,
         by_barriers=_blocks_by_barriers(profile, barriers),
     )
+
+
+def resident_clusters(profile: DeviceProfile, blocks_each: int, cluster_blocks: int) -> int:
+    """How many the device holds, if a multiprocessor holds `blocks_each`. A cluster lies within one GPC."""
+    rest, total = profile["MULTIPROCESSOR_COUNT"], 0
+    for size in itertools.cycle(_GPC_SIZES):
+        size = min(size, rest)
+        total += size * min(blocks_each, _CLUSTER_SLOTS) // cluster_blocks if size >= cluster_blocks else 0
+        if not (rest := rest - size):
+            break
+    is_scaled_down = profile["MULTIPROCESSOR_COUNT"] < _GPC_SIZES[0]  # and still runs every cluster that a GPU does
+    return max(total, int(is_scaled_down and blocks_each > 0))

@@ -103,6 +103,7 @@ _BEFORE_AMPERE: dict[str, Any] = {
     "MAX_ACCESS_POLICY_WINDOW_SIZE": 0,
     "GENERIC_COMPRESSION_SUPPORTED": 0,
     "MEM_SYNC_DOMAIN_COUNT": 1,
+    "CLUSTER_LAUNCH": 0,
 }
 _FERMI: dict[str, Any] = {
     **_BEFORE_AMPERE,
@@ -175,6 +176,7 @@ _PROFILES = {
         ASYNC_ENGINE_COUNT=2,
         ECC_ENABLED=0,
         MEM_SYNC_DOMAIN_COUNT=1,
+        CLUSTER_LAUNCH=0,
     ),
     "a100": DeviceProfile(
         "NVIDIA A100-SXM4-40GB",
@@ -190,6 +192,7 @@ _PROFILES = {
         MAX_SHARED_MEMORY_PER_MULTIPROCESSOR=164 * _KIB,
         MAX_SHARED_MEMORY_PER_BLOCK_OPTIN=163 * _KIB,
         MEM_SYNC_DOMAIN_COUNT=1,
+        CLUSTER_LAUNCH=0,
     ),
     "v100": DeviceProfile(
         "Tesla V100-SXM2-16GB",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 SHARED_WINDOW = 0x9000_0000_0000
 LOCAL_WINDOW = 0x9001_0000_0000
 ARRAY_BITS = 22  # the checker numbers shared and local arrays in the bits of their addresses above these
+RANK_SHIFT = 27  # in a kernel that can reach its cluster's shared memory, an address has its block's rank from here up
 RESERVED_SHARED_BYTES = 1024  # the system's, at the start of each block's shared memory
 KERNEL_FRAME = 128  # a local address above zero: a GPU lets an index run a little below an array
 
@@ -51,5 +52,3 @@ class Cause(Enum):
     BAD_CALLEE = Fault.INVALID_PC, "a call through a pointer to no function of this type"
     SURPLUS_ARRIVAL = Fault.TRAP, "more arrivals at an mbarrier than it was waiting for"
     NOT_COOPERATIVE = Fault.TRAP, "a grid's barrier in a launch that is not cooperative"
-    BULK_SIZE = Fault.ILLEGAL_INSTRUCTION, "a bulk copy whose size is no multiple of 16 bytes"
-    NO_CLUSTER = Fault.ILLEGAL_INSTRUCTION, "st.async or red.async without __cluster_dims__"

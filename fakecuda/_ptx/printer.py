@@ -19,6 +19,7 @@ _BY_AXIS = {
     Preset.BLOCK_INDEX: "%ctaid",
     Preset.BLOCK_SIZE: "%ntid",
     Preset.GRID_SIZE: "%nctaid",
+    Preset.CLUSTER_SIZE: "%cluster_nctaid",
 }
 _AXES = ("x", "y", "z", "linear")
 _SHOWN_ELSEWHERE = {"results", "sources", "statement", "space", "offset", "scale", "order", "scope"}

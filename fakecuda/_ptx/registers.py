@@ -19,6 +19,9 @@ class Preset(IntEnum):
     DYNAMIC_SHARED_BYTES = 8
     MULTIPROCESSORS = 9
     GRID_NUMBER = 10
+    CLUSTER_SIZE = 11  # `value` is the axis, or 3 for the number of blocks
+    CLUSTER_RANK = 12
+    HAS_CLUSTERS = 13  # whether the launch was given a shape for them
 
 
 class Register:

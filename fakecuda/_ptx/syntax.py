@@ -160,6 +160,8 @@ class Function:
         self.max_threads: tuple[int, int, int] | None = None
         self.required_threads: tuple[int, int, int] | None = None
         self.cluster_blocks: tuple[int, int, int] | None = None
+        self.most_cluster_blocks: int | None = None
+        self.needs_clusters = False
         self.max_registers: int | None = None
         self.body: str | None = None
         self.body_line = 0

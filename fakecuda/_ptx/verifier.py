@@ -106,7 +106,7 @@ def _operations(ops: list[Op], done: set[str]) -> Problems:
                 yield "the order or the scope is impossible", op
             if isinstance(op, ir.Access):
                 yield from _access(op)
-        elif isinstance(op, ir.BarrierOp) and ir.is_number(op.number) and op.number.value > ir.CLUSTER_BARRIER:
+        elif isinstance(op, ir.BarrierOp) and ir.is_number(op.number) and op.number.value >= ir.NAMED_BARRIERS:
             yield "there is no such barrier", op
         elif (
             isinstance(op, ir.MatrixProduct)

@@ -9,6 +9,7 @@ import numpy as np
 from fakecuda import _runtime as rt
 from fakecuda._checker.explain import explain
 from fakecuda._checker.explain.checked_launch import CheckedLaunch
+from fakecuda._checker.explain.dependents import early_reads
 from fakecuda._checker.handlers.launch import LaunchWatch
 from fakecuda._checker.programs import checked_program
 from fakecuda._checker.reporting.collector import Collector
@@ -38,7 +39,9 @@ class LaunchCheck(rt.Observer):
         # A lone default stream, which most programs have, is spared the cost.
         has_other_streams = self._timeline.has_concurrent_work(operation) or len(context.streams) > 1
         keeps_footprint = operation.needs_footprint or has_other_streams or not work.stream.is_default
-        watch = LaunchWatch(checked.tables, math.prod(work.grid), keeps_footprint)
+        watch = LaunchWatch(
+            checked.tables, math.prod(work.grid), keeps_footprint or bool(work.dependent), bool(work.primary)
+        )
         launch = self._launches[work] = CheckedLaunch(work, operation.call, checked, watch, self._memory)
         _name_write_targets(launch)
         operation.polls = checked.plan.polls
@@ -56,7 +59,10 @@ class LaunchCheck(rt.Observer):
             return
         launch.work.options = None
         operation.accesses = self._accesses(launch)
-        for finding, culprits in explain(launch, error, operation.accesses):
+        findings = list(explain(launch, error, operation.accesses))
+        if (primary := launch.work.primary) and primary in self._timeline.operations:
+            findings += early_reads(launch, self._timeline.operations[primary])
+        for finding, culprits in findings:
             self._collector.add(finding, culprits)
 
     def _accesses(self, launch: CheckedLaunch) -> list[MemoryAccess]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from fakecuda import _runtime as rt
-from fakecuda._checker.explain import addresses, endings, libraries, races, undefined, warps
+from fakecuda._checker.explain import addresses, asynchrony, endings, libraries, races, undefined, warps
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report
 from fakecuda._checker.shadow.state import Problem
 from fakecuda._checker.tracking.footprints import MemoryAccess
@@ -27,6 +27,10 @@ _EXPLAINERS: dict[int, Callable[[CheckedLaunch, Report], Explained | None]] = {
     Problem.SKIPPED_COLLECTIVE: warps.skipped_collective,
     Problem.ABSENT_FROM_MASK: warps.absent_from_mask,
     Problem.DIFFERENT_MASKS: warps.different_masks,
+    Problem.MISSING_WAIT: asynchrony.missing_wait,
+    Problem.MISSING_PROXY_FENCE: asynchrony.missing_proxy_fence,
+    Problem.EXIT_IN_FLIGHT: asynchrony.exit_in_flight,
+    Problem.BLOCK_NOT_STARTED: asynchrony.block_not_started,
 }
 
 

@@ -16,7 +16,7 @@ _NEAR = 1 << 20  # an address outside the checker's own zones may belong to an a
 
 def _access(launch: CheckedLaunch, report: Report) -> str:
     site = launch.site(report.site)
-    return f"{verb(site.mode)} {plural(site.size * site.count, 'byte')}"
+    return f"{verb(site.mode)} {plural(site.size * site.count, 'byte') if site.count else 'bytes asynchronously'}"
 
 
 def _outside(

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from fakecuda import _executor
 from fakecuda import _runtime as rt
+from fakecuda._checker.explain.asynchrony import KEEP_BLOCK
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report
 from fakecuda._checker.explain.warps import MATCH_MASK
 from fakecuda._checker.reporting.findings import Location, plural
@@ -36,6 +37,9 @@ def explain_ending(
             yield launch.finding(
                 _KIND_OF_FAULT[fault.kind], f"fails with {fault.detail}", advice, _lines_of_fault(launch, fault)
             )
+    elif fault is not None and "exited" in fault.detail:
+        message = f"makes {fault.detail.rstrip(',')}"
+        yield launch.finding("block-lifetime", message, KEEP_BLOCK, _lines_of_fault(launch, fault))
     elif fault is not None and fault.kind is FaultKind.DEADLOCK and "loop" in fault.detail:
         advice = "the compiler reads a plain variable only once: declare the flag volatile, or read it with an atomic"
         yield launch.finding("deadlock", f"never ends: it is in {fault.detail}", advice, _lines_of_fault(launch, fault))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fakecuda._checker.explain.asynchrony import noun
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report, verb
 from fakecuda._checker.shadow.state import Mode, Problem
 from fakecuda._ptx.ir import Space
@@ -11,7 +12,11 @@ def without_duplicates(launch: CheckedLaunch, reports: list[Report]) -> list[Rep
     """One missing barrier makes many pairs of lines race. A pair is dropped if others show both its lines."""
     kept: list[Report] = []
     shown: set[tuple[int, int]] = set()
+    unawaited = {launch.site(one.other_site).place for one in reports if one.problem == Problem.MISSING_WAIT}
     for report in reports:
+        operation = report.site if report.problem == Problem.EXIT_IN_FLIGHT else report.other_site
+        if report.problem != Problem.MISSING_WAIT and launch.site(operation).place in unawaited:
+            continue  # the same mistake, met later
         lines = {(report.problem, launch.site(site).place) for site in (report.site, report.other_site)}
         if report.problem not in (Problem.SHARED_RACE, Problem.GLOBAL_RACE) or not lines <= shown:
             kept.append(report)
@@ -31,7 +36,10 @@ def race(launch: CheckedLaunch, report: Report) -> Explained:
     mode, other_mode = divmod(report.detail, 256)
     is_shared = report.problem == Problem.SHARED_RACE
     location = launch.describe_address(Space.SHARED if is_shared else Space.GLOBAL, report.address)
-    if report.block != report.other_block:
+    if is_shared and report.block != report.other_block:
+        threads = "blocks of a cluster"
+        advice = "put cluster.sync() between the two accesses, or use an atomic if both update the value"
+    elif report.block != report.other_block:
         threads = "threads of different blocks"
         advice = "give each block its own elements, use an atomic, or split the work into two launches"
         if launch.program.plan.polls or launch.program.plan.has_releases:
@@ -48,6 +56,11 @@ def race(launch: CheckedLaunch, report: Report) -> Explained:
     else:
         threads = "two lanes of a warp"
         advice = "lanes do not run in lockstep: put __syncwarp() between the two accesses, or use an atomic"
+    if (earlier := launch.site(report.other_site)).is_async:
+        advice = f"a wait for the {noun(earlier)} orders only the thread that waits: put a barrier after the wait"
+        advice += ", or let each thread wait on the mbarrier" * launch.program.plan.polls
+    elif (later := launch.site(report.site)).is_async:
+        advice = f"let all threads finish with the buffer, at a barrier, before the {noun(later)} starts"
     lines = launch.lines(report, f"{verb(mode)} it") + launch.other_lines(report, f"{verb(other_mode)} it")
     message = f"has {threads} race on {location.text}"
     return launch.finding(

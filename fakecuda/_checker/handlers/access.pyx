@@ -4,11 +4,10 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from fakecuda._checker.handlers.registers cimport require_defined
 from fakecuda._checker.shadow.bounds cimport locate
+from fakecuda._checker.shadow.early_reads cimport note_early_use
 from fakecuda._checker.shadow.footprints cimport leave_marks
 from fakecuda._checker.shadow.order cimport acquire, publish, shared_key
-from fakecuda._checker.shadow.races cimport (
-    changing_lanes, check_overwritten_reads, check_shared_use, check_write, stamp_write
-)
+from fakecuda._checker.shadow.races cimport changing_lanes, check_shared_use, check_write, stamp_write
 from fakecuda._checker.shadow.state cimport (
     COMPARES, FLAG, LATE_FLAG, NO_WRITES, PLAIN_WRITE, STRONG_READ, STRONG_WRITE, UNDEFINED_ADDRESS, VOLATILE_READ,
     VOLATILE_WRITE, Access, Part, Site, active_lanes, block_of, low_bits, warp_of
@@ -41,6 +40,8 @@ cdef inline bint _begin(Group group, const Record *record, Access *access) noexc
             leave_marks(access, part)
         if part.usage != NULL and access.site.mode >= PLAIN_WRITE and not part.usage.was_written:
             part.usage.was_written = True
+        if access.block.watch.is_dependent and part.usage != NULL and part.space == GLOBAL:
+            note_early_use(group, access, part)
     return True
 
 
@@ -75,7 +76,7 @@ cdef void _synchronize(const Access *access, const Part *part, uint32_t acquirin
         return
     for index in range(part.first, part.end):
         lane, key = access.lane[index], access.offset[index]
-        key = shared_key(access.block, key) if part.space == SHARED else <uint64_t>part.host + key
+        key = shared_key(part.usage.block, key) if part.space == SHARED else <uint64_t>part.host + key
         if acquiring >> lane & 1:
             acquire(access.block, access.warp, lane, key)
         if (publishing & access.warp.fenced) >> lane & 1:
@@ -206,18 +207,6 @@ cdef const Record *_store(Group group, const Record *record) noexcept nogil:
     return record + 2
 
 
-cdef const Record *_begin_copy(Group group, const Record *record) noexcept nogil:
-    """An asynchronous copy may write from now on, so all reads of the old contents must be over."""
-    cdef Access access
-    cdef int index
-    if not _begin(group, record, &access):
-        return interrupted()
-    for index in range(access.part_count):
-        if _may_race(&access.parts[index]):
-            check_overwritten_reads(&access, &access.parts[index])
-    return record + 1
-
-
 cdef const Record *_atomic(Group group, const Record *record) noexcept nogil:
     cdef const Record *instruction = record + 1
     cdef uint64_t[WARP] expected
@@ -252,5 +241,4 @@ cdef const Record *_atomic(Group group, const Record *record) noexcept nogil:
 register_handler("check.load", _load)
 register_handler("check.read", _read)
 register_handler("check.store", _store)
-register_handler("check.begin_copy", _begin_copy)
 register_handler("check.atomic", _atomic)

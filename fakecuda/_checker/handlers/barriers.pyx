@@ -2,19 +2,22 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from fakecuda._checker.shadow.order cimport acquire, arrive, fence, shared_key, sync_block
+from fakecuda._checker.shadow.order cimport acquire, arrive, fence, publish, shared_key, sync_block
 from fakecuda._checker.shadow.state cimport (
     DIFFERENT_BARRIERS, SKIPPED_BARRIER, Arrival, BlockWatch, Report, WarpWatch, active_lanes, block_of, last_store,
     report, warp_of
 )
 from fakecuda._executor.native cimport lowest_bit
+from fakecuda._executor.state.cluster cimport cluster_of
 from fakecuda._executor.state.grid cimport DEADLOCK
 from fakecuda._executor.state.group cimport Group, Record
 from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport lane_value, source, warp_lanes
+from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 cdef enum:
     FIRST_BARRIER_KEY = 1 << 19  # past the end of any shared memory
+    CLUSTER_BARRIER_KEY = FIRST_BARRIER_KEY + 4 * 32
 
 
 cdef const Record *_call(Group group, const Record *record) noexcept nogil:
@@ -87,21 +90,45 @@ cdef const Record *_leave(Group group, const Record *record) noexcept nogil:
 
 cdef inline uint64_t _barrier_key(Group group, const Record *record) noexcept nogil:
     cdef uint64_t number = lane_value(source(group, record, 0), lowest_bit(active_lanes(group)))
-    return shared_key(block_of(group), FIRST_BARRIER_KEY + 4 * (number & 31))
+    return shared_key(group.block.number, FIRST_BARRIER_KEY + 4 * (number & 31))
 
 
 cdef const Record *_reach_named(Group group, const Record *record) noexcept nogil:
-    arrive(block_of(group), warp_of(group), active_lanes(group), _barrier_key(group, record))
+    arrive(block_of(group), warp_of(group), active_lanes(group), _barrier_key(group, record), False)
     return record + 1
 
 
-cdef const Record *_leave_named(Group group, const Record *record) noexcept nogil:
-    cdef WarpWatch *warp = warp_of(group)
-    cdef uint64_t key = _barrier_key(group, record)
+cdef void _acquire_all(Group group, uint64_t key) noexcept nogil:
     cdef uint32_t lanes = active_lanes(group)
     while lanes:
-        acquire(block_of(group), warp, lowest_bit(lanes), key)
+        acquire(block_of(group), warp_of(group), lowest_bit(lanes), key)
         lanes &= lanes - 1
+
+
+cdef const Record *_leave_named(Group group, const Record *record) noexcept nogil:
+    _acquire_all(group, _barrier_key(group, record))
+    return record + 1
+
+
+cdef inline uint64_t _cluster_key(Group group, bint has_ended) noexcept nogil:
+    """Phases alternate between two, since other blocks arrive for the next before this one has left the last."""
+    cdef uint32_t phase = cluster_of(group).phases - has_ended
+    return shared_key((<ThreadBlock>cluster_of(group).members[0].block).number, CLUSTER_BARRIER_KEY + 4 * (phase & 1))
+
+
+cdef const Record *_reach_cluster(Group group, const Record *record) noexcept nogil:
+    """The argument says whether the arrival releases. A relaxed one passes on only what was fenced."""
+    cdef uint32_t lanes = 0 if record.arguments[0] else active_lanes(group) & warp_of(group).fenced
+    if record.arguments[0]:
+        arrive(block_of(group), warp_of(group), active_lanes(group), _cluster_key(group, False), True)
+    while lanes:
+        publish(block_of(group), warp_of(group), lowest_bit(lanes), _cluster_key(group, False))
+        lanes &= lanes - 1
+    return record + 1
+
+
+cdef const Record *_leave_cluster(Group group, const Record *record) noexcept nogil:
+    _acquire_all(group, _cluster_key(group, True))
     return record + 1
 
 
@@ -124,4 +151,6 @@ register_handler("check.reach_barrier", _reach)
 register_handler("check.leave_barrier", _leave)
 register_handler("check.reach_named", _reach_named)
 register_handler("check.leave_named", _leave_named)
+register_handler("check.reach_cluster", _reach_cluster)
+register_handler("check.leave_cluster", _leave_cluster)
 register_handler("check.fence", _fence)

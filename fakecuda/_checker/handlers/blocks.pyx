@@ -4,17 +4,21 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
+from fakecuda._checker.handlers.asynchrony cimport watch_operation
 from fakecuda._checker.shadow.order cimport forget, new_knowledge
 from fakecuda._checker.shadow.pages cimport release, reserve
 from fakecuda._checker.shadow.regions cimport PLANES, Region, free_planes, prepare_stamps
 from fakecuda._checker.shadow.state cimport (
     NO_WRITES, Bounds, LaunchState, Taint, WarpWatch, Watch, active_lanes, block_of, warp_of
 )
+from fakecuda._executor.asynchrony.queue cimport queue_of
 from fakecuda._executor.native cimport WARP, lock, lowest_bit, unlock
+from fakecuda._executor.state.cluster cimport cluster_of
 from fakecuda._executor.state.grid cimport OUT_OF_MEMORY
 from fakecuda._executor.state.group cimport Group, Record
 from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport lane_value, source
+from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 from fakecuda._ptx.ir import RESERVED_SHARED_BYTES
 
@@ -82,6 +86,7 @@ cdef void free_block(BlockWatch *block) noexcept nogil:
     free(block.recent)
     free(block.last_report)
     free(block.reports)
+    free(block.early_reads)
     free(block.knowledge)
     free(block)
 
@@ -93,6 +98,7 @@ cdef void _start_block(BlockWatch *block, uint64_t number) noexcept nogil:
     block.number, block.has_started = number, True
     block.clock, block.synced, block.shared_writes_end, block.has_stamped = 0, 0, 0, False
     block.first_arrival.site = block.first_arrival.is_binding = 0
+    block.shared_usage.block, block.proxy_fenced, block.has_read_flag = number, 0, False
     forget(block)
     memset(shared.undefined + RESERVED, 0xFF, shared.size - RESERVED)
     memset(shared.origins, 0, shared.size)
@@ -108,15 +114,22 @@ cdef void _start_block(BlockWatch *block, uint64_t number) noexcept nogil:
         warp.has_pairs = False
 
 
+cdef bint _watch_block(Group group, ThreadBlock block) noexcept nogil:
+    if block.observed == NULL:
+        block.observed = _make_block(group, &(<LaunchState>group.grid.observer).watch)
+    cdef BlockWatch *watch = <BlockWatch *>block.observed
+    if watch != NULL and (watch.number != block.number or not watch.has_started):
+        _start_block(watch, block.number)
+        watch.shared_usage.shared, queue_of(block).watcher = <char *>&block.shared[0], watch_operation
+    return watch != NULL
+
+
 cdef const Record *_start(Group group, const Record *record) noexcept nogil:
-    """The first record of the kernel."""
-    if group.block.observed == NULL:
-        group.block.observed = _make_block(group, &(<LaunchState>group.grid.observer).watch)
-    cdef BlockWatch *block = block_of(group)
-    if block == NULL:
-        return group.fail(record, 0, OUT_OF_MEMORY, "the host has no room for the checker's state")
-    if block.number != group.block.number or not block.has_started:
-        _start_block(block, group.block.number)
+    """The first record of the kernel. From here on a warp can reach all blocks of its cluster."""
+    cdef uint32_t rank
+    for rank in range(cluster_of(group).size):
+        if not _watch_block(group, <ThreadBlock>cluster_of(group).members[rank].block):
+            return group.fail(record, 0, OUT_OF_MEMORY, "the host has no room for the checker's state")
     return record + 1
 
 

@@ -46,6 +46,7 @@ cdef class Tables:
         watch.site_count, watch.window_count = len(plan.sites), len(plan.windows)
         watch.slot_count, watch.routine_count = plan.slot_count, plan.routine_count
         watch.shared_shift, watch.polls, watch.has_block_atomics = plan.shared_shift, plan.polls, plan.has_block_atomics
+        watch.has_asynchrony, watch.maps_shared = plan.has_asynchrony, plan.maps_shared
         self.has_releases = plan.has_releases
 
 
@@ -53,14 +54,15 @@ cdef class Tables:
 cdef class LaunchWatch(LaunchState):
     cdef Tables _tables
 
-    def __init__(self, Tables tables not None, block_count, bint keeps_footprint):
+    def __init__(self, Tables tables not None, block_count, bint keeps_footprint, bint is_dependent):
         cdef Watch *watch = &self.watch
         cdef uint64_t number = watch.number, generation = watch.generation
         self._tables, watch[0] = tables, tables.common
         watch.number, watch.generation = number, generation
-        watch.unnamed_shift, watch.keeps_footprint = NO_WRITES, keeps_footprint
+        watch.unnamed_shift, watch.keeps_footprint, watch.is_dependent = NO_WRITES, keeps_footprint, is_dependent
         watch.is_large = block_count >= LARGE_BLOCK_COUNT
-        self._lay_out_stamps((block_count - 1).bit_length())
+        watch.in_flight = <uint64_t>watch.has_asynchrony << (GENERATION_SHIFT - 1)
+        self._lay_out_stamps((block_count - 1).bit_length() + watch.has_asynchrony)
         watch.origins = <Origin *>calloc(watch.site_count, sizeof(Origin))
         watch.order = new_order(block_count) if tables.has_releases else NULL
         if watch.origins == NULL or (tables.has_releases and watch.order == NULL):
@@ -102,6 +104,14 @@ cdef class LaunchWatch(LaunchState):
         found = []
         while block != NULL:
             found += [block.reports[index] for index in range(block.report_count)]
+            block = block.next
+        return found
+
+    def early_reads(self):
+        cdef BlockWatch *block = <BlockWatch *>self.watch.blocks
+        found = []
+        while block != NULL:
+            found += [block.early_reads[index] for index in range(block.early_read_count)]
             block = block.next
         return found
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.accesses import watch_accesses
 from fakecuda._checker.instrument.arrays import give_windows
+from fakecuda._checker.instrument.asynchrony import watch_asynchrony
 from fakecuda._checker.instrument.barriers import watch_barriers
 from fakecuda._checker.instrument.collectives import watch_collectives
 from fakecuda._checker.instrument.definedness import assign_slots, track_definedness
@@ -21,6 +22,7 @@ from fakecuda._ptx.ir import Kernel
 
 def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> None:
     plan.routines = kernel.routines
+    plan.maps_shared = plan.has_releases = kernel.maps_shared
     plan.stand_ins = find_stand_ins(kernel, text_of)
     plan.write_targets = find_write_targets(kernel)
     branches, speculations = find_tainted_branches(kernel), find_speculations(kernel)
@@ -30,5 +32,6 @@ def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> Non
     watch_barriers(plan, kernel)
     watch_collectives(plan, kernel)
     track_definedness(plan, kernel, branches)
+    watch_asynchrony(plan, kernel)
     watch_accesses(plan, kernel, speculations)  # last, since nothing may come between an access and its wrapper
     kernel.main.blocks[0].ops.insert(0, checks.StartKernel())

@@ -11,7 +11,6 @@ from fakecuda._checker.instrument.speculation import Use
 from fakecuda._checker.shadow.state import MAX_ELEMENTS, STRONG_MARK, Mode, Update
 from fakecuda._ptx.ir import (
     Access,
-    AccessKind,
     Atomic,
     AtomicOperation,
     Compute,
@@ -64,8 +63,6 @@ class _Wrapper:
             for result in op.results:
                 self._writers[result].append(op)
         self._seeds = _seeds_of_swaps(kernel, self._writers) | _peeks(kernel)
-        self._copy_starts = _starts_of_copies(kernel, self._writers)
-        self._marks: dict[int, int] = {}
 
     def wrap(self, op: Op) -> list[Op]:
         return self.late_reads.pop(op, []) + self._wrap(op)
@@ -74,9 +71,6 @@ class _Wrapper:
         if isinstance(op, HeapCall):
             check = checks.CheckMalloc if isinstance(op, Malloc) else checks.CheckFree
             return [check(self._plan.add_site(op), statement=op.statement), op]
-        if store := self._copy_starts.get(op):
-            index = self._add_site(store)
-            return [op, checks.BeginCopy(index, 0, store.width, sources=op.results.copy(), statement=op.statement)]
         if not isinstance(op, Access):
             return [op]
         index = self._add_site(op)
@@ -139,13 +133,8 @@ class _Wrapper:
         return Mode.VOLATILE_READ if is_volatile else Mode.PLAIN_READ
 
     def _mark(self, site: Site, op: Access) -> None:
-        """A footprint has a byte for each byte, so a kernel's later lines share the last mark."""
-        line = self._marks.setdefault(site.place, min(len(self._marks) + 1, STRONG_MARK - 1))
-        is_strong = site.mode in (Mode.POLLING_READ, Mode.STRONG_READ) or site.mode >= Mode.STRONG_WRITE
-        site.mark = line + STRONG_MARK * is_strong
-        if line < STRONG_MARK - 1:
-            self._plan.marked_sites[site.mark] = site
-        if isinstance(op, Store) and not is_strong:
+        self._plan.give_mark(site)
+        if isinstance(op, Store) and site.mark < STRONG_MARK:
             constant = _stored_constant(op, self._writers)
             if self._plan.marked_constants.setdefault(site.mark, constant) != constant:
                 self._plan.marked_constants[site.mark] = None
@@ -208,14 +197,3 @@ def _stored_constant(store: Store, writers: _Writers) -> StoredConstant | None:
     if others or value.preset is not Preset.CONSTANT:
         return None
     return store.size, value.name if isinstance(value, Relocation) else value.value
-
-
-def _starts_of_copies(kernel: Kernel, writers: _Writers) -> dict[Op, Store]:
-    """A cp.async stores at its wait, but may do so from where it notes its address. For each such place, the store."""
-    stores = [op for op in kernel.ops() if isinstance(op, Store) and op.kind is AccessKind.ASYNC_COPY]
-    return {
-        start: op
-        for op in stores
-        for start in writers[op.address]
-        if start.statement and op.statement and start.statement.site == op.statement.site
-    }

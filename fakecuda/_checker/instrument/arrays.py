@@ -7,9 +7,8 @@ import re
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.plan import Plan, Window
 from fakecuda._ptx.analysis.graphs import strong_components
-from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, Kernel, Op, Routine, is_number
+from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, RANK_SHIFT, Kernel, Op, Routine, is_number
 
-_MOST_WINDOWS = 1 << 31 - ARRAY_BITS
 _LOCAL_BASE, _GENERIC_BASE = "%SPL", "%SP"  # the compiler's names for the address of a function's local arrays
 
 
@@ -45,7 +44,7 @@ def source_name(symbol: str) -> str:
 
 def _open(plan: Plan, window: Window) -> int:
     """What to add to the addresses of the array."""
-    if len(plan.windows) == _MOST_WINDOWS:
+    if len(plan.windows) == 1 << (RANK_SHIFT if plan.maps_shared else 31) - ARRAY_BITS:
         return 0
     plan.windows.append(window)
     return len(plan.windows) - 1 << ARRAY_BITS

@@ -6,7 +6,19 @@ from functools import partial
 
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.plan import Plan, blocks_of, rewrite
-from fakecuda._ptx.ir import Barrier, BarrierOp, Fence, Kernel, Op, Order, Register, Scope, is_number
+from fakecuda._ptx.ir import (
+    Barrier,
+    BarrierOp,
+    ClusterArrive,
+    ClusterWait,
+    Fence,
+    Kernel,
+    Op,
+    Order,
+    Register,
+    Scope,
+    is_number,
+)
 
 
 def watch_barriers(plan: Plan, kernel: Kernel) -> None:
@@ -31,6 +43,10 @@ def _surround(plan: Plan, op: Op) -> list[Op]:
     if isinstance(op, Fence) and op.order is not Order.ACQUIRE:  # which publishes nothing
         plan.has_releases = True
         return [op, checks.Release(op.scope > Scope.CTA, statement=statement)]
+    if isinstance(op, ClusterArrive):
+        return [checks.ReachClusterBarrier(op.releases, statement=statement), op]
+    if isinstance(op, ClusterWait):
+        return [op, checks.LeaveClusterBarrier(statement=statement)]
     if not isinstance(op, BarrierOp):
         return [op]
     if isinstance(op, Barrier) and _is_zero(op.threads):

@@ -57,10 +57,18 @@ class CheckAtomic(CheckAccess):
     handler = "check.atomic"
 
 
-class BeginCopy(CheckAccess):
-    """From here on, a cp.async may store."""
+@dataclass(eq=False, repr=False)
+class BeginAsync(Check):
+    """Comes just before an asynchronous operation, which has three sites: for its reads, writes and updates."""
 
-    handler = "check.begin_copy"
+    site: int
+    handler = "check.begin_async"
+
+
+class FenceProxy(Check):
+    """After a proxy fence."""
+
+    handler = "check.fence_proxy"
 
 
 @dataclass(eq=False, repr=False)
@@ -124,6 +132,20 @@ class LeaveNamedBarrier(Check):
 
     handler = "check.leave_named"
     signature = "=r"
+
+
+@dataclass(eq=False, repr=False)
+class ReachClusterBarrier(Check):
+    """Before an arrival at the cluster's barrier."""
+
+    releases: bool
+    handler = "check.reach_cluster"
+
+
+class LeaveClusterBarrier(Check):
+    """After the wait for it."""
+
+    handler = "check.leave_cluster"
 
 
 @dataclass(eq=False, repr=False)

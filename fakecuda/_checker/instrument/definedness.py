@@ -14,6 +14,7 @@ from fakecuda._checker.shadow.state import Problem, Rule
 from fakecuda._ptx.analysis.liveness import Liveness
 from fakecuda._ptx.ir import (
     Access,
+    AsyncOp,
     Barrier,
     BasicBlock,
     Compute,
@@ -137,6 +138,8 @@ def _with_shadow(plan: Plan, branches: dict[Op, TaintedBranch], op: Op) -> Itera
         return
     if isinstance(op, Barrier | HeapCall):
         yield from _required(plan, op, op.sources)
+    if isinstance(op, AsyncOp) and not op.results:
+        yield from _required(plan, op, op.sources[:1], Problem.UNDEFINED_ADDRESS)
     if isinstance(op, checks.ReachCollective):
         yield from _required(plan, op, op.sources[:1])
     shadowed = [plan.slots[result] for result in op.results if result in plan.slots]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fakecuda._checker.instrument import checks
-from fakecuda._checker.shadow.state import MAX_ELEMENTS, NO_WRITES, Mode, Update
+from fakecuda._checker.shadow.state import MAX_ELEMENTS, NO_WRITES, STRONG_MARK, Mode, Update
 from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement
@@ -23,6 +23,7 @@ class Site:
         self.mode, self.update = Mode.PLAIN_READ, Update.COMPUTES
         self.space = self.size = self.count = self.address_slot = self.mark = self.read_elements = 0
         self.is_signed = self.acquires = self.allows_peeks = self.may_keep = self.is_in_wait = False
+        self.is_async = self.uses_async_proxy = False
         self.result_slots = self.value_slots = [0] * MAX_ELEMENTS
 
 
@@ -68,7 +69,8 @@ class Plan:
         self.stand_ins: dict[Op, list[Statement]] = {}
         self.routines: list[Routine] = []
         self.waits: list[Wait] = []
-        self.has_releases = self.has_block_atomics = False
+        self.has_releases = self.has_block_atomics = self.has_asynchrony = self.maps_shared = False
+        self._marks: dict[int, int] = {}
 
     @property
     def polls(self) -> bool:
@@ -88,6 +90,14 @@ class Plan:
     def add_site(self, op: Op) -> int:
         self.sites.append(self.site_of(op))
         return len(self.sites) - 1
+
+    def give_mark(self, site: Site) -> None:
+        """A footprint has a byte for each byte, so a kernel's later lines share the last mark."""
+        line = self._marks.setdefault(site.place, min(len(self._marks) + 1, STRONG_MARK - 1))
+        is_strong = site.mode in (Mode.POLLING_READ, Mode.STRONG_READ) or site.mode >= Mode.STRONG_WRITE
+        site.mark = line + STRONG_MARK * is_strong
+        if line < STRONG_MARK - 1:
+            self.marked_sites[site.mark] = site
 
     def calls_of(self, op: Op) -> list[Op]:
         """Those of the function that holds the operation."""

@@ -9,6 +9,7 @@ from fakecuda._ptx.ir import (
     LOCAL_WINDOW,
     SHARED_WINDOW,
     Access,
+    AsyncOp,
     Atomic,
     Compute,
     Kernel,
@@ -22,6 +23,7 @@ from fakecuda._ptx.ir import (
     is_number,
 )
 
+ASYNC_WRITE_SHIFT = 2
 _UNKNOWN = Register(64)
 
 
@@ -33,10 +35,14 @@ def find_write_targets(kernel: Kernel) -> dict[WriteTarget, int]:
     roots = _roots(kernel)
     targets: dict[WriteTarget, int] = {}
     for op in kernel.ops():
-        if not isinstance(op, Store | Atomic) or op.space not in (Space.GLOBAL, Space.GENERIC):
+        if isinstance(op, AsyncOp) and op.writes_global:
+            origins, shift = roots[op.global_target] if op.global_target else {_UNKNOWN}, ASYNC_WRITE_SHIFT
+        elif isinstance(op, Store | Atomic) and op.space in (Space.GLOBAL, Space.GENERIC):
+            origins, shift = roots[op.address], write_shift(op)
+        else:
             continue
-        if target := _target(roots[op.address]):
-            targets[target] = min(targets.get(target, write_shift(op)), write_shift(op))
+        if target := _target(origins):
+            targets[target] = min(targets.get(target, shift), shift)
     return targets
 
 

@@ -49,6 +49,21 @@ KINDS = {
         "On a GPU updates are lost or stale values are read, differently from run to run.",
         "Use an atomic, give each thread its own element, or split the work into two launches.",
     ),
+    "missing-wait": Kind(
+        "Memory is used while an asynchronous operation, or the launch before a dependent one, may still use it",
+        "On a GPU the data is stale or torn whenever the operation takes a little longer than usual.",
+        "Wait for the operation's group or mbarrier, or call cudaGridDependencySynchronize(), before the access.",
+    ),
+    "missing-proxy-fence": Kind(
+        "A bulk copy or a wgmma reads what ordinary stores wrote, with no proxy fence in between",
+        "On a GPU it may read the old contents, although a barrier lies between the two.",
+        "Put fence.proxy.async after the stores, and before the barrier.",
+    ),
+    "block-lifetime": Kind(
+        "A block's shared memory is in use before the block has started or after it has exited",
+        "A GPU stops the kernel when the timing is unlucky, which it seldom is in a small launch.",
+        "Call cluster.sync() at the start and at the end, and wait for asynchronous operations before the block exits.",
+    ),
     "barrier-divergence": Kind(
         "The threads of a block do not all reach the same __syncthreads()",
         "On a GPU the barrier may open too early, or never.",

@@ -8,15 +8,17 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from fakecuda._checker.shadow.regions cimport HEAP_GRANULE, Chunk, Region, is_guarded
 from fakecuda._checker.shadow.state cimport (
-    INVALID_GLOBAL, INVALID_LOCAL, INVALID_SHARED, MISALIGNED, PLAIN_READ, PLAIN_WRITE, Bounds, Part, Report, Usage,
-    Watch, Window, active_lanes, find_usage, report
+    BLOCK_NOT_STARTED, INVALID_GLOBAL, INVALID_LOCAL, INVALID_SHARED, MISALIGNED, PLAIN_READ, PLAIN_WRITE, BlockWatch,
+    Bounds, Part, Report, Usage, Watch, Window, active_lanes, find_usage, report
 )
 from fakecuda._executor.instructions.addressing cimport READ, WRITE, Intent, space_of, translate, try_translate
 from fakecuda._executor.native cimport UNIFORM, WARP, Register, add_to_word, leading_zeros, lowest_bit
+from fakecuda._executor.state.cluster cimport RANK_SHIFT, Cluster, cluster_of, rank_of
 from fakecuda._executor.state.grid cimport GLOBAL, ILLEGAL_ADDRESS, LOCAL, SHARED
 from fakecuda._executor.state.operands cimport (
     begin_result, end_result, own_row, result, set_lane, set_uniform, source, warp_lanes
 )
+from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 from fakecuda._ptx import ir
 
@@ -25,21 +27,38 @@ cdef enum:
     MAX_INVALID_ACCESSES = 1 << 22  # a loop that runs off its array may never end
 
 
-cdef inline uint32_t _window_number(uint64_t address) noexcept nogil:
-    return (<uint32_t>address + (1U << (WINDOW_BITS - 1))) >> WINDOW_BITS
+cdef inline uint32_t _window_number(Group group, uint64_t address) noexcept nogil:
+    cdef uint32_t centred = <uint32_t>address + (1U << (WINDOW_BITS - 1))
+    return (centred & ((1U << RANK_SHIFT) - 1) if group.grid.maps_shared else centred) >> WINDOW_BITS
 
 
-cdef inline uint64_t _tag(uint64_t address) noexcept nogil:
-    return <uint64_t>_window_number(address) << WINDOW_BITS
+cdef inline uint64_t _tag(Group group, uint64_t address) noexcept nogil:
+    return <uint64_t>_window_number(group, address) << WINDOW_BITS
+
+
+cdef void _move_to_owner(Group group, const Access *access, uint64_t address, int lane, Bounds *bounds) noexcept nogil:
+    """The bounds are those of the array in a block of rank 0. The executor refuses a block that has exited."""
+    cdef const Cluster *cluster = cluster_of(group)
+    cdef uint32_t rank = rank_of(group, address)
+    cdef Report *new
+    if rank >= cluster.size:
+        rank = group.block.rank
+    bounds.origin += <uint64_t>rank << RANK_SHIFT
+    bounds.start += <uint64_t>rank << RANK_SHIFT
+    bounds.usage = &(<BlockWatch *>(<ThreadBlock>cluster.members[rank].block).observed).shared_usage
+    if not cluster.members[rank].has_started:
+        new = report(access.block, BLOCK_NOT_STARTED, access.site_index, 0, access.warp.first_thread + lane)
+        if new != NULL:
+            new.detail = rank
 
 
 cdef inline void _window_bounds(
     Group group, const Access *access, int space, uint64_t address, int lane, Bounds *bounds
 ) noexcept nogil:
     cdef const Watch *watch = access.block.watch
-    cdef uint32_t number = _window_number(address)
+    cdef uint32_t number = _window_number(group, address)
     cdef const Window *window = watch.windows + number
-    bounds.space, bounds.origin = space, (address >> 32 << 32) + _tag(address)
+    bounds.space, bounds.origin = space, (address >> 32 << 32) + _tag(group, address)
     bounds.start = bounds.origin
     bounds.usage = &access.block.shared_usage if space == SHARED else &access.block.stack_usage
     if not number:
@@ -53,6 +72,8 @@ cdef inline void _window_bounds(
             group.grid.shared_bytes if space == SHARED else group.grid.stack_bytes
         ):
             bounds.size = 0
+    if space == SHARED and watch.maps_shared:
+        _move_to_owner(group, access, address, lane, bounds)
 
 
 cdef inline void _narrow_to_chunk(const Region *heap, uint64_t address, Bounds *bounds) noexcept nogil:
@@ -86,12 +107,12 @@ cdef inline void _find_bounds(
         _narrow_to_chunk(bounds.usage.region, address, bounds)
 
 
-cdef inline Part *_start_part(Group group, Access *access, const Bounds *bounds, int first) noexcept nogil:
+cdef inline Part *_start_part(Access *access, const Bounds *bounds, int first) noexcept nogil:
     cdef Part *part = &access.parts[access.part_count]
     access.part_count += 1
     part.usage, part.space = bounds.usage, bounds.space
     part.first, part.end, part.lanes, part.agreeing = first, first, 0, 0
-    part.host = <char *>&group.block.shared[0] if bounds.space == SHARED else <char *>bounds.origin
+    part.host = bounds.usage.shared if bounds.space == SHARED else <char *>bounds.origin
     return part
 
 
@@ -157,21 +178,27 @@ cdef inline void _pass_addresses(
     end_result(group, out)
 
 
+cdef void _report_invalid(
+    Group group, const Access *access, const Bounds *bounds, uint64_t address, int lane
+) noexcept nogil:
+    cdef bint is_global = bounds.space == GLOBAL
+    cdef int problem = INVALID_GLOBAL if is_global else INVALID_SHARED if bounds.space == SHARED else INVALID_LOCAL
+    cdef Report *new = report(access.block, problem, access.site_index, 0, access.warp.first_thread + lane)
+    if new != NULL:
+        new.address = address if is_global else address - bounds.start
+        new.detail = 0 if is_global else _window_number(group, address)
+
+
 cdef bint _note_invalid(Group group, Access *access, const Bounds *bounds, uint64_t address, int lane) noexcept nogil:
     """False if the kernel must stop, as it would on a GPU. Otherwise the lane is left out."""
     cdef bint is_global = bounds.space == GLOBAL
-    cdef int problem = INVALID_GLOBAL if is_global else INVALID_SHARED if bounds.space == SHARED else INVALID_LOCAL
     cdef Intent intent = READ if access.site.mode < PLAIN_WRITE else WRITE
-    cdef uint64_t real = address if is_global else address - _tag(address)
-    cdef Report *new
-    if bounds.space == LOCAL and group.grid.has_dynamic_stack and not bounds.size * _window_number(address):
+    cdef uint64_t real = address if is_global else address - _tag(group, address)
+    if bounds.space == LOCAL and group.grid.has_dynamic_stack and not bounds.size * _window_number(group, address):
         translate(group, access.instruction, lane, access.site.space, real, access.width, intent)  # a stack overflow
         if group.grid.has_fault:
             return False
-    new = report(access.block, problem, access.site_index, 0, access.warp.first_thread + lane)
-    if new != NULL:
-        new.address = address if is_global else address - bounds.start
-        new.detail = 0 if is_global else _window_number(address)
+    _report_invalid(group, access, bounds, address, lane)
     if is_global and not is_guarded(address) and try_translate(group, lane, GLOBAL, address, 1, READ) == NULL:
         translate(group, access.instruction, lane, GLOBAL, address, access.width, intent)
         return False
@@ -187,7 +214,7 @@ cdef void _note_misaligned(
     cdef Report *new = report(access.block, MISALIGNED, access.site_index, 0, access.warp.first_thread + lane)
     cdef Intent intent = READ if access.site.mode < PLAIN_WRITE else WRITE
     if space != GLOBAL:
-        address = <uint32_t>(address - _tag(address))
+        address = <uint32_t>(address - _tag(group, address))
     if new != NULL:
         new.address, new.detail = address, space << 8 | alignment
     translate(group, access.instruction, lane, space, address, alignment, intent)
@@ -214,12 +241,12 @@ cdef bint _locate_each(Group group, const Record *record, Access *access, const 
                 return False
             continue
         if part == NULL or part.usage != bounds.usage:
-            part = _start_part(group, access, &bounds, count)
+            part = _start_part(access, &bounds, count)
         access.lane[count], access.offset[count] = lane, address - bounds.origin
         if bounds.space == LOCAL:
             access.offset[count] += <uint64_t>(access.warp.first_thread + lane) * group.grid.stack_stride
         if out != NULL:
-            set_lane(out, lane, address - _tag(address) * (bounds.space != GLOBAL))
+            set_lane(out, lane, address - _tag(group, address) * (bounds.space != GLOBAL))
         count += 1
         part.end = count
         part.lanes |= 1U << lane
@@ -252,12 +279,29 @@ cdef bint locate(Group group, const Record *record, Access *access) noexcept nog
         bounds.space == LOCAL and access.block.watch.routine_count > 1  # each lane may have its frame elsewhere
     ):
         return _locate_each(group, record, access, addresses)
-    part = _start_part(group, access, &bounds, 0)
+    part = _start_part(access, &bounds, 0)
     part.end, part.lanes, access.lanes = count, lanes, lanes
     if bounds.space == LOCAL:
         access.is_dense = False
         for index in range(count):
             access.offset[index] += <uint64_t>(access.warp.first_thread + access.lane[index]) * group.grid.stack_stride
     if record.result_count:
-        _pass_addresses(group, record, base, record.arguments[1] - _tag(addresses[first]) * (bounds.space != GLOBAL))
+        _pass_addresses(
+            group, record, base, record.arguments[1] - _tag(group, addresses[first]) * (bounds.space != GLOBAL)
+        )
+    return True
+
+
+cdef bint locate_span(Group group, Access *access, uint64_t address, int lane, bint is_new) noexcept nogil:
+    """For one lane of an asynchronous operation. False if it is out of bounds, which is reported if it is new."""
+    cdef Bounds bounds
+    _find_bounds(group, access, address, lane, &bounds)
+    if bounds.size < access.width or address - bounds.start > bounds.size - access.width:
+        if is_new:
+            _report_invalid(group, access, &bounds, address, lane)
+        return False
+    access.part_count, access.is_broadcast, access.is_dense = 0, False, True
+    access.lane[0], access.offset[0], access.lanes = lane, address - bounds.origin, 1U << lane
+    _start_part(access, &bounds, 0)
+    access.parts[0].end, access.parts[0].lanes = 1, access.lanes
     return True

@@ -320,8 +320,8 @@ cdef void publish(BlockWatch *block, WarpWatch *warp, int lane, uint64_t key) no
         _release(block, warp, lane, chain, thread.covers)
 
 
-cdef void arrive(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint64_t key) noexcept nogil:
-    """Lanes reach a barrier that only some of the block's warps take part in."""
+cdef void arrive(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint64_t key, bint is_wide) noexcept nogil:
+    """Lanes reach a barrier that only some of the block's warps take part in, or that other blocks do too."""
     cdef Order *order = <Order *>block.watch.order
     cdef Coverage[2] covers
     if order.is_full:
@@ -329,7 +329,24 @@ cdef void arrive(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint64_t ke
     sync_lanes(block, warp, lanes, lanes)
     covers[0] = Coverage(warp.synced, warp.synced, block.synced)
     covers[1] = _thread(block, warp, lowest_bit(lanes)).covers[1]
+    if is_wide:
+        covers[1] = Coverage(warp.synced, warp.synced, max(block.synced, covers[1].block))
     _release(block, warp, lowest_bit(lanes), _find_chain(order, key) or _add_chain(order, key), covers)
+
+
+cdef void release_completion(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint64_t key) noexcept nogil:
+    """An asynchronous operation of these lanes has ended on an mbarrier."""
+    cdef Order *order = <Order *>block.watch.order
+    cdef Coverage[2] covers
+    if order.is_full:
+        return
+    covers[0] = Coverage(_advance(block), block.clock if lanes & (lanes - 1) else warp.last_sync, block.synced)
+    covers[1] = covers[0]
+    _release(block, warp, lowest_bit(lanes), _find_chain(order, key) or _add_chain(order, key), covers)
+
+
+cdef void fence_proxy(BlockWatch *block) noexcept nogil:
+    block.proxy_fenced = _advance(block)
 
 
 cdef void acquire(BlockWatch *block, WarpWatch *warp, int lane, uint64_t key) noexcept nogil:
@@ -383,6 +400,8 @@ cdef bint is_ordered(const BlockWatch *block, const WarpWatch *warp, int lane, u
     cdef uint32_t thread = stamp_thread(watch, stamp), clock = stamp_clock(watch, stamp)
     if (stamp ^ watch.generation) >> 56:
         return True
+    if stamp & watch.in_flight:
+        return False
     if number == block.number:
         if clock < block.synced or thread == warp.first_thread + lane:
             return True

@@ -6,11 +6,12 @@ Blocks on two host threads may update a stamp at the same moment. That can lose 
 
 from libc.stdint cimport uint64_t
 
-from fakecuda._checker.shadow.order cimport has_observed, is_ordered, shared_key, stamp_block, stamp_thread
+from fakecuda._checker.shadow.order cimport has_observed, is_ordered, shared_key, stamp_block, stamp_clock, stamp_thread
 from fakecuda._checker.shadow.regions cimport ATOMICS, OTHER_ATOMICS, OTHER_READS, PLANES, READS, WRITES, Region
 from fakecuda._checker.shadow.state cimport (
-    ATOMIC, BLOCK_ATOMIC, FLAG, GLOBAL_RACE, LATE_FLAG, PLAIN_READ, PLAIN_WRITE, POLLING_READ, SHARED_RACE, STRONG_READ,
-    STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Report, Watch, low_bits, report
+    ATOMIC, BLOCK_ATOMIC, FLAG, GLOBAL_RACE, LATE_FLAG, MISSING_PROXY_FENCE, MISSING_WAIT, PLAIN_READ, PLAIN_WRITE,
+    POLLING_READ, SHARED_RACE, STRONG_READ, STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Report, Site, Watch,
+    low_bits, report
 )
 from fakecuda._executor.native cimport WARP
 from fakecuda._executor.state.grid cimport GLOBAL
@@ -96,6 +97,16 @@ cdef void _report(
 ) noexcept nogil:
     cdef const Watch *watch = access.block.watch
     cdef int problem = GLOBAL_RACE if part.space == GLOBAL else SHARED_RACE
+    cdef uint64_t detail = mode << 8 | _mode_of(watch, stamp)
+    if stamp & watch.in_flight:
+        problem, detail = MISSING_WAIT, part.space << 8 | mode
+    _report_as(problem, detail, access, part, lane, offset, stamp)
+
+
+cdef void _report_as(
+    int problem, uint64_t detail, const Access *access, const Part *part, int lane, uint64_t offset, uint64_t stamp
+) noexcept nogil:
+    cdef const Watch *watch = access.block.watch
     cdef uint32_t other_site = _site_of(watch, stamp)
     cdef Report *new
     if other_site >= watch.site_count:
@@ -103,7 +114,7 @@ cdef void _report(
     new = report(access.block, problem, access.site_index, other_site, access.warp.first_thread + lane)
     if new != NULL:
         new.other_thread, new.other_block = stamp_thread(watch, stamp), stamp_block(watch, stamp)
-        new.address, new.detail = part.usage.region.start + offset, mode << 8 | _mode_of(watch, stamp)
+        new.address, new.detail = part.usage.region.start + offset, detail
 
 
 cdef inline bint _is_peek(const Access *access, int mode, int earlier, uint64_t stamp) noexcept nogil:
@@ -124,7 +135,7 @@ cdef bint _races(
         return False
     if is_ordered(block, access.warp, lane, stamp) or _is_peek(access, mode, earlier, stamp):
         return False
-    cdef uint64_t key = part.usage.region.start + offset if part.space == GLOBAL else shared_key(block, offset)
+    cdef uint64_t key = part.usage.region.start + offset if part.space == GLOBAL else shared_key(part.usage.block, offset)
     return earlier in (PLAIN_READ, PLAIN_WRITE) or not has_observed(block, access.warp, lane, key)
 
 
@@ -159,7 +170,8 @@ cdef inline bint _all_settled(const Scan *scan, const Access *access, const Part
         return False
     for index in range(part.first, part.end):
         highest = max(highest, stamps[access.offset[index] >> scan.shift])
-    if highest < (scan.generation if part.space == GLOBAL else scan.block_start + scan.settled_span):
+    cdef bint has_other_blocks = part.space == GLOBAL or access.block.watch.maps_shared
+    if highest < (scan.generation if has_other_blocks else scan.block_start + scan.settled_span):
         return True
     for index in range(part.first, part.end):
         settled &= _is_settled(scan, stamps[access.offset[index] >> scan.shift], _stamp_of(scan, access.lane[index]))
@@ -259,7 +271,9 @@ cdef void check_shared_use(Access *access, const Part *part, int mode, uint32_t 
     cdef Scan scan
     if not (lanes and _begin(&scan, access, part, mode)):
         return
-    if part.space == GLOBAL or access.block.shared_writes_end > access.block.synced:
+    if part.space == GLOBAL or access.block.shared_writes_end > access.block.synced or (
+        access.block.watch.has_asynchrony or access.block.watch.maps_shared
+    ):
         _compare_with_writes(&scan, access, part, lanes)
     if not is_read:
         _compare_plane(&scan, access, part, READS, lanes)
@@ -327,13 +341,6 @@ cdef uint32_t changing_lanes(Group group, const Access *access, const Part *part
     return lanes
 
 
-cdef void check_overwritten_reads(Access *access, const Part *part) noexcept nogil:
-    cdef Scan scan
-    if _begin(&scan, access, part, PLAIN_WRITE):
-        _compare_plane(&scan, access, part, READS, part.lanes)
-        _compare_plane(&scan, access, part, OTHER_READS, part.lanes)
-
-
 cdef uint64_t _compare_lanes(
     Group group, const Scan *scan, const Access *access, const Part *part, int index, uint64_t cell, uint64_t stamp
 ) noexcept nogil:
@@ -371,3 +378,68 @@ cdef void stamp_write(Group group, Access *access, const Part *part, int mode, u
                 writes[cell] = mine
             else:
                 writes[cell] = mine | _compare_lanes(group, &scan, access, part, index, cell, writes[cell])
+
+
+cdef inline int _plane_in_flight(int mode) noexcept nogil:
+    return WRITES if mode == PLAIN_WRITE else OTHER_READS if mode == PLAIN_READ else OTHER_ATOMICS
+
+
+cdef inline uint64_t _stamp_in_flight(const Scan *scan, const Access *access) noexcept nogil:
+    """It has no clock, so it can be made again at the end."""
+    cdef const Watch *watch = access.block.watch
+    return _stamp_of(scan, access.lane[0]) & ~(<uint64_t>watch.last_clock << watch.clock_shift) | watch.in_flight
+
+
+cdef void _compare_flight_with_writes(const Scan *scan, const Access *access, const Part *part) noexcept nogil:
+    """Several threads may copy the same bytes to one place. An ordinary store needs a proxy fence before it is read."""
+    cdef const Watch *watch = access.block.watch
+    cdef const Site *earlier
+    cdef uint64_t first = access.offset[0] >> scan.shift, mine = _stamp_of(scan, access.lane[0]), cell, stamp, last = 0
+    cdef int lane = access.lane[0]
+    for cell in range(first, first + scan.cells * part.usage.region.uses[WRITES]):
+        stamp = scan.planes[WRITES][cell]
+        if stamp == last or (stamp ^ scan.generation) >> 56 or _site_of(watch, stamp) >= watch.site_count:
+            continue
+        earlier, last = watch.sites + _site_of(watch, stamp), stamp
+        if earlier.is_async and scan.mode == PLAIN_WRITE and earlier.place == access.site.place:
+            continue
+        if not _is_settled(scan, stamp, mine) and _races(access, part, scan.mode, lane, cell << scan.shift, stamp):
+            _report(access, part, scan.mode, lane, cell << scan.shift, stamp)
+        elif scan.mode == PLAIN_READ and access.site.uses_async_proxy and not earlier.is_async and (
+            stamp_block(watch, stamp) == access.block.number and stamp_clock(watch, stamp) >= access.block.proxy_fenced
+        ):
+            _report_as(MISSING_PROXY_FENCE, part.space << 8, access, part, lane, cell << scan.shift, stamp)
+
+
+cdef void start_flight(Access *access) noexcept nogil:
+    """An asynchronous operation may make this access, which is one lane's, from now on."""
+    cdef const Part *part = access.parts
+    cdef int mode = access.site.mode, plane
+    cdef Scan scan
+    if not _begin(&scan, access, part, mode):
+        return
+    _compare_flight_with_writes(&scan, access, part)
+    for plane in range(ATOMICS if mode == PLAIN_READ else READS, ATOMICS if mode == ATOMIC else PLANES):
+        _compare_plane(&scan, access, part, plane, part.lanes)
+    plane = _plane_in_flight(mode)
+    cdef uint64_t first = access.offset[0] >> scan.shift, stamp = _stamp_in_flight(&scan, access), cell
+    for cell in range(first, first + scan.cells):
+        scan.planes[plane][cell] = stamp
+    _use(part.usage.region, plane)
+
+
+cdef void end_flight(Access *access, bint leaves_stamp) noexcept nogil:
+    """The lane has made the access by now."""
+    cdef const Part *part = access.parts
+    cdef int mode = access.site.mode
+    cdef Scan scan
+    if not _begin(&scan, access, part, mode):
+        return
+    cdef uint64_t *stamps = scan.planes[_plane_in_flight(mode)]
+    cdef uint64_t first = access.offset[0] >> scan.shift, in_flight = _stamp_in_flight(&scan, access), cell
+    cdef uint64_t ended = _stamp_of(&scan, access.lane[0]) if mode == PLAIN_WRITE else 0
+    for cell in range(first, first + scan.cells):
+        if stamps[cell] == in_flight:
+            stamps[cell] = ended
+    if leaves_stamp and mode != PLAIN_WRITE:
+        _remember(&scan, access, part, READS if mode == PLAIN_READ else ATOMICS, part.lanes)

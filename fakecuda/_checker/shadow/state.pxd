@@ -59,6 +59,10 @@ cpdef enum Problem:
     SKIPPED_COLLECTIVE
     ABSENT_FROM_MASK
     DIFFERENT_MASKS
+    MISSING_WAIT
+    MISSING_PROXY_FENCE
+    EXIT_IN_FLIGHT
+    BLOCK_NOT_STARTED
 
 cpdef enum:
     MAX_ELEMENTS = 8
@@ -81,6 +85,8 @@ cdef struct Site:
     bint may_keep  # a store of a choice between the old value and another
     bint is_in_wait  # a loop that may wait for another thread
     bint allows_peeks  # an atomic whose location plain loads may read at the same time
+    bint is_async  # it has no count, unless its size is fixed
+    bint uses_async_proxy
     uint32_t read_elements  # a bit for each element of a load that counts as read where the load stands
     uint32_t address_slot
     uint32_t result_slots[MAX_ELEMENTS]
@@ -121,6 +127,15 @@ cdef struct Report:
     uint64_t count
 
 
+cdef struct EarlyRead:
+    # By a dependent launch, before its wait.
+    uint64_t start
+    uint64_t end
+    uint64_t block
+    uint32_t site
+    uint32_t thread
+
+
 cdef struct Arrival:
     # A thread at a barrier of the whole block.
     uint32_t site
@@ -139,6 +154,8 @@ cdef struct Usage:
     uint64_t marks_size
     uint64_t low
     uint64_t high
+    uint64_t block  # whose shared memory it is
+    char *shared
     Usage *next
 
 
@@ -160,10 +177,13 @@ cdef struct Watch:
     int shared_shift
     bint polls
     bint has_block_atomics
+    bint has_asynchrony
+    bint maps_shared
 
     uint64_t number
     int unnamed_shift  # the shift of the regions for which expect_writes was not called
     bint keeps_footprint
+    bint is_dependent  # it may start before the launch that it follows has ended
     bint is_large
     int32_t invalid_accesses
     Origin *origins
@@ -172,8 +192,9 @@ cdef struct Watch:
     void *blocks
     int32_t lock
 
-    # A stamp has, from the top: generation, block, clock, thread, the flag AGREED, mode, site.
+    # A stamp has, from the top: generation, the flag `in_flight`, block, clock, thread, the flag AGREED, mode, site.
     uint64_t generation
+    uint64_t in_flight  # zero in a kernel with no asynchronous operation
     uint64_t thread_mask  # with the block
     uint32_t last_clock
     int mode_shift
@@ -207,6 +228,8 @@ cdef struct WarpWatch:
     uint32_t call_paths[WARP]  # a sum over those calls
     uint32_t outermost_calls[WARP]  # sites
 
+    uint32_t async_site  # the first of the operation that it is starting
+
     uint32_t at_barrier
     uint32_t at_collective
     uint32_t members[WARP]
@@ -234,7 +257,12 @@ cdef struct BlockWatch:
     uint32_t synced
     uint32_t shared_writes_end  # the clock after that of the last store to shared memory
     bint has_stamped  # since the clock last advanced
+    uint32_t proxy_fenced  # the clock of the last proxy fence of any thread
     void *knowledge
+
+    bint has_read_flag
+    EarlyRead *early_reads
+    uint32_t early_read_count
 
     Arrival first_arrival  # at the barrier that is filling
 

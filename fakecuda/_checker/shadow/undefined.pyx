@@ -86,7 +86,7 @@ cdef void load_definedness(Access *access, const Part *part) noexcept nogil:
         lanes &= lanes - 1
 
 
-cdef void _define(const Access *access, const Part *part) noexcept nogil:
+cdef void define(const Access *access, const Part *part) noexcept nogil:
     cdef Region *region = part.usage.region
     cdef uint32_t word = <uint32_t>(region.flip * EVERY_BYTE)
     cdef int index
@@ -109,7 +109,7 @@ cdef void store_definedness(Access *access, const Part *part) noexcept nogil:
         tainted |= access.warp.tainted[site.value_slots[element]]
     if not tainted & part.lanes:
         if part.usage.region.may_be_undefined:
-            _define(access, part)
+            define(access, part)
         return
     for index in range(part.first, part.end):
         lane = access.lane[index]
@@ -145,3 +145,13 @@ cdef void update_definedness(Access *access, const Part *part) noexcept nogil:
         _write(access, part, access.offset[index], new, lane)
         access.warp.tainted[out] &= ~(1U << lane)
         set_taint(access.warp, out, lane, old.bits, old.origin)
+
+
+cdef void copy_definedness(const Access *target, const Access *source) noexcept nogil:
+    """One lane's copy, whose target has been defined."""
+    cdef uint64_t word
+    cdef Taint taint
+    if source.parts[0].usage.region.may_be_undefined and _any_undefined(source, source.parts):
+        for word in range(source.width // 4):
+            taint = _read(source, source.parts, source.offset[0] + 4 * word)
+            _write(target, target.parts, target.offset[0] + 4 * word, taint, target.lane[0])

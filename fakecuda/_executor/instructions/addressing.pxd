@@ -36,9 +36,17 @@ cdef void fetch_ahead(const Addresses *found, int64_t advance) noexcept nogil
 cdef char *try_translate(
     Group group, int lane, int space, uint64_t address, uint64_t size, Intent intent
 ) noexcept nogil
-cdef char *translate(
-    Group group, const Record *record, int lane, int space, uint64_t address, uint32_t size, Intent intent
+cdef char *translate_span(
+    Group group, const Record *record, int lane, int space, uint64_t address, uint32_t size, uint32_t alignment,
+    Intent intent
 ) noexcept nogil
+
+
+cdef inline char *translate(
+    Group group, const Record *record, int lane, int space, uint64_t address, uint32_t size, Intent intent
+) noexcept nogil:
+    """For an element or a vector, which is aligned to its size."""
+    return translate_span(group, record, lane, space, address, size, size, intent)
 
 
 cdef inline uint64_t _reach(Group group, uint64_t x, uint64_t y, uint64_t z) noexcept nogil:
@@ -58,7 +66,8 @@ cdef inline Pattern _resolve_rising(
     if not base.form & AFFINE:
         return UNRELATED
     if record.arguments[SPACE] == SHARED:
-        low, x, y, z = <uint32_t>low, <uint32_t>base.step[0], <uint32_t>base.step[1], <uint32_t>base.step[2]
+        low = <uint32_t>(low - group.shared_start)
+        x, y, z = <uint32_t>base.step[0], <uint32_t>base.step[1], <uint32_t>base.step[2]
         if low >= group.shared_bytes:
             return UNRELATED
         reach, room, found.base = _reach(group, x, y, z), group.shared_bytes - low, group.shared + low

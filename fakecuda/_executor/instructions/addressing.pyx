@@ -9,15 +9,18 @@ from fakecuda._executor.native cimport (
     AFFINE, BOUNDED, BYTE_OFFSETS, CACHE_LINE, ELEMENT_INDICES, ROW, UNIFORM, WARP, WIDE_OFFSETS, Bounds, Register,
     leading_zeros, lowest_bit, mask_first, mask_next, prefetch
 )
+from fakecuda._executor.state.cluster cimport RANK_SHIFT, Cluster, Member, Visit, cluster_of, rank_of
 from fakecuda._executor.state.grid cimport (
-    GENERIC, GLOBAL, ILLEGAL_ADDRESS, INVALID_ADDRESS_SPACE, LOCAL, MISALIGNED_ADDRESS, SHARED, STACK_OVERFLOW
+    GENERIC, GLOBAL, ILLEGAL_ADDRESS, ILLEGAL_INSTRUCTION, INVALID_ADDRESS_SPACE, LOCAL, MISALIGNED_ADDRESS, SHARED,
+    STACK_OVERFLOW, TRAP
 )
 from fakecuda._executor.state.operands cimport Linear, as_linear, find_bounds, lane_value, with_lanes
+from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 from fakecuda._ptx import machine
 
 cdef uint64_t SHARED_WINDOW = machine.SHARED_WINDOW, LOCAL_WINDOW = machine.LOCAL_WINDOW
-cdef uint64_t ARRAY_TAG = (1 << 32) - (1 << machine.ARRAY_BITS)
+cdef uint64_t ARRAY_TAG = (1 << 32) - (1 << machine.ARRAY_BITS), BELOW_RANK = (1 << RANK_SHIFT) - 1
 cdef enum:
     REACH = 1 << 30  # on either side of the first lane's address; lanes that are farther apart go one by one
     WIDEST_ELEMENT = 16
@@ -52,6 +55,7 @@ cdef inline bint _find_region(Group group, int space, uint64_t address, Intent i
         return intent == READ or found.writable
     region.start = address >> 32 << 32 if space == GENERIC else 0
     if region.space == SHARED:
+        region.start += group.shared_start
         region.end = region.start + group.grid.shared_bytes
         region.host = <uint64_t>&group.block.shared[0] - region.start
         return True
@@ -61,38 +65,75 @@ cdef inline bint _find_region(Group group, int space, uint64_t address, Intent i
     return intent != UPDATE
 
 
+cdef inline uint64_t _without_array(Group group, int space, uint64_t address) noexcept nogil:
+    """The checker numbers arrays in bits of their addresses."""
+    if group.block.observed == NULL or space == GLOBAL:
+        return address
+    return address & ~(ARRAY_TAG & BELOW_RANK if space == SHARED and group.grid.maps_shared else ARRAY_TAG)
+
+
 cdef char *try_translate(
     Group group, int lane, int space, uint64_t address, uint64_t size, Intent intent
 ) noexcept nogil:
-    """The host address of `size` bytes, at any alignment, or NULL."""
+    """The host address of `size` bytes, at any alignment, or NULL. It does not reach into other blocks."""
     cdef Region region
     if space == SHARED or space == LOCAL:
         address = <uint32_t>address
-    if group.block.observed != NULL and space_of(space, address) != GLOBAL:
-        address &= ~ARRAY_TAG
+    address = _without_array(group, space_of(space, address), address)
     if not _find_region(group, space, address, intent, &region):
         return NULL
-    if address >= <uint64_t>region.end or size > region.end - address:
+    if not <uint64_t>region.start <= address < <uint64_t>region.end or size > region.end - address:
         return NULL
     return <char *>(region.host + address + lane * region.lane_stride)
 
 
-cdef char *translate(
-    Group group, const Record *record, int lane, int space, uint64_t address, uint32_t size, Intent intent
+cdef char *_translate_in_other_block(
+    Group group, const Record *record, int lane, int space, uint32_t address, uint32_t size
 ) noexcept nogil:
-    """One lane's host address for `size` bytes, a power of two. NULL after a fault, which ends the launch."""
+    """`.shared::cluster` has become a generic address, so the shared space is the block's own."""
+    cdef Cluster *cluster = cluster_of(group)
+    cdef uint32_t rank = rank_of(group, address), offset = _without_array(group, SHARED, address) & BELOW_RANK
+    cdef Member *member = &cluster.members[min(rank, cluster.size - 1)]
+    cdef const char *problem = NULL
+    cdef char[100] detail
+    cdef int kind = TRAP
+    if not group.grid.has_clusters:
+        kind, problem = ILLEGAL_INSTRUCTION, "an access to block rank %u in a launch without clusters"
+    elif space == SHARED:
+        kind, problem = ILLEGAL_INSTRUCTION, "an access to block rank %u that lacks .shared::cluster"
+    elif rank >= cluster.size:
+        problem = "an access to block rank %u, which the cluster does not have,"
+    elif member.has_exited:
+        problem = "an access to the shared memory of block rank %u, which has exited,"
+    elif <uint64_t>offset + size > group.shared_bytes:
+        problem = "an access past the end of the shared memory of block rank %u"
+    if problem != NULL:
+        snprintf(detail, sizeof(detail), problem, rank)
+        group.fail(record, lane, kind, detail)
+        return NULL
+    member.last_visit = Visit(cluster.phases + 1, lane, <void *>group, record)
+    return <char *>&(<ThreadBlock>member.block).shared[offset]
+
+
+cdef char *translate_span(
+    Group group, const Record *record, int lane, int space, uint64_t address, uint32_t size, uint32_t alignment,
+    Intent intent
+) noexcept nogil:
+    """One lane's host address for `size` bytes. NULL after a fault, which ends the launch."""
     cdef char *pointer = try_translate(group, lane, space, address, size, intent)
     cdef const char **spaces = ["generic", "global", "shared", "local"]
     cdef const char **verbs = ["read of", "write to", "atomic on"]
     cdef char[100] detail
-    cdef int kind = ILLEGAL_ADDRESS
-    if pointer != NULL and not address & (size - 1):
+    cdef int kind = ILLEGAL_ADDRESS, named_space = space
+    if pointer != NULL and not address & (alignment - 1):
         return pointer
     space = space_of(space, address)
     if space != GLOBAL:
         address = <uint32_t>address
-    if address & (size - 1):
+    if address & (alignment - 1):
         kind = MISALIGNED_ADDRESS
+    elif space == SHARED and rank_of(group, address) != group.block.rank:
+        return _translate_in_other_block(group, record, lane, named_space, address, size)
     elif space == LOCAL and intent == UPDATE:
         kind = INVALID_ADDRESS_SPACE
     elif space == LOCAL and group.grid.has_dynamic_stack:

@@ -1,7 +1,8 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from fakecuda._executor.scheduling.resident_block cimport Outcome, ResidentBlock
+from fakecuda._executor.scheduling.resident_block cimport Outcome
+from fakecuda._executor.scheduling.resident_cluster cimport ResidentCluster
 from fakecuda._executor.scheduling.stress cimport Stress
 from fakecuda._executor.state.grid cimport Grid
 
@@ -12,8 +13,10 @@ cdef enum:
 @cython.final
 cdef class BlockScheduler:
     cdef Grid grid
-    cdef uint64_t block_count, blocks_claimed, blocks_done
-    cdef uint64_t order_factor, order_shift  # block number = (claim * factor + shift) mod count
+    cdef uint64_t cluster_count, claimed, clusters_done
+    cdef uint64_t claimable  # all, unless the launch is early
+    cdef uint64_t holding  # so many of the first claims stop where they trigger the dependent launch
+    cdef uint64_t order_factor, order_shift  # cluster number = (claim * factor + shift) mod count
     cdef uint64_t leaders[MAX_LEADERS]  # or else these go first, and the others follow in order
     cdef uint64_t sorted_leaders[MAX_LEADERS]
     cdef uint32_t leader_count
@@ -25,6 +28,7 @@ cdef class BlockScheduler:
 
     cdef int32_t _lock
     cdef void *_idle
+    cdef void *_held
     cdef void *_first
     cdef void *_last
     cdef int _running, _suspended
@@ -32,9 +36,11 @@ cdef class BlockScheduler:
     cdef int64_t _stalled_turns  # since a block finished, or residents were added
     cdef uint64_t _era  # counts finished blocks: a block that stalled in this era has seen what they all wrote
 
-    cdef void add(self, ResidentBlock resident) noexcept nogil
+    cdef void add(self, ResidentCluster resident) noexcept nogil
     cdef void run(self) noexcept nogil
     cdef void run_one_round(self) noexcept nogil
+    cdef bint is_held(self) noexcept nogil
+    cdef void release(self) noexcept nogil
     cdef void _work(self) noexcept nogil
     cdef void *_take(self) noexcept nogil
     cdef void *_take_suspended(self) noexcept nogil
@@ -42,7 +48,7 @@ cdef class BlockScheduler:
     cdef void _end_stress(self) noexcept nogil
     cdef bint _needs_residents(self) noexcept nogil
     cdef void _ask_for_residents(self, int count) noexcept nogil
-    cdef uint64_t _block_number(self, uint64_t claim) noexcept nogil
+    cdef uint64_t _cluster_number(self, uint64_t claim) noexcept nogil
     cdef void *_start(self) noexcept nogil
-    cdef void _take_turn(self, ResidentBlock resident) noexcept nogil
-    cdef void _suspend(self, ResidentBlock resident) noexcept nogil
+    cdef void _take_turn(self, ResidentCluster resident) noexcept nogil
+    cdef void _suspend(self, ResidentCluster resident) noexcept nogil

@@ -1,8 +1,8 @@
-"""Hands blocks to host threads.
+"""Hands blocks to host threads, a cluster at a time. In a launch without clusters, each block is one.
 
-A host thread normally runs each block to its end. A block whose threads poll is suspended. When every suspended block
-has had a turn without finishing, one more block becomes resident, up to as many as the device holds. So blocks can wait
-for each other. The first blocks may be stressed: they run on one host thread, in `ResidentBlock`s of their own.
+A host thread normally runs each cluster to its end. One whose threads poll is suspended. When every suspended one has
+had a turn without finishing, one more becomes resident, up to as many as the device holds. So blocks can wait for each
+other. The first may be stressed: they run on one host thread, in `ResidentCluster`s of their own.
 """
 
 cimport cython
@@ -11,7 +11,7 @@ from fakecuda._executor.native cimport (
     ROUND_NEAREST, FloatMode, load_flag, lock, nanoseconds, restore_float_mode, save_float_mode, set_rounding,
     store_flag, unlock
 )
-from fakecuda._executor.scheduling.resident_block cimport FINISHED, STALLED
+from fakecuda._executor.scheduling.resident_block cimport FINISHED, HELD, STALLED
 from fakecuda._executor.scheduling.stress cimport STRESSED_RESIDENTS
 from fakecuda._executor.scheduling.thread_pool cimport run_on_threads
 
@@ -32,7 +32,7 @@ cdef class BlockScheduler:
     def __cinit__(self):
         self._era = self.order_factor = 1
 
-    cdef void add(self, ResidentBlock resident) noexcept nogil:
+    cdef void add(self, ResidentCluster resident) noexcept nogil:
         resident.next, self._idle = self._idle, <void *>resident
         self.resident_count += 1
 
@@ -50,7 +50,22 @@ cdef class BlockScheduler:
         while self._first != NULL and resident != last and not self.grid.has_fault:
             resident = self._take_suspended()
             self._running += 1
-            self._take_turn(<ResidentBlock>resident)
+            self._take_turn(<ResidentCluster>resident)
+
+    cdef bint is_held(self) noexcept nogil:
+        """Whether all that is left must wait for `release`."""
+        return self._first == NULL and self.claimed == self.claimable
+
+    cdef void release(self) noexcept nogil:
+        cdef void *resident
+        if not self.grid.is_early:
+            self.holding = 0
+        self.grid.is_early, self.claimable = False, self.cluster_count
+        self.progressed_at = self.acted_at = nanoseconds(False)
+        while self._held != NULL:
+            resident, self._held = self._held, (<ResidentCluster>self._held).next
+            self._suspend(<ResidentCluster>resident)
+            self.resident_count += 1
 
     cdef void _work(self) noexcept nogil:
         cdef void *resident
@@ -61,16 +76,16 @@ cdef class BlockScheduler:
             unlock(&self._lock)
             if resident == NULL:
                 return
-            self._take_turn(<ResidentBlock>resident)
+            self._take_turn(<ResidentCluster>resident)
 
     cdef void *_take(self) noexcept nogil:
         cdef void *resident = self._first
-        cdef bint all_stalled = resident == NULL or (<ResidentBlock>resident).stalled_in == self._era
+        cdef bint all_stalled = resident == NULL or (<ResidentCluster>resident).stalled_in == self._era
         cdef int64_t now
         if self.is_stressing and self._has_stressed_enough(all_stalled):
             self._end_stress()
             return NULL
-        if all_stalled and self.blocks_claimed < self.block_count:
+        if all_stalled and self.claimed < self.claimable:
             if self._idle != NULL:
                 return self._start()
             if self._needs_residents():
@@ -81,7 +96,7 @@ cdef class BlockScheduler:
         cdef bint is_quiet = self._quiet_turns >= self._suspended
         if all_stalled and is_quiet and self._running:  # the thread that runs the other block will see to these
             return NULL
-        if all_stalled and not (self.blocks_claimed < self.block_count and self.resident_count < self.max_resident):
+        if all_stalled and not (self.claimed < self.claimable and self.resident_count < self.max_resident):
             now = nanoseconds(False)
             is_quiet &= now - self.acted_at > self.quiet_timeout
             if is_quiet or now - self.progressed_at > self.busy_timeout:
@@ -91,16 +106,16 @@ cdef class BlockScheduler:
 
     cdef void *_take_suspended(self) noexcept nogil:
         cdef void *resident = self._first
-        self._first = (<ResidentBlock>resident).next
+        self._first = (<ResidentCluster>resident).next
         self._suspended -= 1
         return resident
 
     cdef bint _has_stressed_enough(self, bint all_stalled) noexcept nogil:
         if not self.stress.is_on:
             return True
-        if not all_stalled or self.blocks_claimed == self.block_count:
+        if not all_stalled or self.claimed == self.claimable:
             return False
-        return self._suspended == STRESSED_RESIDENTS or not self.stress.wants_block()
+        return self._suspended >= STRESSED_RESIDENTS or not self.stress.wants_block()
 
     cdef void _end_stress(self) noexcept nogil:
         self.is_stressing = self.stress.is_on = False
@@ -124,17 +139,20 @@ cdef class BlockScheduler:
     cdef void *_start(self) noexcept nogil:
         cdef void *resident = self._idle
         # Smaller claims towards the end let the threads finish together.
-        cdef uint64_t share = 1 if self.is_stressing else (self.block_count - self.blocks_claimed) // (4 * self.threads)
-        self._idle = (<ResidentBlock>resident).next
-        (<ResidentBlock>resident).next_block = self.blocks_claimed
-        self.blocks_claimed += max(min(share, <uint64_t>self.max_claimed), 1ULL)
-        (<ResidentBlock>resident).end_block = self.blocks_claimed
+        cdef uint64_t share = (self.claimable - self.claimed) // (4 * self.threads)
+        (<ResidentCluster>resident).cluster.holds_at_trigger = self.claimed < self.holding
+        if self.is_stressing or self.grid.is_early or self.claimed < self.holding:
+            share = 1
+        self._idle = (<ResidentCluster>resident).next
+        (<ResidentCluster>resident).next_claim = self.claimed
+        self.claimed += max(min(share, <uint64_t>self.max_claimed), 1ULL)
+        (<ResidentCluster>resident).end_claim = self.claimed
         return resident
 
-    cdef inline uint64_t _block_number(self, uint64_t claim) noexcept nogil:
+    cdef inline uint64_t _cluster_number(self, uint64_t claim) noexcept nogil:
         cdef uint32_t index
         if self.order_factor != 1 or self.order_shift:
-            return <uint64_t>((<uint128_t>claim * self.order_factor + self.order_shift) % self.block_count)
+            return <uint64_t>((<uint128_t>claim * self.order_factor + self.order_shift) % self.cluster_count)
         if claim < self.leader_count:
             return self.leaders[claim]
         claim -= self.leader_count
@@ -142,16 +160,16 @@ cdef class BlockScheduler:
             claim += self.sorted_leaders[index] <= claim
         return claim
 
-    cdef void _take_turn(self, ResidentBlock resident) noexcept nogil:
-        cdef uint64_t finished = 0, side_effects = resident.block.side_effects
+    cdef void _take_turn(self, ResidentCluster resident) noexcept nogil:
+        cdef uint64_t finished = 0, side_effects = resident.side_effects()
         cdef Outcome outcome = FINISHED
         cdef FloatMode mode
         save_float_mode(&mode)
         set_rounding(ROUND_NEAREST)
-        while outcome == FINISHED and (resident.is_running or resident.next_block < resident.end_block):
+        while outcome == FINISHED and (resident.is_running or resident.next_claim < resident.end_claim):
             if not resident.is_running:
-                resident.start(self._block_number(resident.next_block))
-                resident.next_block += 1
+                resident.start(self._cluster_number(resident.next_claim))
+                resident.next_claim += 1
             outcome = resident.run()
             finished += outcome == FINISHED
         restore_float_mode(&mode)
@@ -160,11 +178,11 @@ cdef class BlockScheduler:
             store_flag(&self.grid.must_stop, True)
         lock(&self._lock)
         self._running -= 1
-        self.blocks_done += finished
+        self.clusters_done += finished
         self._era += finished
         if finished or outcome != STALLED:
             self.progressed_at = now
-        if finished or outcome != STALLED or resident.block.side_effects != side_effects:
+        if finished or outcome != STALLED or resident.side_effects() != side_effects:
             self.acted_at, self._quiet_turns = now, 0
         else:
             self._quiet_turns += 1
@@ -172,19 +190,23 @@ cdef class BlockScheduler:
         resident.stalled_in = self._era if outcome == STALLED else 0
         if outcome == STALLED and self.is_stressing:  # it may be waiting for a store that is hidden from it
             self.stress.log.forget()
-        if outcome != FINISHED:
+        if outcome == HELD:
+            resident.next, self._held = self._held, <void *>resident
+            self._ask_for_residents(self.resident_count)
+            self.resident_count -= 1
+        elif outcome != FINISHED:
             self._suspend(resident)
-        elif resident.block.stressed != NULL and not self.is_stressing:
+        elif resident.is_stressed and not self.is_stressing:
             self.resident_count -= 1
         else:
             resident.next, self._idle = self._idle, <void *>resident
         unlock(&self._lock)
 
-    cdef void _suspend(self, ResidentBlock resident) noexcept nogil:
+    cdef void _suspend(self, ResidentCluster resident) noexcept nogil:
         resident.next = NULL
         if self._first == NULL:
             self._first = <void *>resident
         else:
-            (<ResidentBlock>self._last).next = <void *>resident
+            (<ResidentCluster>self._last).next = <void *>resident
         self._last = <void *>resident
         self._suspended += 1

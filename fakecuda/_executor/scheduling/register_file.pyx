@@ -7,6 +7,7 @@ from fakecuda._executor cimport program as presets
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.native cimport AFFINE, GROUP_LANES, WARP, Geometry, Register, mask_clear, mask_summarise
 from fakecuda._executor.program cimport Slot
+from fakecuda._executor.state.cluster cimport RANK_SHIFT
 from fakecuda._executor.state.grid cimport WORKSPACE_BYTES, Grid
 from fakecuda._executor.state.group cimport Split
 from fakecuda._executor.state.operands cimport set_uniform
@@ -92,7 +93,7 @@ cdef void _set_thread_index(Group group, Register *value, int wanted) noexcept n
         stride *= group.grid.block_size[axis]
 
 
-cdef uint64_t _launch_value(Grid grid, const Slot *slot) noexcept nogil:
+cdef uint64_t _launch_value(Grid grid, uint32_t rank, const Slot *slot) noexcept nogil:
     cdef uint64_t value = 0
     cdef int size = slot.value >> 16 & 0xFF
     if slot.preset == presets.CONSTANT:
@@ -112,6 +113,12 @@ cdef uint64_t _launch_value(Grid grid, const Slot *slot) noexcept nogil:
         return grid.dynamic_shared_bytes
     if slot.preset == presets.MULTIPROCESSORS:
         return grid.multiprocessors
+    if slot.preset == presets.CLUSTER_SIZE:
+        return grid.cluster_size[slot.value] if slot.value < 3 else grid.cluster_blocks
+    if slot.preset == presets.CLUSTER_RANK:
+        return rank
+    if slot.preset == presets.HAS_CLUSTERS:
+        return grid.has_clusters
     return grid.number if slot.preset == presets.GRID_NUMBER else JUNK
 
 
@@ -129,6 +136,7 @@ cdef void bind_registers(Group group, Program program, uint32_t first_thread, in
     group.registers = <Register *>(group.scratch + SCRATCH_BYTES)
     group.block_index_count = 0
     group.shared, group.shared_bytes = <char *>&group.block.shared[0], group.grid.shared_bytes
+    group.shared_start = group.block.rank << RANK_SHIFT if group.grid.maps_shared else 0
     cdef char *row = <char *>(group.registers + program.slot_count)
     for index in range(program.slot_count):
         slot, value = &program.slots[index], &group.registers[index]
@@ -139,7 +147,7 @@ cdef void bind_registers(Group group, Program program, uint32_t first_thread, in
         if slot.preset == presets.THREAD_INDEX:
             _set_thread_index(group, value, slot.value)
             continue
-        set_uniform(value, _launch_value(group.grid, slot))
+        set_uniform(value, _launch_value(group.grid, group.block.rank, slot))
         if slot.preset == presets.BLOCK_INDEX:
             group.block_index_slots[group.block_index_count] = index
             group.block_index_count += 1

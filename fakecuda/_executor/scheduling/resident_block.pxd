@@ -1,14 +1,19 @@
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
+from fakecuda._executor.asynchrony.queue cimport Queue
 from fakecuda._executor.program cimport Program
+from fakecuda._executor.scheduling.stress cimport Stress, StressedBlock
 from fakecuda._executor.state.grid cimport Grid
+from fakecuda._executor.state.group cimport State
 from fakecuda._executor.state.thread_block cimport ThreadBlock
 
 cdef enum Outcome:
     FINISHED
     STALLED  # its threads are polling
     INTERRUPTED
+    WAITING  # a block, for something outside it
+    HELD  # a cluster, until its launch is released
 
 
 @cython.final
@@ -22,16 +27,17 @@ cdef class ResidentBlock:
     cdef uint64_t slice_number  # in which the groups' sites were filled
     cdef bint is_bound, is_running, was_interrupted
     cdef uint64_t random_state  # zero unless the warps are to run in a shuffled order
+    cdef Queue _queue
+    cdef StressedBlock _stressed
 
-    # The scheduler's.
-    cdef uint64_t next_block, end_block
-    cdef uint64_t stalled_in
-    cdef void *next
-
-    cdef reserve(self, Grid grid, Program program, int group_warps)
+    cdef reserve(self, Grid grid, Program program, int group_warps, Stress stress)
     cdef size_t release(self)
     cdef void start(self, uint64_t number) noexcept nogil
     cdef Outcome run(self) noexcept nogil
+    cdef bint has_lanes(self, State state) noexcept nogil
+    cdef bint wake(self, State state) noexcept nogil
+    cdef bint are_all_among(self, const uint32_t *lanes) noexcept nogil
+    cdef void report_deadlock(self) noexcept nogil
     cdef uint64_t fingerprint(self) noexcept nogil
     cdef void _bind(self) noexcept nogil
     cdef void _reorder(self) noexcept nogil

@@ -1,15 +1,15 @@
 """The storage of one resident block, and the dispatch of its warps. It is reused for later blocks and launches."""
 
 cimport cython
-from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
+from fakecuda._executor.asynchrony.queue cimport clear
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.instructions.barriers cimport open_barriers
 from fakecuda._executor.instructions.collectives cimport finish_collectives
 from fakecuda._executor.native cimport AFFINE, WARP, Register, mask_add, mask_first
 from fakecuda._executor.scheduling.register_file cimport bind_registers, reserve_registers
-from fakecuda._executor.scheduling.stress cimport Stress, StressedBlock, pass_barrier, start_stressed
+from fakecuda._executor.scheduling.stress cimport log_copies, pass_barrier, start_stressed
 from fakecuda._executor.state.grid cimport DEADLOCK
 from fakecuda._executor.state.group cimport (
     AT_BARRIER, READY, YIELDED, Group, Record, Split, interrupted, no_stop, parked
@@ -54,16 +54,6 @@ cdef bint _dispatch(Group group) noexcept nogil:
     return True
 
 
-cdef bint _wake_yielded(Group group) noexcept nogil:
-    cdef bint any_woken = False
-    cdef int index
-    for index in range(group.split_count):
-        if group.splits[index].state == YIELDED:
-            group.splits[index].state = READY
-            any_woken = True
-    return any_woken
-
-
 cdef inline uint64_t _mix(uint64_t state, uint64_t value) noexcept nogil:
     state = (state ^ value) * 0x9E3779B97F4A7C15ULL
     return state ^ state >> 32
@@ -90,9 +80,13 @@ cdef class ResidentBlock:
         self.block = ThreadBlock()
         self.block.shared = allocate(0)
         self.block.stacks = allocate(0)
+        self.block.queue = &self._queue
         self.group_list = []
 
-    cdef reserve(self, Grid grid, Program program, int group_warps):
+    def __dealloc__(self):
+        clear(&self._queue)
+
+    cdef reserve(self, Grid grid, Program program, int group_warps, Stress stress):
         """Get the memory for a launch. The rest of the set-up needs no GIL, and waits for the first block."""
         cdef size_t stacks = <size_t>grid.stack_stride * ((grid.block_threads + WARP - 1) // WARP * WARP)
         cdef Group group
@@ -111,8 +105,12 @@ cdef class ResidentBlock:
             reserve_registers(group, program, group_warps)
             self.groups[index] = <void *>group
         self.is_bound = self.is_running = False
-        self.next_block = self.end_block = self.stalled_in = self.slice_number = 0
+        self.slice_number = 0
         self.block.observed = self.block.stressed = NULL
+        self._queue.watcher = NULL
+        if stress is not None:
+            self._stressed.stress, self.block.stressed = <void *>stress, &self._stressed
+            self._queue.watcher = log_copies
 
     cdef size_t release(self):
         """Let go of the launch, and return the bytes that are still held."""
@@ -165,7 +163,7 @@ cdef class ResidentBlock:
     cdef Outcome run(self) noexcept nogil:
         cdef int index, busy_rounds = 0
         cdef uint64_t side_effects
-        cdef bint any_live, any_yielded, any_opened
+        cdef bint any_live, any_opened
         cdef StressedBlock *stressed = <StressedBlock *>self.block.stressed
         if self.slice_number != self.grid.slice_number:
             self.slice_number = self.grid.slice_number
@@ -174,7 +172,7 @@ cdef class ResidentBlock:
         while True:
             if self.random_state:
                 self._reorder()
-            side_effects, any_live, any_yielded = self.block.side_effects, False, False
+            side_effects, any_live = self.block.side_effects, False
             for index in range(self.group_count):
                 if not _dispatch(<Group>self.groups[index]):
                     # A group that takes a whole slice may wait for another, in a loop that never yields. Short of that,
@@ -191,16 +189,51 @@ cdef class ResidentBlock:
             self.was_interrupted = False
             if any_opened and stressed != NULL:
                 pass_barrier(stressed, self.groups, self.group_count)
-            if self.program.polls:
-                for index in range(self.group_count):
-                    any_yielded |= _wake_yielded(<Group>self.groups[index])
-            if any_yielded:
+            if self.program.polls and self.wake(YIELDED):
                 busy_rounds += 1
                 if self.block.side_effects == side_effects or busy_rounds == BUSY_ROUNDS:
                     return STALLED
             elif not any_opened:
-                _report_deadlock(self.groups)
-                return INTERRUPTED
+                return WAITING
+
+    cdef bint has_lanes(self, State state) noexcept nogil:
+        cdef int index, position
+        for index in range(self.group_count):
+            for position in range((<Group>self.groups[index]).split_count):
+                if (<Group>self.groups[index]).splits[position].state == state:
+                    return True
+        return False
+
+    cdef bint wake(self, State state) noexcept nogil:
+        """False if no lane is in that state."""
+        cdef bint any_woken = False
+        cdef Split *split
+        cdef int index, position
+        for index in range(self.group_count):
+            for position in range((<Group>self.groups[index]).split_count):
+                split = &(<Group>self.groups[index]).splits[position]
+                if split.state == state:
+                    split.state, any_woken = READY, True
+        return any_woken
+
+    cdef bint are_all_among(self, const uint32_t *lanes) noexcept nogil:
+        """`lanes` has a word for each warp. Threads that have exited do not count."""
+        cdef int index, warp, first
+        for index in range(self.group_count):
+            first = (<Group>self.groups[index]).first_thread // WARP
+            for warp in range((<Group>self.groups[index]).warp_count):
+                if (<Group>self.groups[index]).live.lanes[warp] & ~lanes[first + warp]:
+                    return False
+        return True
+
+    cdef void report_deadlock(self) noexcept nogil:
+        cdef void **groups = self.groups
+        while not (<Group>groups[0]).split_count:
+            groups += 1
+        (<Group>groups[0]).fail(
+            (<Group>groups[0]).splits[0].at, mask_first(&(<Group>groups[0]).splits[0].mask), DEADLOCK,
+            "a wait for threads that themselves wait elsewhere"
+        )
 
     cdef uint64_t fingerprint(self) noexcept nogil:
         """A hash of the block's registers, stacks and side effects. A stuck block keeps it from turn to turn."""
@@ -237,12 +270,3 @@ cdef void _rotate(void **groups, int count) noexcept nogil:
     cdef int index
     for index in range(count - 1):
         groups[index], groups[index + 1] = groups[index + 1], groups[index]
-
-
-cdef void _report_deadlock(void **groups) noexcept nogil:
-    while not (<Group>groups[0]).split_count:
-        groups += 1
-    (<Group>groups[0]).fail(
-        (<Group>groups[0]).splits[0].at, mask_first(&(<Group>groups[0]).splits[0].mask), DEADLOCK,
-        "a wait for threads that themselves wait elsewhere"
-    )

@@ -1,6 +1,8 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from fakecuda._executor.asynchrony.queue cimport Moment, Operation
+from fakecuda._executor.native cimport Mask
 from fakecuda._executor.program cimport Program
 from fakecuda._executor.scheduling.store_log cimport StoreLog
 from fakecuda._executor.state.group cimport Record
@@ -30,7 +32,6 @@ cdef class Stress:
     cdef uint32_t blocks_started, wanted_blocks, intervals
     cdef uint32_t shared_written_in  # the last such interval
     cdef uint64_t lowest, highest  # of the global addresses that were written
-    cdef StressedBlock blocks[STRESSED_RESIDENTS]
 
     cdef Program begin(self, Program program, bint is_thorough, uint32_t leaders)
     cdef bint wants_block(self) noexcept nogil
@@ -38,3 +39,4 @@ cdef class Stress:
 
 cdef void start_stressed(StressedBlock *block, void **groups, int count) noexcept nogil
 cdef void pass_barrier(StressedBlock *block, void **groups, int count) noexcept nogil
+cdef void log_copies(Operation *operation, const Mask *lanes, Moment moment) noexcept nogil

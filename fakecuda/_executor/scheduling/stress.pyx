@@ -9,11 +9,13 @@ cimport cython
 from libc.stdint cimport UINT16_MAX, UINT64_MAX, int8_t, int16_t
 from libc.string cimport memset
 
+from fakecuda._executor.asynchrony.queue cimport COPY_GROUP, ENDING, Span
 from fakecuda._executor.instructions.addressing cimport (
     FAULTED, READ, SCALE, SIZE, SPACE, UPDATE, WRITE, Intent, Pattern, lane_pointer, resolve
 )
 from fakecuda._executor.native cimport WARP, Addresses, load_word, lowest_bit, store_flag
 from fakecuda._executor.scheduling.store_log cimport MAX_SLOTS, Store
+from fakecuda._executor.state.cluster cimport is_in_other_block
 from fakecuda._executor.state.grid cimport GLOBAL, SHARED
 from fakecuda._executor.state.group cimport Group, interrupted
 from fakecuda._executor.state.handlers cimport find_handler
@@ -45,7 +47,7 @@ cdef void *ATOMIC_HANDLER = <void *>find_handler("atomic")
 cdef struct Access:
     StressedBlock *block
     uint32_t record, warp
-    uint32_t lanes  # the active ones, without those that are in local memory
+    uint32_t lanes  # the active ones, without those that are in local memory or in another block's shared memory
     uint32_t in_shared
     uint64_t pointers[WARP]
 
@@ -161,6 +163,7 @@ cdef bint _locate(Group group, const Record *record, uint32_t width, Intent inte
             pointer = access.pointers[lane] = <uint64_t>lane_pointer(group, pattern, &found, lane)
             access.in_shared |= <uint32_t>(pointer - <uint64_t>group.shared < group.shared_bytes) << lane
             access.lanes &= ~(<uint32_t>(pointer - stacks < <uint64_t>group.block.stacks.shape[0]) << lane)
+            access.lanes &= ~(<uint32_t>(group.grid.maps_shared and is_in_other_block(group, pointer)) << lane)
     return True
 
 
@@ -246,6 +249,27 @@ cdef const Record *_write(
             address = access.pointers[lane] + element * size
             _log(stress, access, lane, address, olds[lane][element], 0 if is_atomic else size)
     return next_record
+
+
+cdef void log_copies(Operation *operation, const Mask *lanes, Moment moment) noexcept nogil:
+    cdef StressedBlock *block = <StressedBlock *>(<Group>operation.group).block.stressed
+    if moment == ENDING and operation.completion == COPY_GROUP and (<Stress>block.stress).is_on:
+        _log_copy(<Stress>block.stress, block, operation, lanes.lanes[0])
+
+
+cdef void _log_copy(Stress stress, StressedBlock *block, const Operation *operation, uint32_t lanes) noexcept nogil:
+    """A wait orders a cp.async only for its own thread. To the other warps it is a store that they are meant to see."""
+    cdef Access access
+    cdef const Span *span
+    cdef uint32_t index, word
+    access.block, access.warp, access.in_shared = block, (<Group>operation.group).first_thread // WARP, ~0U
+    access.record = block.last_barrier[access.warp]
+    stress.steps += 1
+    stress.shared_written_in = stress.intervals
+    for index in range(operation.span_count):
+        span = operation.spans + index
+        for word in range(span.size // 4 if span.intent == WRITE and lanes >> span.lane & 1 else 0):
+            _log(stress, &access, span.lane, <uint64_t>span.host + 4 * word, load_word(span.host + 4 * word, 4), 4)
 
 
 cdef inline void _log(

@@ -40,7 +40,11 @@ cdef struct FaultReport:
 cdef class Grid:
     cdef uint32_t size[3]
     cdef uint32_t block_size[3]
-    cdef uint32_t block_threads, multiprocessors
+    cdef uint32_t cluster_size[3]
+    cdef uint32_t block_threads, cluster_blocks, multiprocessors
+    cdef bint has_clusters  # it was launched with them, if only of one block
+    cdef bint maps_shared  # its shared addresses hold a block's rank
+    cdef bint is_early  # the launch that it depends on has not ended
     cdef uint32_t dynamic_shared_bytes, shared_bytes
     cdef uint32_t stack_bytes, stack_stride
     cdef uint64_t stack_limit  # the program's, for the frames that a GPU would have

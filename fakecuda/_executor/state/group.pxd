@@ -43,6 +43,8 @@ cdef enum State:
     YIELDED  # polling: it runs again when the rest of the block has had its turn
     AT_BARRIER
     AT_COLLECTIVE
+    AT_CLUSTER_BARRIER
+    AT_GRID_DEPENDENCY
 
 
 cdef struct Split:
@@ -72,6 +74,7 @@ cdef class Group:
     cdef AccessSite *site  # of the last access that looked for its range
     cdef char *shared  # the block's, and its size: at hand for every access
     cdef uint64_t shared_bytes
+    cdef uint32_t shared_start  # its address in the shared space
 
     cdef Mask polling  # the lanes that last went round a polling loop
     cdef uint32_t spins

@@ -248,6 +248,17 @@ cdef const Record *_count_access(Group group, const Record *record) noexcept nog
     return record + 1
 
 
+cdef const Record *_count_some_accesses(Group group, const Record *record) noexcept nogil:
+    cdef const Register *counts = source(group, record, 1)
+    cdef uint32_t[GROUP_WARPS] lanes = group.active.lanes
+    cdef uint32_t lane
+    for lane in range(<uint32_t>group.warp_count * WARP):
+        lanes[lane // WARP] &= ~(<uint32_t>(lane_value(counts, lane) == 0) << lane % WARP)
+    _add_warps(group, record, _fields(group, record), record.arguments[SPACE], lanes, 0)
+    return record + 1
+
+
+register_handler("counting.some_accesses", _count_some_accesses)
 register_handler("counting.lanes", _count_lanes)
 register_handler("counting.condition", _count_condition)
 register_handler("counting.choice", _count_choice)

@@ -45,3 +45,10 @@ class CountAccess(Count):
     direction: Direction
     handler = "counting.access"
     signature = "=[rl]"
+
+
+class CountSomeAccesses(CountAccess):
+    """In the lanes whose second source is not zero."""
+
+    handler = "counting.some_accesses"
+    signature = "=[rl]r"

@@ -8,11 +8,18 @@ from typing import NamedTuple
 from fakecuda._profiler.probes.accesses import Request, memory_requests
 from fakecuda._profiler.probes.addresses import base_addresses
 from fakecuda._profiler.probes.counting import Field
-from fakecuda._profiler.probes.counts import Count, CountAccess, CountChoice, CountCondition, CountLanes
+from fakecuda._profiler.probes.counts import (
+    Count,
+    CountAccess,
+    CountChoice,
+    CountCondition,
+    CountLanes,
+    CountSomeAccesses,
+)
 from fakecuda._profiler.probes.flops import FlopFinder, Flops, matrix_flops
 from fakecuda._profiler.probes.requests import Direction
 from fakecuda._profiler.probes.values import Values
-from fakecuda._ptx.ir import BarrierOp, BasicBlock, Branch, Kernel, Op, Probe, Routine, Space, Switch
+from fakecuda._ptx.ir import BarrierOp, BasicBlock, Branch, ClusterWait, Kernel, Op, Probe, Routine, Space, Switch
 from fakecuda._ptx.syntax import Site, Statement
 
 _SPLITS: dict[type[Op], type[Count]] = {Branch: CountCondition, Switch: CountChoice}
@@ -64,7 +71,9 @@ class Probes:
 
     def after_layout(self, kernel: Kernel) -> None:
         values = Values(kernel)
-        self._barriers = {op.statement.site for op in kernel.ops() if isinstance(op, BarrierOp) and op.statement}
+        self._barriers = {
+            op.statement.site for op in kernel.ops() if isinstance(op, BarrierOp | ClusterWait) and op.statement
+        }
         for routine in kernel.routines:
             self._add_to_routine(routine, values)
         del self._statements, self._barriers
@@ -123,10 +132,10 @@ class Probes:
     def _count_request(self, request: Request) -> None:
         op, verb = request.op, _VERBS.get(request.direction, "atomic")
         assert op.statement
-        spaces = _CONCRETE_SPACES if op.space is Space.GENERIC else (op.space,)
-        count = CountAccess(
-            self.row_count, op.space, request.offset, request.width, request.direction, sources=[op.address]
-        )
+        spaces = _CONCRETE_SPACES if request.space is Space.GENERIC else (request.space,)
+        sources = [request.address, *filter(None, [request.count])]
+        kind = CountAccess if request.count is None else CountSomeAccesses
+        count = kind(self.row_count, request.space, request.offset, request.width, request.direction, sources=sources)
         first = self._insert(count, op, rows=len(spaces))
         site = op.statement.site
         for row, space in enumerate(spaces, first):

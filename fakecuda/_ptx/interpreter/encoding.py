@@ -9,7 +9,6 @@ from fakecuda._ptx.interpreter.hazards import race_roles, reads_after_a_ticket
 from fakecuda._ptx.interpreter.listing import Listing, Record, Slot
 from fakecuda._ptx.interpreter.record_formats import format_of, slot_value
 from fakecuda._ptx.ir import (
-    CLUSTER_BARRIER,
     NAMED_BARRIERS,
     BarrierOp,
     BasicBlock,
@@ -54,15 +53,14 @@ def encode(kernel: Kernel) -> Listing:
         stack_factor=kernel.stack_factor,
         barriers=max((_barriers_up_to(op.number) for op in encoder.ops if isinstance(op, BarrierOp)), default=0),
         uses_heap=any(issubclass(kind, HeapCall) for kind in kinds),
+        maps_shared=kernel.maps_shared,
         polls="poll" in handlers,
         has_loops=any(routine.loops for routine in kernel.routines),
     )
 
 
 def _barriers_up_to(number: Register) -> int:
-    if not is_number(number):
-        return NAMED_BARRIERS
-    return 0 if number.value == CLUSTER_BARRIER else number.value + 1
+    return number.value + 1 if is_number(number) else NAMED_BARRIERS
 
 
 def _only_exits(block: BasicBlock) -> bool:

@@ -48,6 +48,7 @@ class Listing(NamedTuple):
     stack_factor: float
     barriers: int  # how many a block holds: all up to the highest that it names, or every one if it computes a number
     uses_heap: bool
+    maps_shared: bool
     polls: bool
     has_loops: bool
 

@@ -16,6 +16,11 @@ class Format(NamedTuple):
 _WITHOUT_FIELDS: dict[type[ir.Op], str] = {
     ir.Barrier: "barrier",
     ir.Arrive: "arrive",
+    ir.ClusterArrive: "cluster.arrive",
+    ir.ClusterWait: "cluster.wait",
+    ir.LaunchDependents: "dependents.launch",
+    ir.AwaitGrid: "dependents.await_grid",
+    ir.Hasten: "asynchrony.hasten",
     ir.ActiveMask: "activemask",
     ir.SyncWarp: "sync_warp",
     ir.Ballot: "ballot",
@@ -50,6 +55,20 @@ def format_of(op: ir.Op) -> Format:
         case ir.Fence():
             # A block runs on one host thread, so only wider scopes need the processor's full barrier.
             return Format("fence", (op.order is ir.Order.SC and op.scope > ir.Scope.CTA,))
+        case ir.ProxyFence():
+            return Format("fence", (False,))
+        case ir.AsyncCopy():
+            return Format("asynchrony.copy", (op.size, op.target_offset, op.source_offset))
+        case ir.BulkCopy():
+            return Format("asynchrony.bulk_copy", (op.element, op.to_space, op.from_space, op.is_multicast), op.entry)
+        case ir.AsyncStore():
+            return Format("asynchrony.store", (op.element,), op.entry)
+        case ir.ArriveWhenCopied():
+            return Format("asynchrony.arrive_when_copied", (op.is_extra,))
+        case ir.CommitGroup():
+            return Format("asynchrony.commit", (op.completion,))
+        case ir.WaitForGroups():
+            return Format("asynchrony.wait", (op.completion, op.unfinished, op.only_reads))
         case ir.Shuffle():
             return Format("shuffle", (op.mode,))
         case ir.Reduce():

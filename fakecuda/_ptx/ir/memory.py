@@ -41,9 +41,6 @@ class AccessKind(Enum):
     MATRIX = auto()
     SURFACE = auto()
     MBARRIER = auto()
-    ASYNC_COPY = auto()  # cp.async
-    ASYNC_STORE = auto()  # st.async or red.async
-    BULK_COPY = auto()
 
 
 class Caching(Enum):

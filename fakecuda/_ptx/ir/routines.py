@@ -68,6 +68,7 @@ class Kernel:
         self.shared_addresses: dict[Variable, Register] = {}  # each a constant of its own, so a checker can move it
         self.shared_bytes = 0  # static, padded to the alignment of the dynamic part
         self.shared_size = Register(32, "%total_smem_size", Preset.CONSTANT)  # the same, for the kernel to read
+        self.maps_shared = False  # it may reach other blocks' shared memory, so its shared addresses hold a rank
         self.local_bytes = 0
         self.stack_align = Register(32, preset=Preset.CONSTANT, value=16)  # of every frame; a variable may raise it
         self.stack_factor = 0.0  # the bytes of stack that stand for one of a GPU's; zero if its size is known

@@ -1,4 +1,4 @@
-"""A block's barriers, and the collectives of a warp."""
+"""The barriers of a block and of a cluster, dependent launches, and the collectives of a warp."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from fakecuda._ptx.machine import Entry
 from fakecuda._ptx.registers import Register
 
 NAMED_BARRIERS = 16
-CLUSTER_BARRIER = NAMED_BARRIERS  # the number after theirs
 
 
 class BarrierOp(Op):
@@ -39,6 +38,31 @@ class Arrive(BarrierOp):
     """Arrives and goes on."""
 
     signature = "=rr"
+
+
+@dataclass(eq=False, repr=False)
+class ClusterArrive(Op):
+    """At the cluster's barrier, which waits for all its threads that have not exited."""
+
+    releases: bool
+
+
+class ClusterWait(Op):
+    """Until the phase in which the thread arrived has ended."""
+
+    waits = True
+
+
+class LaunchDependents(Op):
+    """As far as this block goes, a dependent launch may start."""
+
+    waits = True
+
+
+class AwaitGrid(Op):
+    """Until the launch that this one depends on has ended."""
+
+    waits = True
 
 
 class ActiveMask(Op):

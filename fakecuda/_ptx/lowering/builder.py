@@ -8,6 +8,7 @@ from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
 from fakecuda._ptx.ir import (
     KERNEL_FRAME,
     LOCAL_WINDOW,
+    RANK_SHIFT,
     SHARED_WINDOW,
     BasicBlock,
     Kernel,
@@ -224,7 +225,12 @@ class Builder(Emitter):
                 else (self.routine.frame, offset)
             )
         if variable.space == "shared" and is_defined(variable):
-            return self.kernel.shared_addresses.setdefault(variable, Register(32, variable.name, Preset.CONSTANT)), 0
+            address = self.kernel.shared_addresses.setdefault(variable, Register(32, variable.name, Preset.CONSTANT))
+            if self.kernel.maps_shared:
+                address = self.compute(
+                    "mad.lo.s32", self.kernel.preset(32, Preset.CLUSTER_RANK), 1 << RANK_SHIFT, address
+                )
+            return address, 0
         return self.kernel.relocation(64, self.module.symbol_of(variable)), 0
 
     def space(self) -> Space:
@@ -257,3 +263,17 @@ class Builder(Emitter):
         if not -(1 << 47) < offset < 1 << 47:
             raise PtxError("the offset is out of range")
         return space, (self.resize(base, 32 if space in WINDOWS else 64), offset)
+
+    def accessed_address(self, operand: Operand) -> tuple[Space, tuple[Register, int]]:
+        """In the instruction's state space. One that may be in another block's shared memory becomes generic."""
+        space, (base, offset) = self.address(operand, self.space())
+        if space is Space.SHARED and self.kernel.maps_shared and "shared::cluster" in self.words:
+            return Space.GENERIC, (self.compute("add.s64", self.resize(base, 64), SHARED_WINDOW), offset)
+        return space, (base, offset)
+
+    def whole_address(self, operand: Operand, space: Space) -> Register:
+        """With its offset added. The low half of a generic address in the shared window is the shared one."""
+        found, (base, offset) = self.address(operand, space)
+        if found is not space:
+            raise PtxError(f"{self.statement.opcode} needs an address in {space.name.lower()} memory")
+        return self.compute(f"add.s{base.bits}", base, offset) if offset else base

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
-
 from fakecuda._ptx import limits
-from fakecuda._ptx.errors import PtxError, UnsupportedPtxError
+from fakecuda._ptx.errors import PtxError
 from fakecuda._ptx.ir import RESERVED_SHARED_BYTES, BasicBlock, Kernel, Routine
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.control import calls
@@ -17,11 +15,19 @@ from fakecuda._ptx.parsing.declarations import pack
 from fakecuda._ptx.syntax import Function, Label, Negated, Pair, Statement, Variable, Vector, round_up
 from fakecuda._ptx.table import find_entry
 
+_CLUSTER_WORDS = ("mapa", "getctarank", "barrier.cluster", "multicast::cluster")
+
+
+def _maps_shared(module: Module, kernel: Function) -> bool:
+    """From the text, since every shared address depends on it. A wrong yes costs only a little time."""
+    symbols = (symbol for unit in module.units for symbol in unit.symbols.values())
+    functions = [kernel, *(symbol for symbol in symbols if isinstance(symbol, Function) and not symbol.is_kernel)]
+    return any(word in (function.body or "") for function in functions for word in _CLUSTER_WORDS)
+
 
 def lower_kernel(module: Module, function: Function) -> Kernel:
-    if math.prod(function.cluster_blocks or ()) > 1:
-        raise UnsupportedPtxError(f"{function.name} needs clusters larger than one block, which are not supported")
     kernel = Kernel(function)
+    kernel.maps_shared = _maps_shared(module, function)
     routines: dict[Function, Routine] = {}
 
     def routine_of(callee: Function) -> Routine:

@@ -1,4 +1,4 @@
-"""%tid, %clock and the other special registers. A cluster is always one block."""
+"""%tid, %clock and the other special registers."""
 
 from __future__ import annotations
 
@@ -11,18 +11,19 @@ _BY_AXIS = {
     "%tid": Preset.THREAD_INDEX,
     "%ntid": Preset.BLOCK_SIZE,
     "%ctaid": Preset.BLOCK_INDEX,
-    "%clusterid": Preset.BLOCK_INDEX,
     "%nctaid": Preset.GRID_SIZE,
-    "%nclusterid": Preset.GRID_SIZE,
+    "%cluster_nctaid": Preset.CLUSTER_SIZE,
+}
+# These come from dividing by the cluster's size.
+_BY_CLUSTER = {
+    "%clusterid": ("div.u32", Preset.BLOCK_INDEX),
+    "%cluster_ctaid": ("rem.u32", Preset.BLOCK_INDEX),
+    "%nclusterid": ("div.u32", Preset.GRID_SIZE),
 }
 _AXES = {"x": 0, "y": 1, "z": 2, "r": 0, "g": 1, "b": 2}
 _CONSTANTS = {
     "%nwarpid": 64,
-    "%cluster_ctarank": 0,
-    "%cluster_nctarank": 1,
-    **{f"%cluster_ctaid.{axis}": 0 for axis in "xyzw"},
-    **{f"%cluster_nctaid.{axis}": 1 for axis in "xyz"},
-    **{f"{name}.w": 0 for name in _BY_AXIS},
+    **{f"{name}.w": 0 for name in (*_BY_AXIS, *_BY_CLUSTER)},
     **{f"%envreg{number}": 0 for number in (0, *range(3, 32))},
     **{f"%pm{number}{wide}": 0 for number in range(8) for wide in ("", "_64")},  # no counter is switched on
     "%current_graph_exec": 0,
@@ -82,9 +83,9 @@ _COMPUTED: dict[str, Callable[[Emitter], Register]] = {
     "%smid": _multiprocessor,
     "%nsmid": lambda emitter: emitter.kernel.preset(32, Preset.MULTIPROCESSORS),
     "%gridid": lambda emitter: emitter.kernel.preset(64, Preset.GRID_NUMBER),
-    "%is_explicit_cluster": lambda emitter: emitter.constant(
-        emitter.kernel.main.function.cluster_blocks is not None, 1
-    ),
+    "%is_explicit_cluster": lambda emitter: emitter.kernel.preset(1, Preset.HAS_CLUSTERS),
+    "%cluster_ctarank": lambda emitter: emitter.kernel.preset(32, Preset.CLUSTER_RANK),
+    "%cluster_nctarank": lambda emitter: emitter.kernel.preset(32, Preset.CLUSTER_SIZE, 3),
     "%dynamic_smem_size": lambda emitter: emitter.kernel.preset(32, Preset.DYNAMIC_SHARED_BYTES),
     "%total_smem_size": lambda emitter: emitter.compute("and.b32", _shared_bytes_plus(emitter, 127), -128),
     "%aggr_smem_size": lambda emitter: _shared_bytes_plus(emitter, RESERVED_SHARED_BYTES),
@@ -105,6 +106,10 @@ def read_special(emitter: Emitter, name: str) -> Register | None:
     vector, _, axis = name.partition(".")
     if vector in _BY_AXIS and axis in _AXES:
         return emitter.kernel.preset(32, _BY_AXIS[vector], _AXES[axis])
+    if vector in _BY_CLUSTER and axis in _AXES:
+        opcode, preset = _BY_CLUSTER[vector]
+        whole, size = (emitter.kernel.preset(32, each, _AXES[axis]) for each in (preset, Preset.CLUSTER_SIZE))
+        return emitter.compute(opcode, whole, size)
     if name in _CONSTANTS:
         return emitter.constant(_CONSTANTS[name])
     return _COMPUTED[name](emitter) if name in _COMPUTED else None

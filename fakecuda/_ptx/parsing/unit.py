@@ -24,7 +24,9 @@ _DIRECTIVE = re.compile(
     r"|\.section\s+[.\w]+\s*\{[^}]*\}|\.pragma[^;]*;|@@DWARF[^\n]*"
 )
 _TUNING_END = re.compile(rf"\.pragma\s*{_STRING}(?:\s*,\s*{_STRING})*\s*;|[{{;]")
-_TUNING = re.compile(rf"\.(maxntid|reqntid|maxnreg|reqnctapercluster)\s+({INTEGER}(?:\s*,\s*{INTEGER}){{0,2}})")
+_TUNING = re.compile(
+    rf"\.(maxntid|reqntid|maxnreg|reqnctapercluster|maxclusterrank)\s+({INTEGER}(?:\s*,\s*{INTEGER}){{0,2}})"
+)
 _BRACE = re.compile(r"[{}]")
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))", re.DOTALL)
 
@@ -132,10 +134,13 @@ class _UnitParser:
 
     @staticmethod
     def _tune(function: Function, text: str) -> None:
+        function.needs_clusters = ".explicitcluster" in text
         for name, numbers in _TUNING.findall(text):
             x, y, z = [*(int(integer_literal(number.strip())) for number in numbers.split(",")), 1, 1][:3]
             if name == "maxnreg":
                 function.max_registers = x
+            elif name == "maxclusterrank":
+                function.most_cluster_blocks = x
             elif name == "maxntid":
                 function.max_threads = x, y, z
             elif name == "reqntid":

@@ -6,13 +6,20 @@ import bisect
 import enum
 import functools
 import math
-import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor, _ptx
-from fakecuda._hardware import DeviceProfile, OccupancyLimits, occupancy, round_up, warps_by_registers
+from fakecuda._hardware import (
+    DeviceProfile,
+    OccupancyLimits,
+    occupancy,
+    resident_clusters,
+    round_up,
+    warps_by_registers,
+)
 from fakecuda._ptx.pointer_parameters import pointer_parameters
+from fakecuda._runtime.code.clusters import NO_CLUSTER, Clusters
 from fakecuda._runtime.context.devices import apply_cpu_level
 from fakecuda._runtime.context.features import Feature, require_architecture, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -26,10 +33,7 @@ if TYPE_CHECKING:
 
 Dim3 = tuple[int, int, int]
 
-NO_CLUSTER: Dim3 = (0, 0, 0)
-
 _MOST_REGISTERS = 255
-_PORTABLE_CLUSTER_BLOCKS, _MOST_CLUSTER_BLOCKS = 8, 16
 _CARVEOUT_OF_CACHE_CONFIG = (-1, 100, 0, 50)  # for no preference, shared memory, L1, and equal parts
 _LOCAL_WINDOW_BYTES = 512 << 10
 
@@ -83,9 +87,7 @@ class Kernel(Handled):
         self._opted_in_shared: int | None = None
         self._carveout = -1
         self._cache_config = 0
-        self._cluster_attributes: dict[int, int] = dict(
-            zip(_REQUIRED_CLUSTER, self.function.cluster_blocks or NO_CLUSTER, strict=True)
-        )
+        self.clusters = Clusters(self.function)
         self._last_checked: tuple[Any, ...] = ()
         if self.shared_bytes > (most := self.profile["MAX_SHARED_MEMORY_PER_BLOCK"]):
             raise CudaError(
@@ -125,8 +127,6 @@ class Kernel(Handled):
         return parameters[index].offset, parameters[index].size
 
     def attribute(self, number: int) -> int:
-        if KernelAttribute.CLUSTER_SIZE_MUST_BE_SET <= number <= max(KernelAttribute):
-            return self._cluster_attributes.get(number, 0)
         values = {
             KernelAttribute.MAX_THREADS_PER_BLOCK: self.max_threads,
             KernelAttribute.SHARED_SIZE_BYTES: self.shared_bytes,
@@ -138,6 +138,10 @@ class Kernel(Handled):
             KernelAttribute.CACHE_MODE_CA: 0,
             KernelAttribute.MAX_DYNAMIC_SHARED_SIZE_BYTES: self.max_dynamic_shared,
             KernelAttribute.PREFERRED_SHARED_MEMORY_CARVEOUT: self._carveout,
+            KernelAttribute.CLUSTER_SIZE_MUST_BE_SET: self.function.needs_clusters,
+            **dict(zip(map(KernelAttribute, _REQUIRED_CLUSTER), self.clusters.required, strict=True)),
+            KernelAttribute.NON_PORTABLE_CLUSTER_SIZE_ALLOWED: not self.clusters.is_portable,
+            KernelAttribute.CLUSTER_SCHEDULING_POLICY_PREFERENCE: self.clusters.scheduling_policy,
         }
         if number not in values:
             raise invalid_value(f"{int(number)} is not a function attribute")
@@ -162,9 +166,13 @@ class Kernel(Handled):
 
     def _set_cluster_attribute(self, number: int, value: int) -> None:
         require_architecture(self.profile, 90, "clusters")
-        if self.function.cluster_blocks and number in _REQUIRED_CLUSTER and value != self._cluster_attributes[number]:
-            raise CudaError(Code.NOT_PERMITTED, f"the clusters of {self.name} were fixed when it was compiled")
-        self._cluster_attributes[number], self._last_checked = value, ()
+        self._last_checked = ()
+        if number in _REQUIRED_CLUSTER:
+            self.clusters.require(_REQUIRED_CLUSTER.index(number), value)
+        elif number == KernelAttribute.NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+            self.clusters.is_portable = not value
+        else:
+            self.clusters.scheduling_policy = value
 
     def set_cache_config(self, config: int) -> None:
         if config not in range(len(_CARVEOUT_OF_CACHE_CONFIG)):
@@ -202,16 +210,31 @@ class Kernel(Handled):
                 break
         return best[0] * self.profile["MULTIPROCESSOR_COUNT"], best[1]
 
-    def check_launch(self, grid: Dim3, block: Dim3, dynamic_shared: int, cooperative: bool = False) -> int:
-        """Refuse what the device would; returns how many such blocks a multiprocessor holds."""
-        asked = (grid, block, dynamic_shared, cooperative, self.profile, self.module.context.cache_config)
+    def cluster_occupancy(self, grid: Dim3, block: Dim3, dynamic_shared: int, asked: Dim3) -> tuple[int, int]:
+        """How many of a launch's clusters the device holds at once, and the most blocks that one could have."""
+        require_architecture(self.profile, 90, "clusters")
+        self._check_dimensions("grid", grid)
+        blocks = self.occupancy(math.prod(block), dynamic_shared).blocks
+        shape = self.clusters.shape_for(grid, asked, is_query=True)
+        if shape is None and self.function.needs_clusters:
+            raise self.clusters.lack_of_shape()
+        active = resident_clusters(self.profile, blocks, math.prod(shape)) if shape else 0
+        return active, self.clusters.most_blocks if blocks else 0
+
+    def check_launch(
+        self, grid: Dim3, block: Dim3, dynamic_shared: int, cooperative: bool = False, cluster: Dim3 = NO_CLUSTER
+    ) -> tuple[int, Dim3 | None]:
+        """Refuse what the device would; returns how many such blocks it holds, and the shape of their clusters."""
+        asked = (grid, block, dynamic_shared, cooperative, cluster, self.profile, self.module.context.cache_config)
         checked = self._last_checked
         if not checked or checked[0] != asked:
-            self._check_dimensions("grid", grid)
-            self.check_block(block)
+            self.check_shape(grid, block)
             self._check_registers(math.prod(block))
-            self.check_cluster(grid)
-            resident = self.occupancy(math.prod(block), dynamic_shared).blocks
+            shape = self.clusters.shape_for(grid, cluster)
+            blocks_each = self.occupancy(math.prod(block), dynamic_shared).blocks
+            resident = blocks_each * self.profile["MULTIPROCESSOR_COUNT"]
+            if shape:
+                resident = resident_clusters(self.profile, blocks_each, math.prod(shape)) * math.prod(shape)
             if cooperative:
                 self._check_cooperative(math.prod(grid), resident)
             self._check_local_memory()
@@ -220,31 +243,18 @@ class Kernel(Handled):
                     f"{self.name} is allowed {self.max_dynamic_shared} bytes of dynamic shared memory, "
                     f"not {dynamic_shared}; MAX_DYNAMIC_SHARED_SIZE_BYTES can raise that"
                 )
-            checked = self._last_checked = (asked, max(1, resident))
-        return int(checked[1])
+            checked = self._last_checked = (asked, resident or self.profile["MULTIPROCESSOR_COUNT"], shape)
+        return checked[1], checked[2]
 
     def _check_cooperative(self, blocks: int, resident: int) -> None:
         require_feature(self.profile, Feature.COOPERATIVE_LAUNCH)
-        if blocks > (most := resident * self.profile["MULTIPROCESSOR_COUNT"]):
-            detail = f"{self.name} was launched with {blocks} blocks, and {most} can be resident"
+        if blocks > resident:
+            detail = f"{self.name} was launched with {blocks} blocks, and {resident} can be resident"
             raise CudaError(Code.COOPERATIVE_LAUNCH_TOO_LARGE, detail)
 
-    def check_cluster(self, grid: Dim3, asked: Dim3 = NO_CLUSTER, preferred: Dim3 = NO_CLUSTER) -> None:
-        """Refuse clusters that the device would, and then those that fakecuda lacks."""
-        required = tuple(self._cluster_attributes[number] for number in _REQUIRED_CLUSTER)
-        cluster = asked if any(asked) else required
-        if not any((*cluster, *preferred)):
-            return
-        require_architecture(self.profile, 90, "clusters")
-        is_portable = not self.attribute(KernelAttribute.NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
-        most = _PORTABLE_CLUSTER_BLOCKS if is_portable else _MOST_CLUSTER_BLOCKS
-        if any(required) and cluster != required:
-            raise CudaError(Code.INVALID_CLUSTER_SIZE, f"{self.name} requires clusters of {required}, not {cluster}")
-        if not 0 < math.prod(cluster) <= most or any(map(operator.mod, grid, cluster)):
-            detail = f"a cluster has from 1 to {most} blocks and divides the grid {grid}, unlike {cluster}"
-            raise CudaError(Code.INVALID_CLUSTER_SIZE, detail)
-        if math.prod(cluster) > 1:
-            raise CudaError(Code.NOT_SUPPORTED, "fakecuda does not implement clusters of more than one block")
+    def check_shape(self, grid: Dim3, block: Dim3) -> None:
+        self._check_dimensions("grid", grid)
+        self.check_block(block)
 
     def _check_dimensions(self, what: str, shape: Dim3) -> None:
         most = tuple(self.profile[f"MAX_{what.upper()}_DIM_{axis}"] for axis in "XYZ")

@@ -6,7 +6,7 @@ Those that tune caches, waiting and scheduling are checked and remembered, and c
 from __future__ import annotations
 
 import enum
-import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from fakecuda._hardware import DeviceProfile
@@ -112,10 +112,16 @@ def check_launch_value(attribute: int, value: Value, profile: DeviceProfile) -> 
     if attribute is LaunchAttribute.SYNCHRONIZATION_POLICY:
         raise invalid_value("only a stream has a synchronisation policy")
     _check_value(attribute, value, profile)
-    if attribute is LaunchAttribute.CLUSTER_DIMENSION and isinstance(value, ClusterShape) and math.prod(value) > 1:
-        raise unsupported("clusters of more than one block")
     if attribute is LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE and value:
         raise unsupported("updating graph nodes from the device")
+
+
+def cluster_shape(
+    attributes: Mapping[int, Value], attribute: int = LaunchAttribute.CLUSTER_DIMENSION
+) -> tuple[int, int, int]:
+    """All zero if it is not among them."""
+    value = attributes.get(attribute)
+    return (value.x, value.y, value.z) if isinstance(value, ClusterShape) else (0, 0, 0)
 
 
 def default_value(attribute: int, profile: DeviceProfile) -> Value:

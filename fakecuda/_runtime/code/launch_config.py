@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fakecuda._runtime.code.kernels import NO_CLUSTER, Dim3, Kernel
+from fakecuda._runtime.code.kernels import Dim3, Kernel
 from fakecuda._runtime.code.launch_attributes import (
-    ClusterShape,
     LaunchAttribute,
     LaunchEvent,
     Value,
     check_launch_value,
+    cluster_shape,
 )
-from fakecuda._runtime.code.launches import launch
+from fakecuda._runtime.code.launches import KernelLaunch, launch
 from fakecuda._runtime.errors import not_supported
+from fakecuda._runtime.state import scheduler
 from fakecuda._runtime.streams.streams import Stream
 
 
@@ -29,25 +30,35 @@ class LaunchConfig(NamedTuple):
         """An attribute that is refused leaves a capture valid."""
         stream, attributes = self.stream, self.attributes
         self._check(kernel)
-        asked = [value for value in attributes.values() if isinstance(value, LaunchEvent)]
-        events = [(each.checked(is_captured=stream.capture is not None), each.flags) for each in asked]
-        is_cooperative = bool(attributes.get(LaunchAttribute.COOPERATIVE))
-        launch(stream, kernel, self.grid, self.block, arguments, self.dynamic_shared, is_cooperative)
+        asked = {attribute: value for attribute, value in attributes.items() if isinstance(value, LaunchEvent)}
+        events = {attribute: each.checked(is_captured=stream.capture is not None) for attribute, each in asked.items()}
+        is_cooperative, cluster = bool(attributes.get(LaunchAttribute.COOPERATIVE)), cluster_shape(attributes)
+        previous = self._previous_kernel()
+        work = launch(
+            stream, kernel, self.grid, self.block, arguments, self.dynamic_shared, is_cooperative, cluster, previous
+        )
         if stream.capture is not None:
             stream.capture.amend_launch(stream, attributes)
-        for event, flags in events:
-            event.record(stream, is_external=bool(flags))
+        for attribute, event in events.items():
+            event.record(stream, is_external=bool(asked[attribute].flags))
+            if attribute == LaunchAttribute.PROGRAMMATIC_EVENT and stream.capture is None and not work.done:
+                work.trigger = event.marker
+
+    def _previous_kernel(self) -> KernelLaunch | None:
+        """If this launch may overlap it."""
+        if not self.attributes.get(LaunchAttribute.PROGRAMMATIC_STREAM_SERIALIZATION) or self.stream.capture:
+            return None
+        with scheduler.lock:
+            last = self.stream.queue[-1] if self.stream.queue else None
+        return last if isinstance(last, KernelLaunch) else None
 
     def _check(self, kernel: Kernel) -> None:
-        cluster = self._shape(LaunchAttribute.CLUSTER_DIMENSION)
-        preferred = self._shape(LaunchAttribute.PREFERRED_CLUSTER_DIMENSION)
-        if cluster or preferred:
-            kernel.check_cluster(self.grid, cluster or NO_CLUSTER, preferred or NO_CLUSTER)
+        cluster = cluster_shape(self.attributes)
+        preferred = cluster_shape(self.attributes, LaunchAttribute.PREFERRED_CLUSTER_DIMENSION)
+        if any(cluster + preferred):
+            kernel.check_shape(self.grid, self.block)
+            kernel.clusters.shape_for(self.grid, cluster, preferred)
         for attribute, value in self.attributes.items():
             check_launch_value(attribute, value, kernel.profile)
         if LaunchAttribute.DEVICE_UPDATABLE_KERNEL_NODE in self.attributes and self.stream.capture is None:
             raise not_supported("only a captured launch can be updatable from the device")
-
-    def _shape(self, attribute: LaunchAttribute) -> Dim3 | None:
-        value = self.attributes.get(attribute)
-        return (value.x, value.y, value.z) if isinstance(value, ClusterShape) else None

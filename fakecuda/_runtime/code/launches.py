@@ -11,6 +11,7 @@ from fakecuda import _executor
 from fakecuda._executor import Status
 from fakecuda._runtime import output
 from fakecuda._runtime.code.arguments import fit
+from fakecuda._runtime.code.clusters import NO_CLUSTER
 from fakecuda._runtime.code.kernels import Dim3, Kernel
 from fakecuda._runtime.code.progress import ProgressLine
 from fakecuda._runtime.context.limits import Limit
@@ -53,6 +54,10 @@ class KernelLaunch(Work):
     new_counters: Callable[[], int] | None = None  # where they count
     execution: _executor.Launch | None = None
     device_calls: DeviceCalls | None = None
+    primary: KernelLaunch | None = None  # the launch that it may overlap; see dependents.py
+    dependent: KernelLaunch | None = None  # the launch that may overlap it
+    trigger: Work | None = None  # the marker of its programmatic event
+    _is_early = _is_holding = False
     _bindings: Sequence[Callable[[], None]] = ()
     _began = 0.0
     _last_block: tuple[int, float] | None = None
@@ -66,9 +71,10 @@ class KernelLaunch(Work):
         arguments: bytes,
         dynamic_shared: int = 0,
         cooperative: bool = False,
+        cluster: Dim3 = NO_CLUSTER,
     ) -> None:
-        blocks_each = kernel.check_launch(grid, block, dynamic_shared, cooperative)
-        self.resident_blocks = blocks_each * kernel.profile["MULTIPROCESSOR_COUNT"]
+        """`cluster` is the shape that the launch asks for, which the kernel may have already."""
+        self.resident_blocks, self.cluster = kernel.check_launch(grid, block, dynamic_shared, cooperative, cluster)
         self.kernel = kernel
         self.name = kernel.name
         self.program = kernel.program
@@ -111,6 +117,12 @@ class KernelLaunch(Work):
             "seed": scheduler.generator().getrandbits(63) if shuffled else None,
             "new_counters": self.new_counters,
         }
+        if self.cluster:
+            options["cluster"] = self.cluster
+        if self.dependent or self.trigger or self._is_early:
+            self._is_holding = bool(self.dependent or self.trigger) and self.program.launches_dependents
+            self._is_holding &= self._can_overlap
+            options |= {"early": self._is_early, "holds_at_trigger": self._is_holding}
         if self.options:
             options |= self.options
         for bind in self._bindings:
@@ -120,10 +132,42 @@ class KernelLaunch(Work):
             self.program, context.space, self.grid, self.block, self.arguments, self.dynamic_shared, **options
         )
 
+    def may_overlap(self, primary: KernelLaunch) -> None:
+        """Before it is submitted."""
+        if not primary.done:
+            primary.dependent, self.primary = self, primary
+
+    @property
+    def _can_overlap(self) -> bool:
+        """Texture references and the mailbox of child grids serve one launch at a time."""
+        return not (self._bindings or self.has_child_grids)
+
+    def _start_early(self, primary: KernelLaunch) -> None:
+        """Its first blocks run up to their wait. A fault shows when its turn comes."""
+        self.primary, self._is_early = primary, True
+        scheduler.start_early(self)
+        self.execution = self._start()
+        self.execution.run(_STALL)
+
+    def _overlap(self, execution: _executor.Launch, status: Status) -> Status:
+        """Blocks that poll may be waiting for the held ones, which then go on before the dependent can start."""
+        if status is Status.HELD and self._is_holding:
+            from fakecuda._runtime.code.dependents import dependent_to_start
+
+            dependent = dependent_to_start(self, self.dependent, self.trigger)
+            if isinstance(dependent, KernelLaunch) and dependent._can_overlap:
+                dependent._start_early(self)
+        self._is_holding = False
+        execution.release()
+        return Status.RUNNING
+
     def run(self, seconds: float) -> Progress:
         execution = self.execution
         if execution is None:
             execution = self.execution = self._start()
+        elif self._is_early:
+            self._is_early, self._began, self.started_at = False, time.monotonic(), time.perf_counter()
+            execution.release()
         start = time.monotonic()
         status = execution.run(seconds) if self.device_calls is None else self.device_calls.run(execution, seconds)
         now = time.monotonic()
@@ -133,6 +177,8 @@ class KernelLaunch(Work):
             output.hold(printed, b"")
         if status is _FINISHED:
             return DONE
+        if status is Status.HELD or (self._is_holding and status in (Status.POLLING, Status.STUCK)):
+            status = self._overlap(execution, status)
         if status == Status.FAULTED:
             output.hold(b"", execution.take_assertions())
             raise self._error_of_fault(execution)
@@ -184,7 +230,7 @@ class KernelLaunch(Work):
         return "\n".join(lines)
 
     def close(self) -> None:
-        self.execution = None
+        self.execution = self.primary = self.dependent = self.trigger = None
         if self.device_calls is not None:
             self.device_calls.close()
         if self._progress_line is not None:
@@ -199,8 +245,10 @@ def launch(
     arguments: bytes,
     dynamic_shared: int = 0,
     cooperative: bool = False,
-) -> None:
-    """With no attributes, which a LaunchConfig has. A launch that is refused invalidates its stream's capture."""
+    cluster: Dim3 = NO_CLUSTER,
+    primary: KernelLaunch | None = None,
+) -> KernelLaunch:
+    """It may start before `primary` has ended. A launch that is refused invalidates its stream's capture."""
     context = stream.context
     if context.error is not None:
         context.check()
@@ -209,7 +257,13 @@ def launch(
             raise CudaError(Code.INVALID_HANDLE, f"{kernel.name} was loaded in another context than the stream's")
         if len(arguments) != kernel.parameter_bytes:
             arguments = fit(kernel, arguments)
-        stream.submit(KernelLaunch(kernel, grid, block, arguments, dynamic_shared, cooperative))
+        work = KernelLaunch(kernel, grid, block, arguments, dynamic_shared, cooperative, cluster)
+        if kernel.function.needs_clusters and not work.cluster:
+            raise kernel.clusters.lack_of_shape()
+        if primary is not None:
+            work.may_overlap(primary)
+        stream.submit(work)
+        return work
     except CudaError:
         if stream.capture is not None:
             stream.capture.is_invalidated = True

@@ -38,7 +38,7 @@ class Port(enum.IntEnum):
 
 
 class EdgeData(NamedTuple):
-    """Other edges than the plain one only permit an overlap, so all run as plain ones."""
+    """Other edges than the plain one permit an overlap. Only a programmatic one gets it."""
 
     port: Port = Port.END
     is_programmatic: bool = False

@@ -15,6 +15,7 @@ from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory.allocations import Allocation
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.streams import Stream
+from fakecuda._runtime.streams.work import Work
 
 if TYPE_CHECKING:
     from fakecuda._runtime.graphs.allocations import FreedRange
@@ -55,6 +56,10 @@ class Operation:
     def prepare(self, lanes: Lanes, context: Context) -> Submit:
         """What submits it as it is now, whatever changes later."""
         return self.submit
+
+    def submit_overlapping(self, stream: Stream, primary: Work | None, trigger: Work | None) -> Work:
+        """For a kernel at either end of a programmatic edge. `trigger` stands for a `primary` in another stream."""
+        raise NotImplementedError
 
     def check_mappings(self) -> None:
         """Before a launch, if some of its `memory` was a mapping: the program may have mapped other memory there."""

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from fakecuda._runtime.context.contexts import Context
-from fakecuda._runtime.graphs.graph import Graph, Submit
+from fakecuda._runtime.graphs.graph import Graph, Node, Operation, Submit
 from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.streams import STREAM_NON_BLOCKING, Stream
 from fakecuda._runtime.streams.work import Work
@@ -43,6 +43,14 @@ class _Step(NamedTuple):
     submit: Submit | None
     lane: int
     awaits: list[int]  # the numbers of earlier steps
+    overlapping: Operation | None = None  # a kernel with a programmatic edge, in place of `submit`
+    primary: int | None = None  # the step that it may start before the end of
+
+
+def _primary(node: Node) -> Node | None:
+    """No other path may lead from it to the node."""
+    sources = [source for source, edge in node.dependencies.items() if edge.is_programmatic]
+    return next((source for source in sources if 1 in (len(source.dependents), len(node.dependencies))), None)
 
 
 _START = -1  # stands for the work before the graph
@@ -79,7 +87,10 @@ class Plan:
                     idle[lane] += [other, *idle.pop(other, ())]
             awaits = [number for number in earlier if self._steps[number].lane != lane]
             submit = node.operation.prepare(self._lanes, context) if node.enabled else None
-            self._steps.append(_Step(submit, lane, awaits if earlier or not lane else [_START]))
+            step, primary = _Step(submit, lane, awaits if earlier or not lane else [_START]), _primary(node)
+            if node.enabled and (primary or any(edge.is_programmatic for edge in node.dependents.values())):
+                step = step._replace(overlapping=node.operation, primary=numbers[primary] if primary else None)
+            self._steps.append(step)
         exits = [numbers[node] for node in reversed(order) if not node.dependents]
         self._steps.append(_Step(None, 0, [number for number in exits if self._steps[number].lane]))
 
@@ -94,10 +105,17 @@ class Plan:
         others = list(enumerate(self._contexts))[1:]
         streams = [stream, *(self._lanes.stream((self._name, lane), each, stream.parent) for lane, each in others)]
         ends = {_START: mark(stream)} if _START in self._marked else {}
-        for number, (submit, lane, awaits) in enumerate(self._steps):
+        kernels: dict[int | None, Work] = {}
+        triggers: dict[int | None, Event] = {}  # apart from `ends`, since only the dependent may pass one early
+        for number, (submit, lane, awaits, overlapping, primary) in enumerate(self._steps):
             for earlier in awaits:
-                streams[lane].follow(ends[earlier])
-            if submit is not None:
+                streams[lane].follow(triggers.get(earlier, ends[earlier]) if earlier == primary else ends[earlier])
+            if overlapping is not None:
+                trigger = triggers[primary].marker if primary in triggers else None
+                kernels[number] = overlapping.submit_overlapping(streams[lane], kernels.get(primary), trigger)
+                if number in self._marked:
+                    triggers[number] = mark(streams[lane])
+            elif submit is not None:
                 submit(streams[lane])
             if number in self._marked:
                 ends[number] = mark(streams[lane])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Mapping, Sequence
 
-from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value
+from fakecuda._runtime.code.launch_attributes import LaunchAttribute, Value, cluster_shape
 from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.context.devices import Device
@@ -55,7 +55,7 @@ class KernelOperation(WorkOperation):
 
     def __init__(self, work: Work, attributes: Mapping[int, Value] | None = None) -> None:
         super().__init__(work)
-        # By LaunchAttribute, as they were asked for. Only being cooperative changes how the kernel runs.
+        # By LaunchAttribute, as they were asked for. Only being cooperative and the clusters change how it runs.
         self.attributes = {**(attributes or {}), LaunchAttribute.COOPERATIVE: int(self.is_cooperative)}
         if isinstance(work, KernelLaunch):
             self.context = work.kernel.module.context
@@ -77,11 +77,24 @@ class KernelOperation(WorkOperation):
 
     def with_attributes(self, attributes: Mapping[int, Value]) -> KernelOperation:
         work, cooperative = self.work, bool(attributes.get(LaunchAttribute.COOPERATIVE))
-        if isinstance(work, KernelLaunch) and cooperative != work.cooperative:
-            work = KernelLaunch(work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative)
+        cluster = cluster_shape(attributes)
+        if isinstance(work, KernelLaunch) and (
+            cooperative != work.cooperative or cluster != cluster_shape(self.attributes)
+        ):
+            work = KernelLaunch(
+                work.kernel, work.grid, work.block, work.arguments, work.dynamic_shared, cooperative, cluster
+            )
         changed = KernelOperation(work, attributes)
         changed._lent = self._lent
         return changed
+
+    def submit_overlapping(self, stream: Stream, primary: Work | None, trigger: Work | None) -> Work:
+        work = copy.copy(self.work)
+        if isinstance(work, KernelLaunch) and isinstance(primary, KernelLaunch) and not primary.done:
+            work.may_overlap(primary)
+            primary.trigger = trigger
+        stream.submit(work, may_block=False)
+        return work
 
     def replacing(self, old: Operation) -> KernelOperation:
         assert isinstance(old, KernelOperation)

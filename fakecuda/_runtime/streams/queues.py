@@ -65,6 +65,18 @@ class Queues:
         self.running[work] = None
         work.claimed_by = get_ident()
 
+    def start_early(self, work: Work) -> None:
+        """It runs for a while before its turn, as part of the work that it waits for."""
+        with self.lock:
+            self.running[work] = None
+        self._announce(work)
+
+    def _announce(self, work: Work) -> None:
+        work.started = True
+        for observer in self._observers:
+            observer.starting(work)
+        work.started_at = perf_counter()
+
     def heads(self) -> list[Work]:
         """The first work of every stream that has any. The caller holds the lock."""
         return [stream.queue[0] for stream in self.busy]
@@ -138,10 +150,7 @@ class Queues:
             if work.always_runs or not (work.cancelled or work.stream.context.fault):
                 try:
                     if not work.started:
-                        work.started = True
-                        for observer in self._observers:
-                            observer.starting(work)
-                        work.started_at = perf_counter()
+                        self._announce(work)
                     progress = run_on_registered_memory(work, seconds) if registrations else work.run(seconds)
                     if progress is not DONE and not work.cancelled:
                         return progress

@@ -6,6 +6,7 @@ from fakecuda import _runtime as rt
 from fakecuda._abi import ParameterArray, Struct
 from fakecuda._cuda_abi.launch_attributes import read_value
 from fakecuda._runtime.code.arguments import pack
+from fakecuda._runtime.code.launch_attributes import Value, cluster_shape
 from fakecuda._runtime.code.launch_config import LaunchConfig
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda.cudart import _contexts, _images
@@ -50,11 +51,30 @@ def cudaLaunchCooperativeKernel(
     _launch(func, gridDim, blockDim, args, sharedMem, stream, cooperative=True)
 
 
-@api
-def cudaLaunchKernelExC(config: Struct, func: int, args: int) -> None:
+def _attributes(config: Struct) -> dict[int, Value]:
     if config.numAttrs and not config.attrs:
         raise invalid_value("the array of attributes is null")
-    attributes = {each.id: read_value(each.id, each.val) for each in config.attrs.read(config.numAttrs)}
+    return {each.id: read_value(each.id, each.val) for each in config.attrs.read(config.numAttrs)}
+
+
+def _cluster_occupancy(function: int, config: Struct) -> tuple[int, int]:
+    kernel, cluster = _images.find_kernel(function, _contexts.usable_context()), cluster_shape(_attributes(config))
+    return kernel.cluster_occupancy(shape(config.gridDim), shape(config.blockDim), config.dynamicSmemBytes, cluster)
+
+
+@api
+def cudaOccupancyMaxActiveClusters(func: int, launchConfig: Struct) -> int:
+    return _cluster_occupancy(func, launchConfig)[0]
+
+
+@api
+def cudaOccupancyMaxPotentialClusterSize(func: int, launchConfig: Struct) -> int:
+    return _cluster_occupancy(func, launchConfig)[1]
+
+
+@api
+def cudaLaunchKernelExC(config: Struct, func: int, args: int) -> None:
+    attributes = _attributes(config)
     stream, shared = stream_for_work(config.stream), config.dynamicSmemBytes % _UNSIGNED_INTS
     kernel = _kernel_for(func, stream)
     launch_config = LaunchConfig(stream, shape(config.gridDim), shape(config.blockDim), shared, attributes)

@@ -3,6 +3,7 @@ import pytest
 from support.bare import compiled, fault_of, handwritten, run
 
 from fakecuda._executor import FaultKind, program
+from fakecuda._executor.asynchrony import queue
 from fakecuda._executor.state import grid
 from fakecuda._ptx import ir
 
@@ -76,7 +77,13 @@ def test_a_wild_jump_is_a_fault(body):
 
 
 @pytest.mark.parametrize(
-    ("decoders", "executors"), [(ir.Fault, grid.FaultCode), (ir.Space, grid.SpaceCode), (ir.Preset, program.PresetCode)]
+    ("decoders", "executors"),
+    [
+        (ir.Fault, grid.FaultCode),
+        (ir.Space, grid.SpaceCode),
+        (ir.Preset, program.PresetCode),
+        (ir.Completion, queue.CompletionCode),
+    ],
 )
 def test_the_executor_numbers_things_as_the_decoder_does(decoders, executors):
     assert {member.name: member.value for member in decoders}.items() <= {

@@ -47,8 +47,34 @@ def test_a_misaligned_copy_faults(operands):
 def test_copies_arrive_on_a_barrier(suffix, has_opened):
     body = f"""mbarrier.init.shared.b64 [s + 16], 1; cp.async.ca.shared.global [s], [h], 4;
         cp.async.mbarrier.arrive{suffix}.shared.b64 [s + 16];
+        mbarrier.test_wait.parity.shared.b64 p, [s + 16], 0; @p st.shared.b32 [s + 8], 1;
         mbarrier.test_wait.parity.shared.b64 p, [s + 16], 0; @p st.shared.b32 [s + 4], 1"""
-    assert copied(body)[:5] == [1, 2, 3, 4, has_opened]
+    assert copied(body)[:9] == [1, 2, 3, 4, has_opened, 0, 0, 0, 0]
+
+
+def test_the_source_is_read_at_the_wait():
+    assert copied("cp.async.ca.shared.global [s], [h], 4; st.global.b32 [h], 9; cp.async.wait_all")[:4] == [9, 0, 0, 0]
+
+
+def test_a_thread_that_polls_for_a_copy_gets_it():
+    wait = "again: ld.volatile.shared.b32 o0, [s]; setp.eq.u32 p, o0, 0; @p bra again"
+    assert copied(f"cp.async.ca.shared.global [s], [h], 4; {wait}")[:4] == [1, 2, 3, 4]
+
+
+def test_a_wait_without_a_barrier_leaves_other_warps_with_stale_data():
+    source = """
+    #include <cuda_pipeline.h>
+    extern "C" __global__ void run(const int *in, int *out) {
+        __shared__ int row[128];
+        __pipeline_memcpy_async(row + threadIdx.x, in + threadIdx.x, 4);
+        __pipeline_commit();
+        __pipeline_wait_prior(0);
+        out[threadIdx.x] = row[threadIdx.x ^ 32];
+    }"""
+    out = np.zeros(128, np.int32)
+    kernel = SourceModule(source, no_extern_c=True).get_function("run")
+    kernel(cuda.In(np.ones(128, np.int32)), cuda.Out(out), block=(128, 1, 1))
+    assert not (out == 1).any()
 
 
 @pytest.mark.parametrize("options", [[], ["-G"]])

@@ -43,6 +43,23 @@ def test_a_reduction_into_global_memory(operation, dtype, combine):
     np.testing.assert_array_equal(result, combine(*rows))
 
 
+@pytest.mark.parametrize(
+    ("wait", "seen", "stored"), [("wait_group 1", 0, 2), ("wait_group.read 0", 0, 1), ("wait_group 0", 1, 1)]
+)
+def test_a_store_reads_and_writes_only_when_it_is_waited_for(wait, seen, stored):
+    memory = cuda.to_device(np.zeros(4, np.int32))
+    body = f"""st.shared.b32 [s], 1; cp.async.bulk.global.shared::cta.bulk_group [h], [s], 16;
+        cp.async.bulk.commit_group; cp.async.bulk.{wait}; st.shared.b32 [s], 2; ld.global.b32 o0, [h]"""
+    assert run(body, columns(0), 1, memory).tolist() == [[seen]]
+    assert cuda.from_device(memory, 1, np.int32) == stored
+
+
+def test_a_fetch_arrives_only_when_it_is_waited_for():
+    fetch = FETCH.replace(WAIT, f"ld.shared.b32 o0, [s]; {WAIT}")
+    body = f"st.shared.b32 [s], 7; {fetch} ld.shared.b32 o1, [s]"
+    assert run(body, columns(16), 2, cuda.to_device(np.ones(4, np.int32))).tolist() == [[7, 1]]
+
+
 def test_a_size_that_is_no_multiple_of_16_faults():
     with pytest.raises(cuda.LogicError, match="illegal instruction") as caught:
         run(FETCH[:-1], columns(8), 1, cuda.mem_alloc(64))

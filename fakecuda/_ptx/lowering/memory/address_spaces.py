@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import LOCAL_WINDOW, SHARED_WINDOW, Preset, Register
+from fakecuda._ptx.ir import LOCAL_WINDOW, RANK_SHIFT, SHARED_WINDOW, Preset, Register
 from fakecuda._ptx.lowering.builder import WINDOWS, Builder
 from fakecuda._ptx.lowering.memory.loads_and_stores import SPACE_WORDS
 from fakecuda._ptx.lowering.registry import lowers
+
+_NO_RANK = (1 << 32 - RANK_SHIFT) - 1  # the highest that an address can hold, and no cluster has
 
 
 @lowers("cvta")
@@ -47,6 +49,10 @@ def _is_in_space(builder: Builder) -> None:
     elif space == "global":
         in_window = lies_within(builder, address, SHARED_WINDOW, LOCAL_WINDOW + (1 << 32) - SHARED_WINDOW)
         answer = builder.compute("not.pred", builder.compute("or.pred", in_window, _is_constant(builder, address)))
+    elif space == "shared" and builder.kernel.maps_shared and "shared::cluster" not in builder.words:
+        rank = builder.kernel.preset(32, Preset.CLUSTER_RANK)
+        start = builder.compute("mad.wide.u32", rank, 1 << RANK_SHIFT, SHARED_WINDOW)
+        answer = lies_within(builder, address, start, 1 << RANK_SHIFT)
     else:
         answer = lies_within(builder, address, WINDOWS[builder.space()], 1 << 32)
     builder.move(builder.result(target, "pred"), answer)
@@ -54,10 +60,17 @@ def _is_in_space(builder: Builder) -> None:
 
 @lowers("mapa")
 def _map_to_block(builder: Builder) -> None:
-    target, address, _rank = builder.operands(3)  # a cluster has one block
-    builder.move(builder.result(target, builder.type()), builder.source(address, builder.type()))
+    builder.allow(["shared::cluster"])
+    (target, source, rank), ptx_type = builder.operands(3), builder.type()
+    address = builder.source(source, ptx_type)
+    field = builder.compute("min.u32", builder.source(rank, "u32"), _NO_RANK)
+    field, result = builder.resize(field, address.bits), builder.result(target, ptx_type)
+    builder.compute(f"bfi.b{address.bits}", field, address, RANK_SHIFT, _NO_RANK.bit_length(), into=result)
 
 
 @lowers("getctarank")
 def _block_rank(builder: Builder) -> None:
-    builder.move(builder.result(builder.operands(2)[0], "u32"), builder.constant(0))
+    builder.allow(["shared::cluster"])
+    target, source = builder.operands(2)
+    address = builder.resize(builder.source(source, builder.type()), 32)
+    builder.compute("shr.u32", address, RANK_SHIFT, into=builder.result(target, "u32"))

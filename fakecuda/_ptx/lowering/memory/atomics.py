@@ -23,7 +23,7 @@ def _atomic(builder: Builder) -> None:
     returns, operand_count = builder.words[0] == "atom", 2 if operation == "cas" else 1
     operands = builder.operands(returns + 1 + operand_count + ("L2::cache_hint" in builder.words))
     target, place, *values = (operands if returns else ("_", *operands))[: 2 + operand_count]
-    space, (base, offset) = builder.address(place, builder.space())
+    space, (base, offset) = builder.accessed_address(place)
     order, scope = read_ordering(builder, Order.RELAXED, Order.ACQUIRE, Order.RELEASE, Order.ACQ_REL)
     size = TYPE_BITS[ptx_type] // 8
     first = Atomic(

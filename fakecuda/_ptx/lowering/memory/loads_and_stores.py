@@ -51,7 +51,7 @@ def _load(builder: Builder) -> None:
         _load_bytes(builder, results, *builder.address(address, builder.space()), size, signed)
         return
     order, scope = read_ordering(builder, Order.WEAK, Order.VOLATILE, Order.RELAXED, Order.ACQUIRE)
-    space, (base, offset) = builder.address(address, builder.space())
+    space, (base, offset) = builder.accessed_address(address)
     load = Load(_kind(builder), space, offset, size, order, scope, is_signed=signed, caching=_caching(builder))
     builder.emit(load, results, [base])
     fence_after(builder, order, scope)
@@ -118,11 +118,11 @@ def _store(builder: Builder) -> None:
     if _is_packed_parameter(builder, address, size * count):
         _store_bytes(builder, values, *builder.address(address, builder.space()), size)
     else:
-        space, (base, offset) = builder.address(address, builder.space())
+        space, (base, offset) = builder.accessed_address(address)
         builder.emit(Store(_kind(builder), space, offset, size, order, scope), (), [base, *values])
 
 
-@lowers("prefetch", "prefetchu", "applypriority", "discard", "pmevent", "griddepcontrol", "setmaxnreg")
+@lowers("prefetch", "prefetchu", "applypriority", "discard", "pmevent", "setmaxnreg")
 def _hint(builder: Builder) -> None:
     """These change nothing that a correct kernel can see."""
 

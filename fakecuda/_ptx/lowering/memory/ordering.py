@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import Fence, Order, Scope
+from fakecuda._ptx.ir import Fence, Order, ProxyFence, Scope
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
 
@@ -39,4 +39,7 @@ def _memory_barrier(builder: Builder) -> None:
 
 @lowers("fence")
 def _fence(builder: Builder) -> None:
-    builder.emit(Fence(*read_ordering(builder, Order.ACQ_REL, Order.SC, Order.ACQUIRE, Order.RELEASE)))
+    if "proxy" in builder.words:
+        builder.emit(ProxyFence())
+    if "async" not in builder.words:
+        builder.emit(Fence(*read_ordering(builder, Order.ACQ_REL, Order.SC, Order.ACQUIRE, Order.RELEASE)))

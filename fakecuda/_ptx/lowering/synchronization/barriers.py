@@ -1,8 +1,20 @@
-"""A block's barriers."""
+"""The barriers of a block and of a cluster, and the waits between dependent launches."""
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import CLUSTER_BARRIER, Arrive, Barrier, Register, SyncWarp
+from fakecuda._ptx.ir import (
+    Arrive,
+    AwaitGrid,
+    Barrier,
+    ClusterArrive,
+    ClusterWait,
+    Fence,
+    LaunchDependents,
+    Order,
+    Register,
+    Scope,
+    SyncWarp,
+)
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Operand
@@ -47,8 +59,20 @@ def _reduce(builder: Builder) -> None:
 
 @lowers("barrier.cluster")
 def _cluster_barrier(builder: Builder) -> None:
+    builder.allow(("cluster", "arrive", "wait", "release", "relaxed", "acquire", "aligned"))
     if builder.choice(("arrive", "wait")) == "wait":
-        builder.emit(Barrier(), (), [builder.constant(CLUSTER_BARRIER), builder.constant(0)])
+        builder.emit(ClusterWait())
+        builder.emit(Fence(Order.ACQUIRE, Scope.CLUSTER))
+    elif "relaxed" in builder.words:
+        builder.emit(ClusterArrive(releases=False))
+    else:
+        builder.emit(Fence(Order.RELEASE, Scope.CLUSTER))
+        builder.emit(ClusterArrive(releases=True))
+
+
+@lowers("griddepcontrol")
+def _control_dependents(builder: Builder) -> None:
+    builder.emit(AwaitGrid() if builder.choice(("wait", "launch_dependents")) == "wait" else LaunchDependents())
 
 
 @lowers("bar.warp.sync")

@@ -1,12 +1,11 @@
 """mbarrier: a barrier in a word of shared memory, which atomics change and loads watch.
 
 csrc/lanes/mbarrier.h has the word's layout. A change to it is a word of the same layout, with what each field gains.
-A cluster is one block, so an mbarrier instruction has that block for its scope, whichever it names.
 """
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import AccessKind, Atomic, AtomicOperation, Cause, Load, Order, Register, Scope, Space
+from fakecuda._ptx.ir import AccessKind, Atomic, AtomicOperation, Cause, Hasten, Load, Order, Register, Scope, Space
 from fakecuda._ptx.lowering.builder import Builder
 from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, fence_after, fence_before
 from fakecuda._ptx.lowering.registry import lowers
@@ -21,18 +20,22 @@ def _begin(builder: Builder, *counts: int) -> tuple[Operand, ...]:
     return builder.operands(*counts)
 
 
-def change(
+def _scope(builder: Builder) -> Scope:
+    """CUTLASS releases another block's buffers with the default scope, and a GPU orders that."""
+    is_wide = "cluster" in builder.words or "shared::cluster" in builder.words
+    return Scope.CLUSTER if is_wide and builder.kernel.maps_shared else Scope.CTA
+
+
+def _change(
     builder: Builder,
     place: Operand,
-    space: Space,
     *,
     arrivals: Register | int = 0,
     drops: Register | int = 0,
     transactions: Register | int = 0,
-    scope: Scope = Scope.CTA,
 ) -> Register:
     """Count arrivals, threads that leave for good, and bytes to wait for. Returns the word as it was."""
-    space, (base, offset) = builder.address(place, space)
+    (space, (base, offset)), scope = builder.accessed_address(place), _scope(builder)
     gains, old = builder.compute("mbarrier.gains.b64", arrivals, drops, transactions), Register(64)
     order = Order.RELAXED if "relaxed" in builder.words else Order.RELEASE
     fence_before(builder, order, scope)
@@ -42,11 +45,6 @@ def change(
     with builder.when(builder.compute("mbarrier.overruns.b64", old, gains)):
         builder.fail(Cause.SURPLUS_ARRIVAL)
     return old
-
-
-def complete(builder: Builder, place: Operand, space: Space, size: Register, scope: Scope) -> None:
-    """The bytes of an asynchronous operation have arrived."""
-    change(builder, place, space, transactions=builder.compute("neg.s32", size), scope=scope)
 
 
 @lowers("mbarrier.init")
@@ -68,20 +66,20 @@ def _arrive(builder: Builder) -> None:
     amount = builder.source(rest[0] if rest else 1, "u32")
     arrivals, transactions = (builder.constant(1), amount) if "expect_tx" in builder.words else (amount, 0)
     drops = arrivals if "arrive_drop" in builder.words else 0
-    old = change(builder, place, builder.space(), arrivals=arrivals, drops=drops, transactions=transactions)
+    old = _change(builder, place, arrivals=arrivals, drops=drops, transactions=transactions)
     builder.move(builder.result(state, "b64"), old)
 
 
 @lowers("mbarrier.expect_tx")
 def _expect(builder: Builder) -> None:
     place, size = _begin(builder, 2)
-    change(builder, place, builder.space(), transactions=builder.source(size, "u32"))
+    _change(builder, place, transactions=builder.source(size, "u32"))
 
 
 @lowers("mbarrier.complete_tx")
 def _complete(builder: Builder) -> None:
     place, size = _begin(builder, 2)
-    complete(builder, place, builder.space(), builder.source(size, "u32"), Scope.CTA)
+    _change(builder, place, transactions=builder.compute("neg.s32", builder.source(size, "u32")))
 
 
 @lowers("mbarrier.test_wait", "mbarrier.try_wait")
@@ -94,6 +92,7 @@ def _test(builder: Builder) -> None:
         state = builder.source(awaited, "b64")
     word, order = Register(64), Order.RELAXED if "relaxed" in builder.words else Order.ACQUIRE
     space, (base, offset) = builder.address(place, builder.space())
+    builder.emit(Hasten(), (), [builder.whole_address(place, Space.SHARED), state])
     builder.emit(Load(AccessKind.MBARRIER, space, offset, 8, order, Scope.CTA), [word], [base])
     fence_after(builder, order, Scope.CTA)
     builder.compute("setp.lt.s64", builder.compute("xor.b64", word, state), 0, into=builder.result(target, "pred"))

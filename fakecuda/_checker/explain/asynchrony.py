@@ -1,0 +1,72 @@
+"""Missing waits and proxy fences, and shared memory whose block is not there."""
+
+from __future__ import annotations
+
+from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report, verb
+from fakecuda._checker.instrument.plan import Site
+from fakecuda._checker.shadow.state import Mode
+from fakecuda._ptx.ir import AsyncCopy, AsyncOp, Completion, Space
+
+KEEP_BLOCK = "end the kernel with cluster.sync(), so that no block exits while another may use its shared memory"
+_ON_BARRIER = "wait on its mbarrier until the phase has ended (try_wait in a loop, with the right parity)"
+
+
+def _is_product(site: Site) -> bool:
+    return bool(site.op and site.op.statement and site.op.statement.mnemonic == "wgmma")
+
+
+def noun(site: Site) -> str:
+    return "wgmma" if _is_product(site) else "asynchronous copy"
+
+
+def wait_for(site: Site) -> str:
+    """How to wait until the operation has made the access that the site stands for."""
+    if _is_product(site):
+        return "put wgmma.commit_group and then wgmma.wait_group after the product"
+    if isinstance(site.op, AsyncCopy):
+        return "commit the copy and then wait for its group (__pipeline_commit(), then __pipeline_wait_prior())"
+    if isinstance(site.op, AsyncOp) and site.op.writes_global:
+        wait = "wait_group.read" if site.mode is Mode.PLAIN_READ else "wait_group, without .read,"
+        return f"put cp.async.bulk.commit_group and then cp.async.bulk.{wait} after the copy"
+    return _ON_BARRIER
+
+
+def missing_wait(launch: CheckedLaunch, report: Report) -> Explained:
+    (space, mode), operation = divmod(report.detail, 256), launch.site(report.other_site)
+    location = launch.describe_address(space, report.address)
+    doing = "reading" if operation.mode is Mode.PLAIN_READ else "writing"
+    advice = wait_for(operation)
+    is_other_thread = (report.block, report.thread) != (report.other_block, report.other_thread)
+    if is_other_thread and advice != _ON_BARRIER:
+        advice += "; the thread that started it must wait before the barrier that lets the others go on"
+    if is_other_thread and operation.mode is not Mode.PLAIN_READ:
+        advice += ". If the old contents are meant, let all threads finish with them before the copy starts"
+    lines = launch.lines(report, f"{verb(mode)} it") + launch.other_lines(report, f"has started {doing} it")
+    article = "a" if _is_product(operation) else "an"
+    message = f"{verb(mode)} {location.text} while {article} {noun(operation)} is still {doing} it"
+    return launch.finding("missing-wait", message, advice, lines, report, related=location.allocation_site)
+
+
+def missing_proxy_fence(launch: CheckedLaunch, report: Report) -> Explained:
+    location = launch.describe_address(Space(report.detail // 256), report.address)
+    name = noun(launch.site(report.site))
+    message = f"has an ordinary store to {location.text} that the {name} which reads it may not see"
+    advice = "put fence.proxy.async (cuda::ptx::fence_proxy_async) after the stores, and before the barrier"
+    lines = launch.lines(report, "starts reading it") + launch.other_lines(report, "writes it")
+    return launch.finding("missing-proxy-fence", message, advice, lines, report, related=location.allocation_site)
+
+
+def exit_in_flight(launch: CheckedLaunch, report: Report) -> Explained:
+    site = launch.site(report.site)
+    advice = f"{wait_for(site)}, before the block exits"
+    if report.detail == Completion.MBARRIER and launch.work.cluster:
+        advice += f"; between blocks, also {KEEP_BLOCK}"
+    message = f"lets a block exit while the {noun(site)} that uses its shared memory is unfinished"
+    return launch.finding("block-lifetime", message, advice, launch.lines(report, "starts it"), report)
+
+
+def block_not_started(launch: CheckedLaunch, report: Report) -> Explained:
+    does = verb(launch.site(report.site).mode)
+    message = f"{does} the shared memory of block rank {report.detail}, which may not have started"
+    advice = "call cluster.sync() before the first access to another block's shared memory"
+    return launch.finding("block-lifetime", message, advice, launch.lines(report, "does so here"), report)

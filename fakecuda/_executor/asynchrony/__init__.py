@@ -1,0 +1,1 @@
+"""Operations that go on after their instruction: the queue, and the copies that it holds."""

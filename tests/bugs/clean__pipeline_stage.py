@@ -1,0 +1,24 @@
+"""Each stage is read after the wait for its copy."""
+
+import numpy as np
+import pycuda.autoinit  # noqa: F401
+import pycuda.driver as cuda
+from pycuda.compiler import SourceModule
+
+SOURCE = """
+#include <cuda_pipeline.h>
+extern "C" __global__ void reverse(int *out, const int *in) {
+    __shared__ int stage[128];
+    int t = threadIdx.x, start = blockIdx.x * 128;
+    __pipeline_memcpy_async(stage + t, in + start + t, 4);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    out[start + t] = stage[127 - t];
+}
+"""
+
+values, out = np.arange(256, dtype=np.int32), np.zeros(256, np.int32)
+kernel = SourceModule(SOURCE, no_extern_c=True).get_function("reverse")
+kernel(cuda.Out(out), cuda.In(values), block=(128, 1, 1), grid=(2, 1))
+assert (out == values.reshape(2, -1)[:, ::-1].ravel()).all()
