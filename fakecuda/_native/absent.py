@@ -33,7 +33,8 @@ IN_TOOLKIT = {
 # These come apart from the toolkit, so a project that can do without them must not find them.
 _OUTSIDE_TOOLKIT = {"cudnn": "cuDNN", "nccl": "NCCL"}
 # No program calls these: they are parts of NVIDIA's static libraries, or their functions are in headers now.
-EMPTY_LIBRARIES = ("culibos", "cusolver_lapack", "cusolver_metis", "metis", "nvrtc-builtins", "nvToolsExt")
+_UNCALLED = ("culibos", "cusolver_lapack", "cusolver_metis", "metis", "nvrtc-builtins", "nvToolsExt")
+EMPTY_IN_TOOLKIT = (*_UNCALLED, *(name for absent in IN_TOOLKIT.values() for name in absent.libraries.split()))
 
 
 def title_outside_toolkit(library: str) -> str | None:

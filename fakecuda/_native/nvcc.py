@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Set
 from pathlib import Path
 
-from fakecuda._native import installation, shell_safety, targets, toolkit
+from fakecuda._native import absent, installation, shell_safety, targets, toolkit
 from fakecuda._native.errors import NativeError, refuse_missing_library
 from fakecuda._settings import settings
 
@@ -80,12 +80,14 @@ def invocation(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     values: dict[str, list[str]] = {}
     kept: list[str] = []
     other_toolkit = None
-    for name, value, words in _with_option_files(_with_environment(arguments)):
+    options = list(_with_option_files(_with_environment(arguments)))
+    links_device_code = not _phases(name for name, _, _ in options).isdisjoint({"dlink", "device-link"})
+    for name, value, words in options:
         values.setdefault(name, []).append(value)
         _check_for_shell(name, value, words)
         if name == "-I" and other_toolkit is None and any(map(_is_toolkit_headers, value.split(","))):
             other_toolkit = len(kept)
-        if name not in _REPLACED:
+        if name not in _REPLACED and not (links_device_code and _is_our_archive(name, value)):
             kept += words
 
     _check_names(values)
@@ -164,6 +166,14 @@ def _values(arguments: list[str]) -> dict[str, list[str]]:
 
 def _phases(names: Iterable[str]) -> set[str]:
     return {name.lstrip("-") for name in names}
+
+
+def _is_our_archive(name: str, value: str) -> bool:
+    """The toolkit's are linker scripts. They have no device code, and the device linker would complain of each."""
+    file = f"lib{value}" if name == "-l" else os.path.basename(value) if name == _INPUT else ""
+    library, is_static, _ = file.partition("_static")
+    ours = (os.path.basename(path).partition(".")[0] for path in installation.linked_libraries())
+    return bool(is_static) and library in {*ours, *(f"lib{each}" for each in absent.EMPTY_IN_TOOLKIT)}
 
 
 def _check_for_shell(name: str, value: str, words: list[str]) -> None:

@@ -89,7 +89,7 @@ def _toolkits_folder() -> Path:
 def _fingerprint() -> str:
     folders = [*_wheel_subfolders("include"), Path(installation.header_folder())]
     headers = [sorted(os.listdir(folder)) for folder in folders]
-    layout = (Path(__file__).read_bytes(), absent.IN_TOOLKIT, absent.EMPTY_LIBRARIES, older_headers.fingerprint())
+    layout = (Path(__file__).read_bytes(), absent.IN_TOOLKIT, absent.EMPTY_IN_TOOLKIT, older_headers.fingerprint())
     inputs = (installation.describe_python(), installation.linked_libraries(), headers, layout)
     return hashlib.blake2b(ascii(inputs).encode(), digest_size=8).hexdigest()
 
@@ -159,10 +159,9 @@ def _link_nvvm(draft: Path) -> None:
 
 def _write_absent(draft: Path) -> None:
     """Where neither we nor a wheel have put a file of the name."""
-    libraries = [name for each in absent.IN_TOOLKIT.values() for name in each.libraries.split()]
     texts = {
         f"lib64/lib{name}{ending}": "/* An empty linker script. */\n"
-        for name in (*libraries, *absent.EMPTY_LIBRARIES)
+        for name in absent.EMPTY_IN_TOOLKIT
         for ending in (".so", "_static.a")
     }
     for title, each in absent.IN_TOOLKIT.items():

@@ -18,7 +18,7 @@ SQUARES = "2 5 10: no error\n"
 
 def call(*command):
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0 and "nvlink warning" not in done.stdout + done.stderr, done.stdout + done.stderr
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
