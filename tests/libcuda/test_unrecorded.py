@@ -104,3 +104,54 @@ def test_a_per_thread_symbol_takes_stream_0_for_the_threads_own():
         assert not cuda[symbol](None, ctypes.byref(number))
         assert number.value == ok(cu.cuStreamGetId(stream))
     assert ok(cu.cuStreamGetId(1)) != ok(cu.cuStreamGetId(2))
+
+
+OLD_MAD = b""".version 1.4
+.target sm_10, map_f64_to_f32
+.entry run(.param .u64 place) {
+    .reg .u64 %address;
+    .reg .f32 %value;
+    ld.param.u64 %address, [place];
+    ld.global.f32 %value, [%address];
+    mad.f32 %value, %value, %value, 0fBF801000;
+    st.global.f32 [%address], %value;
+    exit;
+}
+"""
+LAUNCH_BY_THE_MANUALS_NAMES = b""".version 8.0
+.target sm_75
+.address_size 64
+.extern .func (.param .b64 buffer) cudaGetParameterBuffer(.param .b64 alignment, .param .b64 size);
+.extern .func (.param .b32 status) cudaLaunchDevice(.param .b64 kernel, .param .b64 buffer,
+    .param .align 4 .b8 grid[12], .param .align 4 .b8 block[12], .param .b32 shared, .param .b64 stream);
+.visible .entry child(.param .u64 place) {
+    .reg .u64 %address;
+    ld.param.u64 %address, [place];
+    red.global.add.u32 [%address], 1;
+}
+.visible .entry run(.param .u64 place) {
+    .reg .u64 %address, %buffer, %child;
+    .reg .b32 %status;
+    .param .align 4 .b8 grid[12];
+    .param .align 4 .b8 block[12];
+    call (%buffer), cudaGetParameterBuffer, (8, 8);
+    ld.param.u64 %address, [place];
+    st.u64 [%buffer], %address;
+    mov.u64 %child, child;
+    st.param.b32 [grid], 2; st.param.b32 [grid + 4], 2; st.param.b32 [grid + 8], 2;
+    st.param.b32 [block], 8; st.param.b32 [block + 4], 1; st.param.b32 [block + 8], 1;
+    call (%status), cudaLaunchDevice, (%child, %buffer, grid, block, 0, 0);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("ptx", "before", "after"),
+    [(OLD_MAD, 0x3F800800, 0x33800000), (LAUNCH_BY_THE_MANUALS_NAMES, 0, 64)],  # a fused (1 + 2^-12)^2 - (1 + 2^-11)
+    ids=["mad", "launch"],
+)
+def test_ptx_that_nvcc_13_does_not_write(ptx, before, after):
+    kernel, memory = ok(cu.cuModuleGetFunction(ok(cu.cuModuleLoadData(ptx)), b"run")), ok(cu.cuMemAlloc(4))
+    ok(cu.cuMemsetD32(memory, before, 1))
+    ok(cu.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, ((int(memory),), (ctypes.c_uint64,)), 0))
+    assert download(memory, 1) == [after]

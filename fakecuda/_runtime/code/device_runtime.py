@@ -22,7 +22,12 @@ if TYPE_CHECKING:
 _MAILBOX = "fakecuda_mailbox"
 _ARENA_BYTES = 32 << 20
 _REGISTERS_OF_A_BLOCK = 65536
-_REAL_NAMES = {"fakecudaCDP2": "__cudaCDP2", "fakecudaGraphSetConditional": "cudaGraphSetConditional"}
+_REAL_NAMES = {
+    "fakecudaCDP2": "__cudaCDP2",
+    "fakecudaPtxGetParameterBuffer": "cudaGetParameterBuffer",
+    "fakecudaPtxLaunchDevice": "cudaLaunchDevice",
+    "fakecudaGraphSetConditional": "cudaGraphSetConditional",
+}
 
 
 class RequestKind(enum.IntEnum):
@@ -85,7 +90,8 @@ def _library() -> _compile.Image:
 
 
 def mailbox_for(module: Module) -> Mailbox | None:
-    return Mailbox(module) if _mentions(module.images, "__cudaCDP2") else None
+    calls_api = any(_mentions(module.images, name) for name in ("__cudaCDP2", "cudaLaunchDevice"))
+    return Mailbox(module) if calls_api else None
 
 
 def _threads_always_allowed(module: Module) -> int:

@@ -166,6 +166,18 @@ static __device__ cudaError_t fill(cudaPitchedPtr to, int value, cudaExtent size
 STREAM_CALL(LaunchDeviceV2, (void *parameters, cudaStream_t stream), launch(parameters, stream))
 STREAM_CALL(LaunchDevice, (void *kernel, void *parameters, dim3 grid, dim3 block, unsigned shared, cudaStream_t stream),
             launch(kernel, parameters, grid, block, shared, stream))
+
+// PTX that other compilers write launches by these names, which CUDA's manual gives.
+#define PTX_CALL(result, name, parameters, ...) \
+    extern "C" __device__ __noinline__ result fakecudaPtx##name parameters { return fakecudaCDP2##name(__VA_ARGS__); }
+PTX_CALL(void *, GetParameterBuffer, (size_t alignment, size_t size), alignment, size)
+PTX_CALL(void *, GetParameterBufferV2, (void *kernel, dim3 grid, dim3 block, unsigned shared),
+         kernel, grid, block, shared)
+PTX_CALL(cudaError_t, LaunchDeviceV2, (void *parameters, cudaStream_t stream), parameters, stream)
+PTX_CALL(cudaError_t, LaunchDevice,
+         (void *kernel, void *parameters, dim3 grid, dim3 block, unsigned shared, cudaStream_t stream),
+         kernel, parameters, grid, block, shared, stream)
+
 STREAM_CALL(MemcpyAsync, (void *to, void *from, size_t size, cudaMemcpyKind kind, cudaStream_t stream),
             copy({to}, {from}, {size, 1, 1}, kind, stream))
 STREAM_CALL(Memcpy2DAsync,
