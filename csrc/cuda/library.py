@@ -12,7 +12,13 @@ attachment = "own_symbol"
 versions = ["cudaTypedefs.h", "cudaProfilerTypedefs.h"]
 # The headers of these need those of EGL, OpenGL and VDPAU.
 undeclared_versions = ["cudaEGLTypedefs.h", "cudaGLTypedefs.h", "cudaVDPAUTypedefs.h"]
-leased = ["cuCtxGetCurrent", "cuCtxGetDevice", "cuStreamGetCaptureInfo", "cuStreamIsCapturing"]
+leased = [
+    "cuCtxGetCurrent",
+    "cuCtxGetDevice",
+    "cuDevicePrimaryCtxGetState",
+    "cuStreamGetCaptureInfo",
+    "cuStreamIsCapturing",
+]
 # Clients give things back from finalisers and destructors, which can run after the runtime has ended.
 after_exit = {
     r"cu\w*(Destroy|Free|FreeHost|FreeAsync|Unload|Release(_v1)?|Unregister|Unmap|CloseMemHandle)": "CUDA_SUCCESS",

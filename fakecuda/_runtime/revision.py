@@ -1,7 +1,7 @@
 """A number that changes whenever the answer to a frequent query may have, so that C can repeat answers till then.
 
-The queries are for the current context and device, the last error, and whether a stream is being captured. Only a
-success is repeated, and none during a capture.
+The queries are for the current context and device, a primary context's state, the last error, and whether a stream is
+being captured. Only a success is repeated, and none during a capture.
 """
 
 from __future__ import annotations

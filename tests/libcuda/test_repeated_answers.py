@@ -20,10 +20,14 @@ def twice(function, *inputs, kind=c_int):
 def test_each_change_shows_at_once(run_script):
     done = run_script(f"""import os; os.environ["FAKECUDA_DEVICES"] = "2"{START}
 from fakecuda import cudart as from_python, driver
+flags = c_int()
 device = lambda: twice(cudart.cudaGetDevice)[1]
 context = lambda: twice(cuda.cuCtxGetCurrent, kind=c_void_p)[1]
 assert (device(), context()) == (0, None)
+is_active = lambda: twice(cuda.cuDevicePrimaryCtxGetState, 1, byref(flags))[1]
+assert not is_active() and not cuda.cuDevicePrimaryCtxSetFlags_v2(1, 4) and not is_active() and flags.value == 4
 from_python.cudaSetDevice(1)
+assert is_active()
 assert device() == twice(cuda.cuCtxGetDevice)[1] == 1 and (primary := context())
 elsewhere = []
 thread = threading.Thread(target=lambda: elsewhere.extend([device(), context()])); thread.start(); thread.join()

@@ -99,16 +99,16 @@ class Call:
             if tensor.is_cuda and (span := views.span_of(tensor)).address and tensor.numel()
         ]
 
-    def _results(self, result: Any, make: Callable[[torch.Tensor], torch.Tensor]) -> tuple[Any, Any]:
-        """What the call returns, and the new part of that. `make` gives a CUDA tensor for one in `result`."""
+    def _results(self, result: Any, make: Callable[[Any], torch.Tensor], kind: type) -> tuple[Any, Any]:
+        """What the call returns, and the new part of that. `make` gives a CUDA tensor for each `kind` in `result`."""
         names = self.operator.results
-        new = map_tensors(make, self.operator.new_part(result))
+        new = map_tensors(make, self.operator.new_part(result), kind)
         if len(names) == 1:
             return self.arguments[names[0]] if names[0] else new, new
         return tuple(self.arguments[name] if name else each for name, each in zip(names, new, strict=True)) or None, new
 
-    def _allocate(self, like: torch.Tensor) -> torch.Tensor:
-        return torch.empty_like(like, device=_cuda(self.device))
+    def _allocate(self, layout: Layout) -> torch.Tensor:
+        return torch.empty_strided(layout.shape, layout.strides, dtype=layout.dtype, device=_cuda(self.device))
 
     def _queue(self, stream: rt.Stream, plan: kernels.Plan, arguments: Arguments) -> Any:
         for name, layout in plan.resized.items():
@@ -117,7 +117,7 @@ class Call:
         for name, tensor in self.operands:
             if tensor.is_cpu and arguments[name] is tensor:  # a launch takes the value along
                 arguments[name] = tensor.clone()
-        returned, new = self._results(plan.result, self._allocate)
+        returned, new = self._results(plan.result, self._allocate, Layout)
         work = QueuedCall(self.operator, arguments, list(map(view_of, tensors_in(new))), self._uses(new), self.source)
         stream.submit(work if stream.capture else work.draw())
         return returned
@@ -155,7 +155,7 @@ class Call:
         is_planned = self.size >= kernels.LARGE and operator.out_variant is not None
         key = kernels.signature(operator, arguments) if is_planned else None
         if (plan := kernels.plans.get(key)) is not None and not rules.waits_for_device(operator, self.arguments):
-            returned, new = self._results(plan.result, self._allocate)
+            returned, new = self._results(plan.result, self._allocate, Layout)
             with self._device_access(new):
                 kernels.run_into(operator, arguments, list(map(view_of, tensors_in(new))))
             return returned, new
@@ -166,7 +166,7 @@ class Call:
             for name, tensor in resized.items():
                 Layout.of(tensor).give_to(self.arguments[name])
                 views.store(self.arguments[name], tensor)
-            return self._results(result, self._to_device)
+            return self._results(result, self._to_device, torch.Tensor)
 
     def _device_access(self, new: Any) -> contextlib.AbstractContextManager[None]:
         if host_access.has_key() and not self._stays_on_one_thread():
@@ -180,7 +180,7 @@ class Call:
     def _to_device(self, tensor: torch.Tensor) -> torch.Tensor:
         if not views.is_plain(tensor):
             return tensor.to(_cuda(self.device))
-        views.store(copy := self._allocate(tensor), tensor)
+        views.store(copy := torch.empty_like(tensor, device=_cuda(self.device)), tensor)
         return copy
 
 
@@ -206,5 +206,5 @@ def _current_stream(device: int) -> rt.Stream:
     handle = torch._C._cuda_getCurrentRawStream(device)
     if handle > _PER_THREAD:
         return rt.by_handle(rt.Stream, handle)
-    context = rt.implicit_primary_context(rt.device(device))
+    context = rt.implicit_primary_context(state.devices.get(device) or rt.device(device))
     return context.per_thread_stream if handle == _PER_THREAD else context.default_stream

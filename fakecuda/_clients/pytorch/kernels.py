@@ -20,7 +20,7 @@ _DATA = frozenset({bool, int, float, complex, str, torch.dtype, torch.layout, to
 class Plan(NamedTuple):
     """What a call gives, whatever its operands hold."""
 
-    result: Any  # with a meta tensor for each tensor
+    result: Any  # with a Layout for each tensor
     resized: dict[str, Layout]  # by the names of the arguments
 
 
@@ -93,7 +93,7 @@ def remember(key: object, result: Any, resized: Arguments) -> Plan | None:
     if len(plans) >= _MOST_PLANS:
         plans.clear()
     layouts = {name: Layout.of(tensor) for name, tensor in resized.items()}
-    plan = plans[key] = Plan(map_tensors(lambda tensor: torch.empty_like(tensor, device="meta"), result), layouts)
+    plan = plans[key] = Plan(map_tensors(lambda tensor: Layout.of(torch.empty_like(tensor)), result), layouts)
     return plan
 
 

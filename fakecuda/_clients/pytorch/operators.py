@@ -97,7 +97,10 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     return [tensor for item in value for tensor in tensors_in(item)] if isinstance(value, list | tuple) else []
 
 
-def map_tensors(function: Callable[[torch.Tensor], Any], value: Any) -> Any:
-    if isinstance(value, torch.Tensor):
+def map_tensors(function: Callable[[Any], Any], value: Any, kind: type = torch.Tensor) -> Any:
+    """`kind` is for what stands in their place."""
+    if isinstance(value, kind):
         return function(value)
-    return type(value)(map_tensors(function, item) for item in value) if type(value) in (list, tuple) else value
+    if type(value) in (list, tuple):
+        return type(value)([map_tensors(function, item, kind) for item in value])
+    return value

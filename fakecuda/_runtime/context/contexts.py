@@ -89,10 +89,12 @@ class Context(Handled):
             device.publish_usage()
             if is_primary:
                 device.primary_context, device.primary_flags = self, 0
+        revise()
 
     def set_flags(self, flags: int) -> None:
         check_context_flags(flags)
         self.flags = flags
+        revise()
 
     @property
     def latest(self) -> Context:

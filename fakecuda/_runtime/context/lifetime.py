@@ -6,6 +6,7 @@ from fakecuda._runtime.context.contexts import Context, check_context_flags
 from fakecuda._runtime.context.current import active_primary_context, push_context, set_current_context
 from fakecuda._runtime.context.devices import Device
 from fakecuda._runtime.errors import Code, CudaError
+from fakecuda._runtime.revision import revise
 from fakecuda._runtime.state import handles, scheduler, this_thread
 
 
@@ -50,3 +51,4 @@ def set_primary_flags(device: Device, flags: int) -> None:
         context.flags = flags
     else:
         device.primary_flags = flags
+    revise()

@@ -69,7 +69,7 @@ def _set_flags(context: rt.Context, flags: int) -> None:
     check_flags(flags, types.cudaDeviceMask)
     if (flags & types.cudaDeviceScheduleMask).bit_count() > 1:
         raise invalid_value(f"{flags:#x} has more than one scheduling flag")
-    context.flags = flags & ~_CORE_DUMP_FLAGS
+    context.set_flags(flags & ~_CORE_DUMP_FLAGS)
 
 
 @api
