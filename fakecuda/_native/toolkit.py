@@ -20,6 +20,7 @@ from fakecuda._settings import settings
 
 # The source map knows NVIDIA's headers by this folder's name.
 _ROOT_NAME = "cuda-13.0"
+BY_SONAME = "lib64/by_soname"  # in place of lib64, for a library that joins a process which has ours loaded
 _OTHER_NAMES = {"libnvidia-ml.a": "libnvidia-ml_static.a", "libcufft_static_nocallback.a": "libcufft_static.a"}
 _PROFILE = """\
 TOP = $(_HERE_)/..
@@ -113,6 +114,7 @@ def _fill(draft: Path, root: Path, host_compiler: str) -> None:
             link.symlink_to(entry)
     older_headers.add_to(draft / "include")
     _write_absent(draft)
+    _link_by_soname(draft / BY_SONAME)
 
 
 def _write_nvcc(draft: Path) -> None:
@@ -148,6 +150,15 @@ def _write_libraries(draft: Path, final: Path, host_compiler: str) -> None:
     (draft / "libcudadevrt.a").symlink_to(str(wheel_file("lib/libcudadevrt.a")))
     for name, target in _OTHER_NAMES.items():
         (draft / name).symlink_to(target)
+
+
+def _link_by_soname(folder: Path) -> None:
+    sonames = {name.partition(".")[0]: name for name in map(os.path.basename, installation.linked_libraries())}
+    names = os.listdir(folder.parent)
+    folder.mkdir()
+    for name in names:
+        stem = name.partition(".")[0].removesuffix("_static")
+        (folder / name).symlink_to(Path(os.pardir, sonames.get(stem, name)))
 
 
 def _link_nvvm(draft: Path) -> None:

@@ -58,6 +58,13 @@ def test_another_build_of_pytorch_gets_one_line(cuda, advice, run_script, tmp_pa
     assert not done.returncode and advice in line and "pip install" in line
 
 
+def test_a_pytorch_that_was_imported_first_stays_on_the_cpu(run_python, tmp_path):
+    parts = {"version": "cuda = '13.0'", "_C": "", "cuda": ""}
+    write_package(tmp_path / "torch", __init__="from torch import _C, cuda, version", **parts)
+    done = run_python("-c", "import torch, fakecuda; fakecuda.install(); print(torch._C._cuda_getDeviceCount())")
+    assert done.stdout == "0\n" and "Call fakecuda.install() before that import" in done.stderr
+
+
 def test_triton_has_no_active_driver(run_script, tmp_path):
     write_package(tmp_path / "triton")
     write_package(tmp_path / "triton/backends/nvidia", driver="class CudaDriver: is_active = lambda: True")

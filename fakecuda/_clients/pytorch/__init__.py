@@ -7,6 +7,7 @@ This module is imported before PyTorch, and the others after it.
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -26,7 +27,23 @@ def serve() -> None:
         refuse("PyTorch was imported before fakecuda was installed")
     else:
         libraries.preload(sonames)
+        _spare_nvidias_copies(sonames)
         import_hook.after_import("torch", _adapt)
+
+
+def _spare_nvidias_copies(sonames: list[str]) -> None:
+    """PyTorch first loads the wheels' libraries by their paths. They would never be called, and they are vast."""
+    import ctypes
+
+    library: Any = ctypes.CDLL
+    load = library.__init__
+
+    def load_ours(self: object, path: Any, *arguments: Any, **options: Any) -> None:
+        name = os.path.basename(str(path))
+        load(self, name if name in sonames else path, *arguments, **options)
+
+    library.__init__ = load_ours
+    import_hook.before_import("torch._C", lambda: setattr(library, "__init__", load))
 
 
 def _adapt(torch: Any) -> None:

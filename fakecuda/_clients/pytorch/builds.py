@@ -15,10 +15,14 @@ CPU_ONLY = (
     "this PyTorch is built without CUDA, so it sees no GPU. Install PyPI's ordinary build, which needs no driver: "
     f"pip install --force-reinstall torch=={TESTED}"
 )
-# By the major version of CUDA.
+# By the major version of CUDA. Extensions call the math libraries with PyTorch's handles, and CuPy may share them.
+_SONAMES = {
+    "12": "cudart.so.12 nvrtc.so.12 cublas.so.12 cublasLt.so.12 cufft.so.11 cusolver.so.11",
+    "13": "cudart.so.13 nvrtc.so.13 cublas.so.13 cublasLt.so.13 cufft.so.12 cusolver.so.12 nvJitLink.so.13",
+}
 LIBRARIES = {
-    "12": ("libcudart.so.12", "libnvrtc.so.12"),
-    "13": ("libcudart.so.13", "libnvrtc.so.13", "libnvJitLink.so.13"),
+    major: [f"lib{name}" for name in (*names.split(), "curand.so.10", "cusparse.so.12")]
+    for major, names in _SONAMES.items()
 }
 
 _PRIVATE_PARTS = (

@@ -11,7 +11,8 @@ import torch
 
 from fakecuda._abi.c_calls import CFunction
 from fakecuda._abi.collector_pause import collector_pause
-from fakecuda._clients.pytorch import calls, collectives, copies, exact_tensors, views
+from fakecuda._clients import import_hook
+from fakecuda._clients.pytorch import calls, collectives, copies, exact_tensors, extensions, views
 from fakecuda._clients.pytorch.operators import Operator, has_cpu_kernel, names, overload_named
 from fakecuda._clients.pytorch.stand_ins import STAND_INS
 
@@ -44,6 +45,7 @@ def install() -> None:
     _keep_from_dynamo(_Kernel.__call__, copies.copy, CFunction.run, exact_tensors.lend_tensors())
     _keep_cudnn_off()
     collectives.avoid_nccl()
+    import_hook.after_import("torch.utils.cpp_extension", extensions.use_toolkit)
 
 
 def _register(name: str, dispatch_key: str, kernel: Callable[..., Any]) -> None:
