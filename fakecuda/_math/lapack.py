@@ -44,7 +44,7 @@ class Lapack:
         """
         if hermitian and self._dtype.kind == "c":
             name = _COMPLEX_NAMES.get(name[:2], name[:2]) + name[2:]
-        routine, info = _routine(_LETTERS[self._dtype.char] + name), ctypes.c_int()
+        routine, info = fortran_routine(self._dtype, name), ctypes.c_int()
         values = [each.view() if isinstance(each, Operand) else each for each in arguments]
         areas = {place: np.ones(1, each.dtype) for place, each in enumerate(values) if isinstance(each, Work)}
         if areas:
@@ -56,8 +56,10 @@ class Lapack:
 
 
 @functools.cache
-def _routine(name: str) -> Any:
-    capsule = scipy("linalg.cython_lapack").__pyx_capi__[name]
+def fortran_routine(dtype: DType, name: str) -> Any:
+    """Of LAPACK or BLAS."""
+    name = _LETTERS[dtype.char] + name
+    capsule = scipy("linalg.cython_lapack").__pyx_capi__.get(name) or scipy("linalg.cython_blas").__pyx_capi__[name]
     return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 

@@ -32,6 +32,14 @@ class Failure(CudaError):
         self.status = status
 
 
+class BadArgument(CudaError):
+    """An invalid value of the parameter that has this name."""
+
+    def __init__(self, parameter: str, detail: str) -> None:
+        super().__init__(Code.INVALID_VALUE, detail)
+        self.parameter = parameter
+
+
 class MathLibrary(Library):
     """`statuses` names the status for each `Code`. Any other, such as a kernel's fault, gets that of `Code.UNKNOWN`."""
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fakecuda._math.elements import DType, Values, narrow, widen
+from fakecuda._math.library import BadArgument
 from fakecuda._runtime import Span, invalid_value
 
 
@@ -114,5 +115,5 @@ def matrix(name: str, address: int, dtype: Any, rows: int, columns: int, ld: int
     if min(rows, columns) < 0:
         raise invalid_value(f"{name} cannot have {rows} rows and {columns} columns")
     if ld < (least := max(1, columns if row_major else rows)):
-        raise invalid_value(f"the leading dimension of {name} is {ld}, and must be at least {least}")
+        raise BadArgument(f"ld{name.lower()}", f"the leading dimension of {name} is {ld}, and must be at least {least}")
     return Operand(name, address, np.dtype(dtype), (rows, columns), (ld, 1) if row_major else (1, ld))

@@ -46,7 +46,7 @@ class Arithmetic(NamedTuple):
             return sums.astype(np.int64 if self.scale == INT32 else FLOAT, copy=False)
         if self.half_terms:
             return _with_half_sums(a, b, self.half_terms)
-        if self.inputs and 1 not in (a.shape[-2], b.shape[-1]):  # a vector does not go to the tensor cores
+        if self.inputs and 1 not in (*a.shape[-2:], b.shape[-1]):  # a vector does not go to the tensor cores
             a, b = (_rounded(each, self.inputs) for each in (a, b))
         target = out.swapaxes(-1, -2) if out is not None and out.dtype == a.dtype else None
         product: Values = np.matmul(b.swapaxes(-1, -2), a.swapaxes(-1, -2), out=target).swapaxes(-1, -2)

@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fakecuda._math import Call, DType, Operand, Scalar, scipy
+from fakecuda._math import Call, DType, Operand, Scalar
+from fakecuda._math.lapack import fortran_routine
 from fakecuda._runtime.errors import unsupported
 from fakecuda.cublas._library import find_handle
 
-_LETTERS = {"f": "s", "d": "d", "F": "c", "D": "z"}
-_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
 
-
-@functools.cache
 def routine(dtype: DType, name: str) -> Callable[..., None]:
     """It takes letters, integers, NumPy scalars and operands, and trusts them all."""
-    name = _LETTERS[dtype.char] + name
-    capsule = scipy("linalg.cython_blas").__pyx_capi__.get(name) or scipy("linalg.cython_lapack").__pyx_capi__[name]
-    function = ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
+    function = fortran_routine(dtype, name)
     return lambda *arguments: function(*map(_by_reference, arguments))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fakecuda._math import DType, Operand, Values, matrix, vector
+from fakecuda._math.library import BadArgument
 from fakecuda._runtime import invalid_value
 
 # The letters are Fortran's, in the order of cuBLAS's enums.
@@ -12,7 +13,7 @@ _MODES = {"trans": "NTC", "uplo": "LU", "diag": "NU", "side": "LR"}
 def mode(name: str, value: int) -> str:
     letters = _MODES[name.rstrip("ab")]
     if not 0 <= value < len(letters):
-        raise invalid_value(f"{name} cannot be {int(value)}")
+        raise BadArgument(name, f"{name} cannot be {int(value)}")
     return letters[value]
 
 
@@ -55,5 +56,5 @@ def packed(name: str, address: int, dtype: DType, n: int) -> Operand:
 def strided(name: str, address: int, dtype: DType, n: int, increment: int) -> Operand:
     """A vector of level 2."""
     if not increment:
-        raise invalid_value(f"inc{name} is 0")
+        raise BadArgument(f"inc{name}", f"inc{name} is 0")
     return vector(name, address, dtype, n, increment)

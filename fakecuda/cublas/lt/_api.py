@@ -129,8 +129,8 @@ def cublasLtMatrixTransform(
             source = _strided(name, address, layout)
             if shape_after(operation, source) != target.shape:
                 raise rt.invalid_value(f"{name} and C have different dimensions")
-            if (source.dtype.kind == "i") != (target.dtype.kind == "i"):
-                raise not_supported("a transform cannot convert between integers and floating point")
+            if source.dtype != target.dtype and "i" in (source.dtype.kind, target.dtype.kind):
+                raise not_supported("a transform cannot convert to or from an integer type")
             scale = call.scalar(scale_name, scale_address, dtype_of(transform.scale_type), bool(transform.pointer_mode))
             if transform.pointer_mode or scale():
                 terms.append((scale, operation, call.reads(source)))
@@ -138,7 +138,7 @@ def cublasLtMatrixTransform(
 
     def compute() -> None:
         values = sum(scale() * applied(operation, source.load()) for scale, operation, source in terms if scale())
-        target.store(saturated(np.asarray(values), target.dtype))
+        target.store(saturated(np.trunc(values), target.dtype) if target.dtype.kind == "i" else values)
 
     call.submit(compute)
 

@@ -11,6 +11,7 @@ from fakecuda._math import BFLOAT16, Call, DType, Operand, Values, dtype_of, mat
 from fakecuda._math.elements import FLOAT8_TYPES
 from fakecuda._runtime import invalid_value
 from fakecuda._runtime.errors import not_supported, unsupported
+from fakecuda.cublas._arithmetic import FLOAT
 from fakecuda.cublas.lt._library import types
 
 
@@ -44,14 +45,16 @@ class Epilogue:
         self._operation, self._shape, self._d = operation, shape, d
         self.bias: Operand | None = None
         self.aux: Operand | None = None
-        if steps and (is_row_major or d.kind in "ci"):
-            raise not_supported("an epilogue needs a column-major D of real floating-point numbers")
+        if steps and (d.kind == "c" or d == np.int32 or (d == np.int8 and steps & ~(Step.BIAS | Step.RELU))):
+            raise not_supported("the type of D does not allow this epilogue")
+        if is_row_major and steps & ~(Step.RELU | Step.GELU):
+            raise not_supported("a bias or an auxiliary matrix needs a column-major D")
         if (steps & Step.BGRADA and operation.transa) or (steps & Step.BGRADB and not operation.transb):
             raise not_supported("BGRADA needs an A that is not transposed, and BGRADB a B that is")
         is_float8 = a in FLOAT8_TYPES
         if is_float8 and steps & Step.AUX:
             raise unsupported("an auxiliary matrix in a product of 8-bit floats")
-        self._bias_type = BFLOAT16 if is_float8 and d != np.float16 else d
+        self._bias_type = BFLOAT16 if is_float8 and d != np.float16 else FLOAT if d == np.int8 else d
         if steps & (Step.BIAS | _GRADIENTS) and operation.bias_data_type >= 0:
             if dtype_of(operation.bias_data_type) not in (self._bias_type, *([np.float16] * is_float8)):
                 raise invalid_value("the bias must have the type of D")
@@ -62,7 +65,7 @@ class Epilogue:
 
     def declare(self, call: Call) -> None:
         operation, steps, (count, m, n) = self._operation, self.steps, self._shape
-        if bool(operation.bias_pointer) != bool(steps & (Step.BIAS | _GRADIENTS)) and steps:
+        if bool(operation.bias_pointer) != bool(steps & (Step.BIAS | _GRADIENTS)):
             raise invalid_value("the bias pointer must be set if the epilogue uses it, and only then")
         activations = Step.RELU | Step.GELU | Step.AUX
         if steps & activations and bool(operation.epilogue_aux_pointer) != bool(steps & Step.AUX):

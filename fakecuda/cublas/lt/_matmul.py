@@ -19,7 +19,7 @@ from fakecuda.cublas.lt._descriptors import LAYOUT, MATMUL
 from fakecuda.cublas.lt._epilogues import Epilogue
 
 _ROW_MAJOR, _LAST_ORDER, _FULL = 1, 4, 2
-_HOST, _DEVICE, _VECTORS, _VECTOR_AND_ZERO, _VECTOR_AND_HOST = range(5)  # pointer modes
+_HOST, _DEVICE, _VECTOR_AND_HOST = 0, 1, 4  # pointer modes
 _OUTER_VECTORS = 3  # a scale mode
 _FLOAT8_ALIGNMENT = 16  # bytes
 
@@ -58,6 +58,8 @@ def arithmetic_of(device: Device, compute: int, scale_type: int, a: DType, b: DT
             raise not_supported("8-bit floats need compute capability 8.9")
     elif a != b or c != d:
         raise invalid_value("A and B must have one type, and so must C and D")
+    elif a == c == INT8 and compute_name(compute).startswith("32F"):
+        raise invalid_value("a D of 8-bit integers needs CUBLAS_COMPUTE_32I")
     elif a == c == INT8 and compute_name(compute).startswith("32I"):
         arithmetic = Arithmetic(FLOAT)
     else:
@@ -85,8 +87,8 @@ class Matmul:
         self._shape = shapes[3]
         if not _HOST <= operation.pointer_mode <= _VECTOR_AND_HOST:
             raise invalid_value(f"{operation.pointer_mode} is not a pointer mode")
-        if operation.pointer_mode > _DEVICE and dtypes[3] != INT8:
-            raise not_supported("alpha can be a vector only if D is of 8-bit integers")
+        if operation.pointer_mode > _DEVICE and (operation.pointer_mode != _VECTOR_AND_HOST or dtypes[3] != INT8):
+            raise not_supported("alpha can be a vector only if D is of 8-bit integers, and beta is the host's")
         if dtypes[0] == INT8 and dtypes[3] in (INT8, INT32) and (a.ld | b.ld) % 4:
             raise not_supported("an integer product needs lda and ldb to be multiples of 4")
         self._check_float8(k)
@@ -114,17 +116,10 @@ class Matmul:
 
     def _scalars(self, call: Call, alpha: int, beta: int) -> tuple[Scalar, Scalar]:
         pointer_mode, dtype, (count, m, _) = self._operation.pointer_mode, self._arithmetic.scale, self._shape
-
-        def for_rows(name: str, address: int, stride: int) -> Scalar:
-            values = call.reads(vector(name, address, dtype, m).batched(count, stride))
-            return lambda: values.load()[..., None]
-
         if pointer_mode <= _DEVICE:
             return call.scalar("alpha", alpha, dtype, pointer_mode), call.scalar("beta", beta, dtype, pointer_mode)
-        scale = for_rows("alpha", alpha, self._operation.alpha_vector_batch_stride)
-        if pointer_mode == _VECTOR_AND_HOST:
-            return scale, call.scalar("beta", beta, dtype, on_device=False)
-        return scale, for_rows("beta", beta, 0) if pointer_mode == _VECTORS else lambda: 0
+        rows = call.reads(vector("alpha", alpha, dtype, m).batched(count, self._operation.alpha_vector_batch_stride))
+        return lambda: rows.load()[..., None], call.scalar("beta", beta, dtype, on_device=False)
 
     def _float8_scales(self, call: Call) -> dict[str, Operand]:
         """Each in a shape that suits a product with D."""
