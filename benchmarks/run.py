@@ -184,6 +184,11 @@ def arrays() -> None:
     print(python(HERE / "arrays.py"), end="")
 
 
+def cublas() -> None:
+    """Large products through cuBLAS, over SciPy's"""
+    print(python(HERE / "cublas.py", OPENBLAS_NUM_THREADS="1"), end="")
+
+
 def checking() -> None:
     """The checker over a plain run"""
     print(python(HERE / "checking.py"), end="")
@@ -216,6 +221,7 @@ SECTIONS = [
     levels,
     copies,
     arrays,
+    cublas,
     queries,
     pytorch,
     startup,
