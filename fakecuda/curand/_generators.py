@@ -130,8 +130,11 @@ class Generator(LibraryHandle):
             self._offset, self._needs_seeding = self._sequence.offset % 2**64, True
 
     def _started(self) -> Sequence:
-        if self._sequence is None and not self.is_quasi:
-            refuse_unsafe_call()  # a GPU allocates the state now
+        if self._needs_seeding and not self.is_quasi:
+            if self._sequence is None:
+                refuse_unsafe_call()  # a GPU allocates the state now
+            if self.stream().capture is not None:  # each launch would seed again
+                raise unsupported("seeding a generator in a graph. Call curandGenerateSeeds before the capture")
         if self._sequence is None or self._needs_seeding:
             self._sequence, self._needs_seeding = self._new_sequence(), False
         return self._sequence

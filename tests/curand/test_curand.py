@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.api_fixtures import own_context  # noqa: F401
+from support.api_fixtures import own_context, stream  # noqa: F401
 from support.math_headers import assert_agrees_with_nvidias, assert_functions_fit_prototypes
 from support.runtime_api import arguments, download, load, ok, upload
 
@@ -78,6 +78,17 @@ def test_the_checker_sees_the_output():
         curand.curandGenerateUniformDouble(generator, values, 8)
     assert [finding.kind for finding in findings] == ["out-of-bounds"]
     assert "curandGenerateUniformDouble" in findings[0].locations[0].text
+
+
+def test_seeding_in_a_graph_is_refused(stream, capfd):  # noqa: F811
+    generator, values = generator_of(), upload(np.zeros(4, "u4"))
+    curand.curandSetStream(generator, stream)
+    curand.curandGenerateSeeds(generator)
+    curand.curandSetPseudoRandomGeneratorSeed(generator, 1)
+    ok(cudart.cudaStreamBeginCapture(stream, 0))
+    assert curand.curandGenerate(generator, values, 4)[0] is Status.CURAND_STATUS_ARCH_MISMATCH
+    ok(cudart.cudaStreamEndCapture(stream))
+    assert "seeding a generator in a graph" in capfd.readouterr().err
 
 
 def test_only_the_generators_with_tables_need_the_extra(monkeypatch, capfd):
