@@ -8,6 +8,7 @@ from fakecuda._ptx.interpreter.roles import ATOMIC, BARRIER, FENCE, LOAD, ORDERS
 from fakecuda._ptx.ir import (
     Access,
     AccessKind,
+    AsyncStore,
     Atomic,
     Barrier,
     Compute,
@@ -34,7 +35,7 @@ def race_roles(ops: Sequence[Op], polls: bool) -> bytes:
             next_write.clear()
         elif isinstance(op, Fence):
             roles[index] = ORDERS_BLOCK if op.scope is Scope.CTA else FENCE
-        elif isinstance(op, HeapCall) or (isinstance(op, Atomic) and op.is_128_bit):
+        elif isinstance(op, HeapCall | AsyncStore) or (isinstance(op, Atomic) and op.is_128_bit):
             roles[index] = FENCE
         elif isinstance(op, Store | Atomic) and op.space is not Space.LOCAL:
             role = ATOMIC if _is_coherent(op, polls) else STORE

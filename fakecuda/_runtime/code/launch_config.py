@@ -41,8 +41,12 @@ class LaunchConfig(NamedTuple):
             stream.capture.amend_launch(stream, attributes)
         for attribute, event in events.items():
             event.record(stream, is_external=bool(asked[attribute].flags))
-            if attribute == LaunchAttribute.PROGRAMMATIC_EVENT and stream.capture is None and not work.done:
+            if attribute != LaunchAttribute.PROGRAMMATIC_EVENT or work.done:
+                continue
+            if stream.capture is None:
                 work.trigger = event.marker
+            elif event.capture is not None:
+                stream.capture.make_programmatic(event)
 
     def _previous_kernel(self) -> KernelLaunch | None:
         """If this launch may overlap it."""

@@ -22,6 +22,8 @@ from fakecuda._runtime.streams.events import Event
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Work
 
+_PROGRAMMATIC_EDGE = EdgeData(Port.TRIGGER, is_programmatic=True)
+
 
 class Capture:
     def __init__(self, origin: Stream, graph: Graph | None, dependencies: Mapping[Node, EdgeData], mode: int) -> None:
@@ -75,7 +77,7 @@ class Capture:
     def amend_launch(self, stream: Stream, attributes: Mapping[int, Value]) -> None:
         """Give the kernel that was just captured the attributes of its launch."""
         (node,) = self.frontiers[stream]
-        kernel, overlap = node.operation, EdgeData(Port.TRIGGER, is_programmatic=True)
+        kernel, overlap = node.operation, _PROGRAMMATIC_EDGE
         assert isinstance(kernel, KernelOperation)
         node.operation = kernel.with_attributes({**kernel.attributes, **attributes})
         may_overlap = attributes.get(LaunchAttribute.PROGRAMMATIC_STREAM_SERIALIZATION)
@@ -93,6 +95,10 @@ class Capture:
     def record(self, event: Event, stream: Stream) -> None:
         self.check()
         event.capture, event.nodes = self, dict(self.frontiers[stream])
+
+    def make_programmatic(self, event: Event) -> None:
+        """The event was just recorded by a kernel's launch, and stands for its trigger."""
+        event.nodes = dict.fromkeys(event.nodes, _PROGRAMMATIC_EDGE)
 
     def add_stray_fill(self, stream: Stream, detail: str) -> None:
         self.add(stream, StrayFillOperation(detail))

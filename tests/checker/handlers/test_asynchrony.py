@@ -97,7 +97,7 @@ def test_a_copy_needs_its_wait():
 @pytest.mark.parametrize(("barrier", "advice"), [("filled", "barrier"), ("read", "finish with")])
 def test_a_copy_needs_the_barriers_around_it(barrier, advice):
     findings = findings_without(f"__syncthreads();  // {barrier}", STAGED, zeros(), ints())
-    assert advice in next(finding.advice for finding in findings if finding.kind != "uninitialized-read")
+    assert advice in next(finding.help for finding in findings if finding.kind != "uninitialized-read")
 
 
 def test_a_copy_passes_on_what_is_undefined_and_is_checked_for_bounds():
