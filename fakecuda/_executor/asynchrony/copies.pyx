@@ -1,6 +1,6 @@
 """cp.async, and the arrival at an mbarrier that follows it."""
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from fakecuda._executor.asynchrony.queue cimport (
@@ -9,7 +9,8 @@ from fakecuda._executor.asynchrony.queue cimport (
 from fakecuda._executor.instructions.addressing cimport READ, WRITE
 from fakecuda._executor.memory.address_space cimport Range
 from fakecuda._executor.native cimport (
-    WARP, Mask, Register, lowest_bit, mask_clear, mask_count, mask_first, mask_next, mask_remove, mask_summarise
+    AFFINE, UNIFORM, WARP, Mask, Register, lowest_bit, mask_clear, mask_count, mask_first, mask_next, mask_remove,
+    mask_summarise
 )
 from fakecuda._executor.state.grid cimport GLOBAL, ILLEGAL_INSTRUCTION, SHARED
 from fakecuda._executor.state.group cimport Group, Record, interrupted
@@ -25,87 +26,155 @@ cdef enum:  # the arguments of a copy
     TARGET_OFFSET
     SOURCE_OFFSET
 
-
-cdef struct Piece:
-    # One lane's.
-    const char *source
-    uint32_t target  # in the block's shared memory
-    uint32_t read  # the rest are zeros
+cdef uint32_t ALL_LANES = 0xFFFFFFFFU
 
 
-cdef inline void _move_pieces(Operation *operation, const Mask *mask, uint32_t size) noexcept nogil:
-    cdef char *shared = (<Group>operation.group).shared
-    cdef const Piece *piece
-    cdef uint32_t lanes
-    cdef int warp
-    for warp in range((<Group>operation.group).warp_count):
-        lanes = mask.lanes[warp]
-        while lanes:
-            piece = <const Piece *>payload_of(operation) + warp * WARP + lowest_bit(lanes)
-            lanes &= lanes - 1
-            if piece.read == size:
-                memcpy(shared + piece.target, piece.source, size)
-                continue
-            memset(shared + piece.target, 0, size)
-            if piece.read:
-                memcpy(shared + piece.target, piece.source, piece.read)
+cdef struct Pieces:
+    # One warp's.
+    uint64_t sources[WARP]
+    uint32_t targets[WARP]  # in the block's shared memory
+    uint32_t counts[WARP]  # of the bytes to read
+    bint is_whole  # no lane fills with zeros, so there are no counts
+    bint is_dense  # consecutive lanes have consecutive bytes, so only the first has addresses
+
+
+cdef inline void _move_warp(char *shared, const Pieces *pieces, uint32_t lanes, uint32_t size) noexcept nogil:
+    cdef char *target
+    cdef int lane
+    if pieces.is_dense and lanes == ALL_LANES:
+        memcpy(shared + pieces.targets[0], <const char *>pieces.sources[0], WARP * size)
+        return
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        target = shared + (pieces.targets[0] + lane * size if pieces.is_dense else pieces.targets[lane])
+        if pieces.is_dense:
+            memcpy(target, <const char *>pieces.sources[0] + lane * size, size)
+        elif pieces.is_whole or pieces.counts[lane] == size:
+            memcpy(target, <const char *>pieces.sources[lane], size)
+        else:
+            memset(target, 0, size)
+            if pieces.counts[lane]:
+                memcpy(target, <const char *>pieces.sources[lane], pieces.counts[lane])
 
 
 cdef void _complete(Operation *operation, const Mask *lanes) noexcept nogil:
-    if operation.record.arguments[SIZE] == 16:
-        _move_pieces(operation, lanes, 16)
-    elif operation.record.arguments[SIZE] == 8:
-        _move_pieces(operation, lanes, 8)
-    else:
-        _move_pieces(operation, lanes, 4)
+    cdef char *shared = (<Group>operation.group).shared
+    cdef const Pieces *pieces = <Pieces *>payload_of(operation)
+    cdef int size = operation.record.arguments[SIZE], warp
+    for warp in range((<Group>operation.group).warp_count):
+        if not lanes.lanes[warp]:
+            continue
+        if size == 16:
+            _move_warp(shared, pieces + warp, lanes.lanes[warp], 16)
+        elif size == 8:
+            _move_warp(shared, pieces + warp, lanes.lanes[warp], 8)
+        else:
+            _move_warp(shared, pieces + warp, lanes.lanes[warp], 4)
 
 
-cdef bint _reach_piece(Group group, Operation *operation, int lane, Piece *piece, uint32_t target) noexcept nogil:
-    """The way that finds faults, and that a watcher sees."""
-    cdef uint32_t size = operation.record.arguments[SIZE]
-    cdef const char *host = reach(operation, lane, SHARED, target, size, size, WRITE)
-    if host == NULL:
+cdef inline bint _is_row(Group group, const Register *address, int64_t size) noexcept nogil:
+    return address.form & AFFINE and group.geometry.run_axis == 0 and address.step[0] == size
+
+
+cdef bint _take_row(Group group, const Record *record, Pieces *pieces, Range *known) noexcept nogil:
+    """The simplest case, in which each thread copies the bytes after those of the thread before."""
+    cdef const Register *targets = &group.registers[record.sources[0]]
+    cdef const Register *sources = &group.registers[record.sources[1]]
+    cdef uint64_t size = record.arguments[SIZE], length = size * (group.geometry.extent[0] + 1)
+    cdef uint64_t address = sources.base + record.arguments[SOURCE_OFFSET]
+    cdef uint32_t target = targets.base + record.arguments[TARGET_OFFSET] - group.shared_start
+    cdef int warp
+    if not (_is_row(group, targets, size) and _is_row(group, sources, size)) or (target | address) & (size - 1):
         return False
-    if <size_t>(host - group.shared) >= group.shared_bytes:
-        group.fail(operation.record, lane, ILLEGAL_INSTRUCTION, "a cp.async to another block's shared memory")
+    if target + length > group.shared_bytes or not _holds(group, known, address) or known.end - address < length:
         return False
-    piece.target = host - group.shared
-    return not piece.read or reach(operation, lane, GLOBAL, <uint64_t>piece.source, piece.read, size, READ) != NULL
+    for warp in range(group.warp_count):
+        pieces[warp].sources[0], pieces[warp].targets[0] = address + warp * WARP * size, target + warp * WARP * size
+        pieces[warp].is_dense = True
+    return True
+
+
+cdef inline bint _holds(Group group, Range *known, uint64_t address) noexcept nogil:
+    return known.start <= address < known.end or group.grid.find_range(address, known)
+
+
+cdef bint _take_warp(Group group, const Record *record, int warp, Pieces *pieces, Range *known) noexcept nogil:
+    """Notes the addresses. True if those of all its lanes are valid, even of the inactive ones."""
+    cdef const uint32_t *targets = <const uint32_t *>warp_lanes(source(group, record, 0), warp)
+    cdef const uint64_t *sources = <const uint64_t *>warp_lanes(source(group, record, 1), warp)
+    cdef uint32_t size = record.arguments[SIZE], shift = record.arguments[TARGET_OFFSET] - group.shared_start
+    cdef uint32_t last_target = group.shared_bytes - size, target, target_signs = 0, target_bits = 0
+    cdef uint64_t offset = record.arguments[SOURCE_OFFSET], address, signs = 0, bits = 0
+    cdef bint is_known = _holds(group, known, sources[0] + offset)
+    cdef uint64_t first = known.start, last = known.end - size
+    cdef int lane
+    for lane in range(WARP):
+        target = pieces.targets[lane] = targets[lane] + shift
+        target_signs |= target | (last_target - target)
+        target_bits |= target
+    for lane in range(WARP):
+        address = pieces.sources[lane] = sources[lane] + offset
+        signs |= (address - first) | (last - address)
+        bits |= address
+    pieces.is_dense = False
+    return is_known and not (target_signs >> 31 or signs >> 63 or (target_bits | bits) & (size - 1))
+
+
+cdef bint _reach_lanes(Group group, Operation *operation, int warp, Pieces *pieces) noexcept nogil:
+    """One by one, which finds faults and is what a watcher sees."""
+    cdef const uint32_t *counts = <const uint32_t *>warp_lanes(source(group, operation.record, 2), warp)
+    cdef uint32_t size = operation.record.arguments[SIZE], lanes = group.active.lanes[warp]
+    cdef const char *target
+    cdef int index, lane
+    while lanes:
+        index = lowest_bit(lanes)
+        lane, lanes = warp * WARP + index, lanes & (lanes - 1)
+        target = reach(operation, lane, SHARED, pieces.targets[index] + group.shared_start, size, size, WRITE)
+        if target == NULL:
+            return False
+        if <size_t>(target - group.shared) >= group.shared_bytes:
+            group.fail(operation.record, lane, ILLEGAL_INSTRUCTION, "a cp.async to another block's shared memory")
+            return False
+        pieces.targets[index], pieces.counts[index] = target - group.shared, min(counts[index], size)
+        if counts[index] and not reach(
+            operation, lane, GLOBAL, pieces.sources[index], pieces.counts[index], size, READ
+        ):
+            return False
+    return True
+
+
+cdef inline bint _reads_all(const Register *counts, int warp, uint32_t size) noexcept nogil:
+    cdef uint32_t differences = 0
+    cdef int lane
+    for lane in range(1 if counts.form & UNIFORM else WARP):
+        differences |= (<const uint32_t *>warp_lanes(counts, warp))[lane] ^ size
+    return not differences
 
 
 cdef const Record *_copy(Group group, const Record *record) noexcept nogil:
-    """The sources are the two addresses, and how many bytes to read."""
+    """The sources are the two addresses, and how many bytes to read. The rest are zeros."""
     cdef Operation *operation = begin(
-        group, record, &group.active, COPY_GROUP, _complete, group.warp_count * WARP * sizeof(Piece)
+        group, record, &group.active, COPY_GROUP, _complete, group.warp_count * sizeof(Pieces)
     )
     if operation == NULL:
         return interrupted()
-    cdef const Register *targets = source(group, record, 0)
-    cdef const Register *sources = source(group, record, 1)
+    cdef Pieces *pieces = <Pieces *>payload_of(operation)
     cdef const Register *counts = source(group, record, 2)
-    cdef uint32_t size = record.arguments[SIZE], lanes, target
-    cdef uint64_t address, shared_bytes = group.shared_bytes if queue_of(group.block).watcher == NULL else 0
+    cdef uint32_t size = record.arguments[SIZE]
+    cdef bint is_watched = queue_of(group.block).watcher != NULL
     cdef Range known = Range(0, 0, False)
-    cdef Piece *piece
-    cdef int warp, lane
-    for warp in range(group.warp_count):
-        lanes = group.active.lanes[warp]
-        while lanes:
-            lane = lowest_bit(lanes)
-            lanes &= lanes - 1
-            piece = <Piece *>payload_of(operation) + warp * WARP + lane
-            target = (<const uint32_t *>warp_lanes(targets, warp))[lane] + <uint32_t>record.arguments[TARGET_OFFSET]
-            address = (<const uint64_t *>warp_lanes(sources, warp))[lane] + record.arguments[SOURCE_OFFSET]
-            piece.source, piece.target = <const char *>address, target - group.shared_start
-            piece.read = min((<const uint32_t *>warp_lanes(counts, warp))[lane], size)
-            if piece.target < shared_bytes and not target & (size - 1) and (not piece.read or (
-                known.start <= address < known.end and known.end - address >= size and not address & (size - 1)
-            )):
+    cdef int warp
+    if is_watched or not (counts.form & UNIFORM and _reads_all(counts, 0, size) and _take_row(
+        group, record, pieces, &known
+    )):
+        for warp in range(group.warp_count):
+            if not group.active.lanes[warp]:
                 continue
-            if not _reach_piece(group, operation, warp * WARP + lane, piece, target):
+            pieces[warp].is_whole = _take_warp(group, record, warp, pieces + warp, &known) and not is_watched
+            pieces[warp].is_whole &= _reads_all(counts, warp, size)
+            if not pieces[warp].is_whole and not _reach_lanes(group, operation, warp, pieces + warp):
                 return interrupted()
-            if shared_bytes:
-                group.grid.find_range(address, &known)
     operation.is_plain_copy = True
     submit(operation)
     return record + 1

@@ -7,7 +7,7 @@ each of its barriers, so a missing barrier gives a wrong result.
 cimport cython
 from libc.string cimport memset
 
-from fakecuda._executor.asynchrony.queue cimport finish_at_exit, flush
+from fakecuda._executor.asynchrony.queue cimport Queue, finish_at_exit, flush, queue_of
 from fakecuda._executor.scheduling.resident_block cimport FINISHED, HELD, INTERRUPTED, STALLED, WAITING, ResidentBlock
 from fakecuda._executor.state.cluster cimport Member
 from fakecuda._executor.state.grid cimport TRAP
@@ -79,7 +79,7 @@ cdef class ResidentCluster:
         self.cluster.phases = self._turn = self._stalls = self._quiet_stalls = 0
         self.is_running, self._is_reversed, self._was_interrupted, self.cluster.is_held = True, number & 1, False, False
 
-    cdef uint64_t side_effects(self) noexcept nogil:
+    cdef inline uint64_t side_effects(self) noexcept nogil:
         cdef uint64_t total = 0
         cdef uint32_t rank
         for rank in range(self.cluster.size):
@@ -119,7 +119,7 @@ cdef class ResidentCluster:
             if is_quiet or busy_rounds == BUSY_ROUNDS or self.cluster.size == 1:
                 return self._stall(is_quiet)
 
-    cdef Outcome _run_round(self) noexcept nogil:
+    cdef inline Outcome _run_round(self) noexcept nogil:
         """STALLED if any block polls; else WAITING, unless all have finished."""
         cdef Outcome outcome, overall = FINISHED
         cdef uint32_t rank
@@ -139,10 +139,12 @@ cdef class ResidentCluster:
         self._turn = 0
         return overall
 
-    cdef bint _end_block(self, uint32_t rank) noexcept nogil:
+    cdef inline bint _end_block(self, uint32_t rank) noexcept nogil:
         """Where no thread polls, only the cluster's barrier can keep a block until the others are done with it."""
         cdef Member *member = &self.cluster.members[rank]
-        finish_at_exit((<ResidentBlock>self.blocks[rank]).block)
+        cdef const Queue *queue = queue_of((<ResidentBlock>self.blocks[rank]).block)
+        if queue.count or queue.watcher != NULL:
+            finish_at_exit((<ResidentBlock>self.blocks[rank]).block)
         member.has_exited = True
         if member.last_visit.phase > member.awaited_phases and not self._polls:
             (<Group>member.last_visit.group).fail(
