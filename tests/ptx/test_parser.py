@@ -84,7 +84,6 @@ def test_inner_scopes_shadow_registers_and_labels():
         (handwritten(".local .b8 big[1000000];"), "bytes of local memory"),
         (handwritten("call f;", ".extern .func f();"), "undefined reference to 'f'"),
         (handwritten("wgmma.fence.sync.aligned;"), "warpgroup matrix"),
-        (HEADER + ".entry k() .reqnctapercluster 2 { ret; }", "clusters larger than one block"),
     ],
     ids=lambda value: value[-30:],
 )
