@@ -111,3 +111,26 @@ def test_answers_that_the_bindings_own_tests_expect_of_a_gpu(run_script):
         assert cu.cuFuncGetName(0)[0] == cu.cuKernelGetName(0)[0] == cu.CUresult.CUDA_ERROR_INVALID_VALUE
     """)
     assert done.returncode == 0, done.stderr
+
+
+def test_cuda_core_launches_clusters_and_asks_for_their_occupancy(run_script):
+    done = run_script(
+        """
+        import numpy as np
+        from cuda.core import Device, LaunchConfig, LegacyPinnedMemoryResource, Program, ProgramOptions, launch
+
+        source = 'extern "C" __global__ void k(int *out) { out[blockIdx.x] = __clusterRelativeBlockRank(); }'
+        device = Device()
+        device.set_current()
+        stream, memory = device.create_stream(), LegacyPinnedMemoryResource().allocate(24)
+        kernel = Program(source, "c++", ProgramOptions(arch="sm_90")).compile("cubin").get_kernel("k")
+        config = LaunchConfig(grid=2, cluster=3, block=32)
+        launch(stream, config, kernel, memory)
+        stream.sync()
+        print(*np.from_dlpack(memory).view(np.int32))
+        print(kernel.occupancy.max_potential_cluster_size(config, stream=stream))
+        print(kernel.occupancy.max_active_clusters(config, stream=stream))
+    """,
+        env={"FAKECUDA_DEVICE": "h100"},
+    )
+    assert done.stdout.splitlines() == ["0 1 2 0 1 2", "8", "327"], done.stderr

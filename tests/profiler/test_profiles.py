@@ -174,3 +174,22 @@ def test_a_header_keeps_its_lines_whatever_its_folder_is_called(kernels, tmp_pat
     assert (line.file, line.line) == (str(header), 2)
     profile.save(tmp_path / "profile.html")
     assert "fill.cuh" in (tmp_path / "profile.html").read_text()
+
+
+def test_asynchronous_copies_and_other_blocks_shared_memory_are_counted(fresh_context):
+    source = """
+    extern "C" __global__ void __cluster_dims__(2, 1, 1) k(int *out, const int *in) {
+        __shared__ int s[64];
+        unsigned t = threadIdx.x, at = __cvta_generic_to_shared(s + t), size = t < 8 ? 4 : 0;
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" :: "r"(at), "l"(in + t), "r"(size));
+        asm volatile("cp.async.wait_all;" ::: "memory");
+        asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+        out[t] = *(int *)__cluster_map_shared_rank(s + t % 2 * 32, 1 - blockIdx.x);
+        asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    }"""
+    kernel, memory = SourceModule(source, no_extern_c=True).get_function("k"), cuda.mem_alloc(512)
+    with fakecuda.profile() as profile:
+        kernel(memory, np.uintp(int(memory) + 256), block=(64, 1, 1), grid=(2, 1))
+    (launch,) = profile.launches
+    assert (launch.global_load_requests, launch.global_load_bytes, launch.shared_store_requests) == (2, 64, 4)
+    assert (launch.shared_load_requests, launch.shared_load_bank_conflicts, launch.barriers) == (4, 4, 8)

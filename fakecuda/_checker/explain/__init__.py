@@ -46,7 +46,8 @@ def _merged(launch: CheckedLaunch) -> list[Report]:
     """One for each problem and pair of lines: that of the first thread, with the count of all."""
     merged: dict[tuple[int, int, int], Report] = {}
     sites = launch.program.plan.sites
-    for one in sorted(races.without_lone_flags(launch.reports(*_EXPLAINERS)), key=lambda one: one.block):
+    reports = [asynchrony.as_race_if_early(launch, one) for one in launch.reports(*_EXPLAINERS)]
+    for one in sorted(races.without_lone_flags(reports), key=lambda one: one.block):
         key = one.problem, sites[one.site].place, sites[one.other_site].place
         merged[key] = merged[key]._replace(count=merged[key].count + one.count) if key in merged else one
     return list(merged.values())

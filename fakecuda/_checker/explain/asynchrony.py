@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report, verb
 from fakecuda._checker.instrument.plan import Site
-from fakecuda._checker.shadow.state import Mode
+from fakecuda._checker.shadow.state import Mode, Problem
 from fakecuda._ptx.ir import AsyncCopy, AsyncOp, Completion, Space
 
 KEEP_BLOCK = "end the kernel with cluster.sync(), so that no block exits while another may use its shared memory"
@@ -31,6 +31,23 @@ def wait_for(site: Site) -> str:
     return _ON_BARRIER
 
 
+def starts_too_early(launch: CheckedLaunch, report: Report) -> bool:
+    """Whether the other site is an operation that the code means to come after the access, and not before it."""
+    access, operation, plan = launch.site(report.site), launch.site(report.other_site), launch.program.plan
+    if not operation.is_async or (report.block, report.thread) == (report.other_block, report.other_thread):
+        return False
+    return plan.leads_freely_to(access, operation) and not plan.leads_freely_to(operation, access)
+
+
+def as_race_if_early(launch: CheckedLaunch, report: Report) -> Report:
+    """What such an operation lacks is a barrier before it, and not a wait after it."""
+    if report.problem != Problem.MISSING_WAIT or not starts_too_early(launch, report):
+        return report
+    space, mode = divmod(report.detail, 256)
+    problem = Problem.SHARED_RACE if space == Space.SHARED else Problem.GLOBAL_RACE
+    return report._replace(problem=problem, detail=mode << 8 | launch.site(report.other_site).mode)
+
+
 def missing_wait(launch: CheckedLaunch, report: Report) -> Explained:
     (space, mode), operation = divmod(report.detail, 256), launch.site(report.other_site)
     location = launch.describe_address(space, report.address)
@@ -39,8 +56,6 @@ def missing_wait(launch: CheckedLaunch, report: Report) -> Explained:
     is_other_thread = (report.block, report.thread) != (report.other_block, report.other_thread)
     if is_other_thread and advice != _ON_BARRIER:
         advice += "; the thread that started it must wait before the barrier that lets the others go on"
-    if is_other_thread and operation.mode is not Mode.PLAIN_READ:
-        advice += ". If the old contents are meant, let all threads finish with them before the copy starts"
     lines = launch.lines(report, f"{verb(mode)} it") + launch.other_lines(report, f"has started {doing} it")
     article = "a" if _is_product(operation) else "an"
     message = f"{verb(mode)} {location.text} while {article} {noun(operation)} is still {doing} it"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fakecuda._checker.explain.asynchrony import noun
+from fakecuda._checker.explain.asynchrony import noun, starts_too_early
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report, verb
 from fakecuda._checker.shadow.state import Mode, Problem
 from fakecuda._ptx.ir import Space
@@ -56,11 +56,17 @@ def race(launch: CheckedLaunch, report: Report) -> Explained:
     else:
         threads = "two lanes of a warp"
         advice = "lanes do not run in lockstep: put __syncwarp() between the two accesses, or use an atomic"
-    if (earlier := launch.site(report.other_site)).is_async:
+    earlier, later, is_early = (
+        launch.site(report.other_site),
+        launch.site(report.site),
+        starts_too_early(launch, report),
+    )
+    if earlier.is_async and not is_early:
         advice = f"a wait for the {noun(earlier)} orders only the thread that waits: put a barrier after the wait"
         advice += ", or let each thread wait on the mbarrier" * launch.program.plan.polls
-    elif (later := launch.site(report.site)).is_async:
-        advice = f"let all threads finish with the buffer, at a barrier, before the {noun(later)} starts"
+    elif is_early or later.is_async:
+        name = noun(earlier if is_early else later)
+        advice = f"let all threads finish with the buffer, at a barrier, before the {name} starts"
     lines = launch.lines(report, f"{verb(mode)} it") + launch.other_lines(report, f"{verb(other_mode)} it")
     message = f"has {threads} race on {location.text}"
     return launch.finding(

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.shadow.state import MAX_ELEMENTS, NO_WRITES, STRONG_MARK, Mode, Update
-from fakecuda._ptx.ir import BasicBlock, Kernel, Op, Register, Routine
+from fakecuda._ptx.ir import Barrier, BasicBlock, ClusterWait, Hasten, Kernel, Op, Register, Routine
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement
 
+_WAITS = (Barrier, ClusterWait, Hasten)
 StoredConstant = tuple[int, int | str]  # the size, and the value or the symbol whose address it is
 
 
@@ -124,6 +125,21 @@ class Plan:
             reached |= new
             pending += new
         return any(second.op in block.ops for block in reached)
+
+    def leads_freely_to(self, first: Site, second: Site) -> bool:
+        """Whether a thread can get from one to the other within a function, and wait for no other warp on the way."""
+        blocks = [block for routine in self.routines for block in routine.blocks if first.op in block.ops]
+        pending = [(block, block.ops.index(op) + 1) for block in blocks for op in block.ops if op is first.op]
+        reached: set[BasicBlock] = set()
+        while pending:
+            block, start = pending.pop()
+            stop = next((op for op in block.ops[start:] if op is second.op or isinstance(op, _WAITS)), None)
+            if stop is None:
+                pending += [(successor, 0) for successor in set(block.successors) - reached]
+                reached.update(block.successors)
+            elif stop is second.op:
+                return True
+        return False
 
 
 def blocks_of(kernel: Kernel) -> list[BasicBlock]:
