@@ -155,7 +155,7 @@ cdef class Launch:
         if seed is not None:
             self._shuffle(seed)
         scheduler.wanted_residents = scheduler.threads
-        if stressed and not one_warp and (state.block_threads > WARP or scheduler.cluster_count * state.cluster_blocks > 1):
+        if stressed and not one_warp and (state.block_threads > WARP or thread_count > state.block_threads):
             effort = THOROUGH if seed is not None else program.history.effort(tuple(grid), tuple(block), arguments)
             if effort is not NO_EFFORT:
                 self._begin_stress(effort is THOROUGH)

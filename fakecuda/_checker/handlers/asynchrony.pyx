@@ -28,7 +28,9 @@ from fakecuda._ptx import machine
 cdef uint64_t SHARED_WINDOW = machine.SHARED_WINDOW
 
 
-cdef bint _locate(Group group, const Operation *operation, const Span *span, Access *access, bint is_new) noexcept nogil:
+cdef bint _locate(
+    Group group, const Operation *operation, const Span *span, Access *access, bint is_new
+) noexcept nogil:
     """False if it is in no array. An operation has a site for each intent."""
     access.block, access.warp, access.instruction = block_of(group), warp_of(group), operation.record
     access.site_index, access.width = operation.site + span.intent, span.size
@@ -61,7 +63,7 @@ cdef void _start(Group group, const Operation *operation) noexcept nogil:
 
 
 cdef void _end_spans(Group group, Operation *operation, uint32_t lanes, bint only_reads) noexcept nogil:
-    """A matrix product is the whole warpgroup's, and so is its wait. So its reads are left with no stamp of one warp."""
+    """A matrix product is the whole warpgroup's, and so is its wait. So its reads leave no stamp of one warp."""
     cdef Access access
     cdef Span *span
     cdef uint32_t index

@@ -26,7 +26,9 @@ cdef void note_early_use(Group group, const Access *access, const Part *part) no
             last.start <= start <= last.end
         ):
             last.end = max(last.end, start + access.width)
-        elif block.early_read_count < MOST_READS and grow(&block.early_reads, block.early_read_count, sizeof(EarlyRead)):
+        elif block.early_read_count < MOST_READS and grow(
+            &block.early_reads, block.early_read_count, sizeof(EarlyRead)
+        ):
             block.early_reads[block.early_read_count] = EarlyRead(
                 start, start + access.width, block.number, access.site_index,
                 access.warp.first_thread + access.lane[index]

@@ -10,8 +10,8 @@ from fakecuda._checker.shadow.order cimport has_observed, is_ordered, shared_key
 from fakecuda._checker.shadow.regions cimport ATOMICS, OTHER_ATOMICS, OTHER_READS, PLANES, READS, WRITES, Region
 from fakecuda._checker.shadow.state cimport (
     ATOMIC, BLOCK_ATOMIC, FLAG, GLOBAL_RACE, LATE_FLAG, MISSING_PROXY_FENCE, MISSING_WAIT, PLAIN_READ, PLAIN_WRITE,
-    POLLING_READ, SHARED_RACE, STRONG_READ, STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Report, Site, Watch,
-    low_bits, report
+    POLLING_READ, SHARED_RACE, STRONG_READ, STRONG_WRITE, VOLATILE_READ, VOLATILE_WRITE, BlockWatch, Report, Site,
+    Watch, low_bits, report
 )
 from fakecuda._executor.native cimport WARP
 from fakecuda._executor.state.grid cimport GLOBAL
@@ -135,7 +135,9 @@ cdef bint _races(
         return False
     if is_ordered(block, access.warp, lane, stamp) or _is_peek(access, mode, earlier, stamp):
         return False
-    cdef uint64_t key = part.usage.region.start + offset if part.space == GLOBAL else shared_key(part.usage.block, offset)
+    cdef uint64_t key = part.usage.region.start + offset
+    if part.space != GLOBAL:
+        key = shared_key(part.usage.block, offset)
     return earlier in (PLAIN_READ, PLAIN_WRITE) or not has_observed(block, access.warp, lane, key)
 
 

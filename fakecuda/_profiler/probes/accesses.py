@@ -48,7 +48,7 @@ class Request(NamedTuple):
     direction: Direction
     offset: int
     width: int
-    count: Register | None = None  # a lane in which it is zero makes no access
+    size: Register | None = None  # a lane in which it is zero makes no access
 
 
 class _Placed(NamedTuple):

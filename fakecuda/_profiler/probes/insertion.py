@@ -133,8 +133,8 @@ class Probes:
         op, verb = request.op, _VERBS.get(request.direction, "atomic")
         assert op.statement
         spaces = _CONCRETE_SPACES if request.space is Space.GENERIC else (request.space,)
-        sources = [request.address, *filter(None, [request.count])]
-        kind = CountAccess if request.count is None else CountSomeAccesses
+        sources = [request.address, *filter(None, [request.size])]
+        kind = CountAccess if request.size is None else CountSomeAccesses
         count = kind(self.row_count, request.space, request.offset, request.width, request.direction, sources=sources)
         first = self._insert(count, op, rows=len(spaces))
         site = op.statement.site
