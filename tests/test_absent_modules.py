@@ -3,7 +3,6 @@ import importlib
 import pytest
 
 
-@pytest.mark.parametrize(("module", "reason"), [("gl", "OpenGL"), ("gl.autoinit", "OpenGL"), ("sparse.cg", "sparse")])
-def test_importing_says_what_is_missing(module, reason):
-    with pytest.raises(ImportError, match=f"fakecuda has no .*{reason}"):
-        importlib.import_module(f"pycuda.{module}")
+def test_importing_says_what_is_missing():
+    with pytest.raises(ImportError, match=r"fakecuda has no .*sparse"):
+        importlib.import_module("pycuda.sparse.cg")

@@ -2,16 +2,16 @@
 
 package = "fakecuda.libcuda"
 sonames = ["libcuda.so.1", "libcuda.so"]
-headers = ["cuda.h", "more_cuda.h"]
+headers = ["cuda.h", "cudaGL.h", "more_cuda.h"]
 status = "CUresult"
 failure = "CUDA_ERROR_UNKNOWN"
 not_started = "CUDA_ERROR_NOT_INITIALIZED"
 unloaded = "CUDA_ERROR_DEINITIALIZED"
 is_versioned = False
 attachment = "own_symbol"
-versions = ["cudaTypedefs.h", "cudaProfilerTypedefs.h"]
-# The headers of these need those of EGL, OpenGL and VDPAU.
-undeclared_versions = ["cudaEGLTypedefs.h", "cudaGLTypedefs.h", "cudaVDPAUTypedefs.h"]
+versions = ["cudaTypedefs.h", "cudaGLTypedefs.h", "cudaProfilerTypedefs.h"]
+# The headers of these need those of EGL and VDPAU.
+undeclared_versions = ["cudaEGLTypedefs.h", "cudaVDPAUTypedefs.h"]
 leased = [
     "cuCtxGetCurrent",
     "cuCtxGetDevice",

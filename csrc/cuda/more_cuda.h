@@ -8,6 +8,9 @@ typedef int CUoutput_mode;
 CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
 
+// cudaGLTypedefs.h lists a function for Windows too.
+typedef void *HGPUNV;
+
 // Older versions that have the parameters of the newest, but rules of their own.
 CUresult cuDevicePrimaryCtxRelease_v1(CUdevice dev);
 CUresult cuDevicePrimaryCtxSetFlags_v1(CUdevice dev, unsigned int flags);

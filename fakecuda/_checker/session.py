@@ -15,6 +15,7 @@ from fakecuda._checker.checks.leaks import LeakCheck
 from fakecuda._checker.checks.library_calls import LibraryCallCheck
 from fakecuda._checker.checks.refused_copies import report_fatal_refusal
 from fakecuda._checker.checks.stream_races import StreamRaceCheck
+from fakecuda._checker.checks.unmapped_buffers import UnmappedBufferCheck
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding
 from fakecuda._checker.tracking.allocations import MemoryTracker
@@ -39,6 +40,7 @@ class _Checks:
             memory,
             PoolAllocations(memory, timeline),
             ArgumentCheck(_collector),
+            UnmappedBufferCheck(_collector),
             LaunchCheck(_collector, memory, timeline),
             HostWriteCheck(_collector, memory, timeline),
             StreamRaceCheck(_collector, timeline),

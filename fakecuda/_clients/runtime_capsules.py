@@ -19,7 +19,12 @@ from fakecuda.cudart._library import library
 
 _PER_THREAD_VARIABLE = "CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM"
 _SAME_FUNCTIONS = {"getLocalRuntimeVersion": "cudaRuntimeGetVersion"}
-_CYTHON_TYPES = {"size_t": "unsigned long", "unsigned PY_LONG_LONG": "unsigned long long"}
+_CYTHON_TYPES = {
+    "size_t": "unsigned long",
+    "unsigned PY_LONG_LONG": "unsigned long long",
+    "GLuint": "unsigned int",
+    "GLenum": "unsigned int",
+}
 _DECORATION = re.compile(r"\b(const|struct|union|enum)\b|\b__pyx_t_\w+_9cyruntime_|\*")
 
 
@@ -45,7 +50,7 @@ def _our_types(name: str) -> list[tuple[str, int]] | None:
     if name not in library.types.header.functions:
         return None
     result, parameters = library.types.header.functions[name]
-    return [(base, pointers) for _, base, pointers, _ in (result, *parameters)]
+    return [(base.removeprefix("struct "), pointers) for _, base, pointers, _ in (result, *parameters)]
 
 
 def _types_in(signature: str) -> list[tuple[str, int]]:

@@ -29,7 +29,7 @@ def get_curand_version() -> tuple[int, int, int]:
 
 
 def have_gl_ext() -> bool:
-    return False
+    return True
 
 
 def initialize_profiler(config_file: str, output_file: str, output_mode: int) -> None:

@@ -30,10 +30,10 @@ def test_every_runtime_function_that_we_declare_is_ours(run_script):
             assert address == ctypes.cast(ours[name], ctypes.c_void_p).value, name
         print(len(shared) > 280, runtime.getLocalRuntimeVersion()[1], runtime.make_cudaPos(1, 2, 3).z)
         for _ in range(2):
-            print(runtime.cudaGLGetDevices(1, runtime.cudaGLDeviceList.cudaGLDeviceListAll)[0].name)
+            print(runtime.cudaEGLStreamConsumerDisconnect(runtime.cudaEglStreamConnection())[0].name)
     """)
     assert done.stdout.split() == ["True", "13000", "3", "cudaErrorNotSupported", "cudaErrorNotSupported"], done.stderr
-    assert done.stderr.count("cudaGLGetDevices") == 1
+    assert done.stderr.count("cudaEGLStreamConsumerDisconnect") == 1
 
 
 def test_a_function_with_another_signature_is_refused_by_name(capfd):

@@ -1,6 +1,7 @@
 import ctypes
 import inspect
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,9 +24,10 @@ def test_layouts_and_values_are_the_c_compilers(tmp_path):
         fields = [field for field, _ in struct._fields_ if field[1:] in struct.field_names]
         claims += [f"offsetof({name}, {field[1:]}) == {getattr(struct, field).offset}" for field in fields]
     assert len(claims) > 1000
-    source = "#include <cuda_runtime.h>\n#include <fakecuda_references.h>\n"
+    source = "#include <cuda_runtime.h>\n#include <cuda_gl_interop.h>\n#include <fakecuda_references.h>\n"
     source += "".join(f"static_assert({claim});\n" for claim in claims)
     includes = [f"-I{folder}/include" for folder in _compile.wheel_folders()] + [f"-I{header_folder()}"]
+    includes.append(f"-I{Path(__file__).parents[2]}/csrc/cudart")  # for GL/gl.h
     command = ["g++", "-std=c++17", "-w", "-fsyntax-only", *includes, "-x", "c++", "-"]
     checked = subprocess.run(command, input=source, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stderr

@@ -33,9 +33,9 @@ def test_every_version_of_every_function_resolves(name):
 
 
 def test_a_missing_function_says_its_name_once(run_script):
-    done = run_script(START + "print(*(cuda.cuMulticastCreate(None, None) for _ in range(3)), cuda.cuGLInit())")
+    done = run_script(START + "print(*(cuda.cuMulticastCreate(None, None) for _ in range(3)), cuda.cuVDPAUGetDevice())")
     assert done.stdout == "801 801 801 801\n"
-    assert (done.stderr.count("cuMulticastCreate"), done.stderr.count("cuGLInit")) == (1, 1)
+    assert (done.stderr.count("cuMulticastCreate"), done.stderr.count("cuVDPAUGetDevice")) == (1, 1)
 
 
 def test_a_function_with_32_bit_addresses_names_its_successor(run_script):

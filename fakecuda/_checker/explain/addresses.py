@@ -9,8 +9,10 @@ from fakecuda._checker.reporting.callers import located
 from fakecuda._checker.reporting.findings import Location, plural
 from fakecuda._checker.shadow import pages, regions
 from fakecuda._checker.tracking.allocations import TrackedAllocation
+from fakecuda._runtime.memory.allocations import OPENGL_BUFFER
 
 _CHECK_INDEX = "compare the index with the array's length, and check that sizes are in bytes where bytes are meant"
+UNMAPPED_ADVICE = "map the resource before each use of its pointer, and unmap it after the last one"
 _NEAR = 1 << 20  # an address outside the checker's own zones may belong to an allocation this far away
 
 
@@ -101,13 +103,16 @@ def _is_passed_host_memory(launch: CheckedLaunch, address: int) -> bool:
 
 
 def _after_free(launch: CheckedLaunch, report: Report, tracked: TrackedAllocation) -> Explained:
-    if tracked.was_collected:
+    fate = "freed"
+    if tracked.label == OPENGL_BUFFER:
+        fate, note, advice = "unmapped", "the buffer was unmapped here", UNMAPPED_ADVICE
+    elif tracked.was_collected:
         note = "Python freed the memory here, when the last reference to it went"
         advice = "keep the allocation or GPUArray itself in a variable: its address alone does not keep it alive"
     else:
         note, advice = "the memory was freed here", "free the memory after its last use, and drop the pointers into it"
     lines = launch.lines(report, f"{_access(launch, report)} at offset {report.address - tracked.address}")
-    message = f"{_access(launch, report)} of {tracked} that has been freed"
+    message = f"{_access(launch, report)} of {tracked} that has been {fate}"
     causes = located(tracked.freed_at, note) + tracked.allocation_site()
     return launch.finding("use-after-free", message, advice, lines, report, causes=causes)
 

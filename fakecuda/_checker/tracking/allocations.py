@@ -15,6 +15,7 @@ from fakecuda._checker.instrument.arrays import source_name
 from fakecuda._checker.reporting.callers import Caller, caller, located
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.regions import Shadow
+from fakecuda._runtime.memory.allocations import OPENGL_BUFFER
 from fakecuda._runtime.state import scheduler, state
 
 _HEAP, _VARIABLE = "device heap", "variable "
@@ -38,6 +39,8 @@ class TrackedAllocation:
     def __str__(self) -> str:
         if self.label and self.label.startswith(_VARIABLE):
             return f"the {self.size}-byte variable `{source_name(self.label.removeprefix(_VARIABLE))}`"
+        if self.label == OPENGL_BUFFER:
+            return f"a {self.size}-byte {self.label}"
         return f"the {self.label}" if self.label else f"a {self.size}-byte {self.kind.value} allocation"
 
     def distance(self, address: int) -> int:
@@ -75,7 +78,7 @@ class MemoryTracker(rt.Observer):
     def _track(self, allocation: rt.Allocation, call: Caller, is_new: bool) -> None:
         tracked, label = TrackedAllocation(allocation, call), allocation.label
         is_heap = label == _HEAP and is_new
-        is_users = label is None or label.startswith(_VARIABLE)
+        is_users = label is None or label == OPENGL_BUFFER or label.startswith(_VARIABLE)
         has_other_names = allocation.sharing is not None or allocation.is_mapped  # by which it may be written
         shadow = tracked.shadow = Shadow(
             tracked.number,

@@ -13,6 +13,7 @@ from fakecuda import _runtime as rt
 from fakecuda._checker.reporting.callers import Caller, caller
 from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 from fakecuda._checker.tracking.timeline import Timeline
+from fakecuda._runtime.memory.allocations import OPENGL_BUFFER
 
 
 class _Change(NamedTuple):
@@ -57,5 +58,5 @@ class PoolAllocations(rt.Observer):
             tracked.is_freed, tracked.freed_at, tracked.was_collected = True, change.call, change.collected
         else:
             tracked.size, tracked.is_freed, tracked.allocated_at = change.size, False, change.call
-            shadow.undefine_all()
+            (shadow.define_all if tracked.label == OPENGL_BUFFER else shadow.undefine_all)()  # mapping has filled it
         shadow.limit_to(0 if tracked.is_freed else tracked.size)

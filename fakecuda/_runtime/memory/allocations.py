@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from fakecuda._runtime.memory.managed import Advised
     from fakecuda._runtime.memory.pools import Pool
 
+OPENGL_BUFFER = "OpenGL buffer"  # the label of one that is registered
+
 
 class Kind(enum.Enum):
     DEVICE = "device"

@@ -100,6 +100,10 @@ class _Shaped(Handled):
         is_stack = self.flags & (ArrayFlags.LAYERED | ArrayFlags.CUBEMAP)
         return 1 if not self.extent[1] else 2 if is_stack or not self.extent[2] else 3
 
+    @property
+    def allocation(self) -> Allocation:
+        return self._allocation
+
     def check(self) -> None:
         self.context.check()
         if self._allocation.freed:
@@ -195,19 +199,23 @@ class Array(_Shaped):
         address = self.address + origin[0] + self.pitch * (origin[1] + self.rows * origin[2])
         return Span.box(address, extent[0], extent[1], self.pitch, extent[2], self.pitch * self.rows)
 
+    def slice(self, index: int) -> Array:
+        """A layer or a face, as a two-dimensional array over the same memory."""
+        flags = self.flags & ~(ArrayFlags.LAYERED | ArrayFlags.CUBEMAP)
+        part = _Part(self.context, self.format, (*self.extent[:2], 0), flags)
+        part.address, part._allocation = self.address + index * part.size, self._allocation
+        return part
+
     def first_row(self, offset: int, size: int) -> Span:
         """One end of a one-dimensional copy."""
         return Span(self.box((offset, 0, 0), (size, 1, 1)).address, size)
 
 
-class _Level(Array):
-    """A level of a mipmapped array, which owns its memory."""
+class _Part(Array):
+    """A level or a slice of another array, which owns its memory."""
 
-    def __init__(self, owner: MipmappedArray, number: int) -> None:
-        width, height, depth = (
-            max(size >> number, 1) if axis < owner.dimensions else size for axis, size in enumerate(owner.extent)
-        )
-        _Shaped.__init__(self, owner.context, owner.format, (width, height, depth), owner.flags)
+    def __init__(self, context: Context, texel_format: TexelFormat, extent: Extent, flags: int) -> None:
+        _Shaped.__init__(self, context, texel_format, extent, flags)
 
     def free(self) -> None:
         refuse_unsafe_call()
@@ -224,7 +232,7 @@ class MipmappedArray(_Shaped):
         require_architecture(context.device.profile, 30, "mipmapped arrays")
         self._check_shape(mipmapped=True)
         count = max(1, min(levels, max(extent[: self.dimensions]).bit_length()))
-        self.levels: list[Array] = [_Level(self, number) for number in range(count)]
+        self.levels: list[Array] = [_Part(context, texel_format, self._halved(n), flags) for n in range(count)]
         self._allocation = allocating.allocate(
             context, sum(level.size for level in self.levels), label="CUDA array", arena=context.array_arena
         )
@@ -233,6 +241,12 @@ class MipmappedArray(_Shaped):
             level.address, level._allocation = address, self._allocation
             address += level.size
         context.owned.add(self)
+
+    def _halved(self, times: int) -> Extent:
+        width, height, depth = (
+            max(size >> times, 1) if axis < self.dimensions else size for axis, size in enumerate(self.extent)
+        )
+        return width, height, depth
 
     def level(self, number: int) -> Array:
         self.check()

@@ -7,6 +7,7 @@ from fakecuda.cudart._api import (  # noqa: F401
     devices,
     errors,
     events,
+    graphics,
     ipc,
     kernels,
     launches,

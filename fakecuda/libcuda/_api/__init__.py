@@ -11,6 +11,7 @@ from fakecuda.libcuda._api import (  # noqa: F401
     entry_points,
     events,
     functions,
+    graphics,
     graphs,
     ipc,
     launches,
