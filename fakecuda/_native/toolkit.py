@@ -139,8 +139,9 @@ def _write_libraries(draft: Path, final: Path, host_compiler: str) -> None:
     for library in map(Path, installation.linked_libraries()):
         # Linker scripts: however a build asks for the library, it gets ours and learns which Python to start.
         stem = library.name.partition(".")[0]
+        more = older_headers.also_linked(stem)
         for name in (f"{stem}.so", f"{stem}_static.a"):
-            (draft / name).write_bytes(os.fsencode(f'INPUT("{final / "use_python.o"}" "{library}")\n'))
+            (draft / name).write_bytes(os.fsencode(f'INPUT("{final / "use_python.o"}" "{library}"{more})\n'))
         (draft / library.name).symlink_to(library.parents[1] / "by_name" / library.name)
     # Builds look here for the libraries that come with the driver.
     (draft / "stubs").mkdir()

@@ -60,6 +60,11 @@ def add_to(include: Path) -> None:
     (include / "driver_types.h").write_text(f'#include "{_FOLDER}/switches.h"\n#line 1\n{types}')
 
 
+def also_linked(library: str) -> str:
+    """For a linker script. CUDA 13's launch stubs need libstdc++, and older Makefiles link them with gcc."""
+    return " AS_NEEDED(-lstdc++)" if library == "libcudart" and not settings.cuda13_only else ""
+
+
 def _take(link: Path) -> str:
     text = link.read_text(encoding="utf-8")
     link.unlink()

@@ -40,6 +40,13 @@ def test_a_books_program_builds_with_one_warning_that_names_the_replacements(tmp
     assert (ran.stdout, ran.stderr, ran.returncode) == ("992 aaaaaaaa 0\n", "", 0)
 
 
+def test_kernels_link_with_gcc(tmp_path):
+    (tmp_path / "launch.cu").write_text("__global__ void nothing() {}\nint main() { nothing<<<1, 1>>>(); }")
+    nvcc("-c", "launch.cu", cwd=tmp_path)
+    subprocess.run(["gcc", "launch.o", f"-L{toolkit.toolkit_root()}/lib64", "-lcudart"], cwd=tmp_path, check=True)
+    assert run_alone(tmp_path / "a.out").returncode == 0
+
+
 def test_code_for_cuda_13_keeps_the_names_and_gets_no_warning(tmp_path):
     (tmp_path / "new.cu").write_text("""
         unsigned texture, surface;
