@@ -189,6 +189,11 @@ def cublas() -> None:
     print(python(HERE / "cublas.py", OPENBLAS_NUM_THREADS="1"), end="")
 
 
+def cufft() -> None:
+    """Large transforms through cuFFT, over SciPy's"""
+    print(python(HERE / "cufft.py", FAKECUDA_THREADS="1"), end="")
+
+
 def checking() -> None:
     """The checker over a plain run"""
     print(python(HERE / "checking.py"), end="")
@@ -222,6 +227,7 @@ SECTIONS = [
     copies,
     arrays,
     cublas,
+    cufft,
     queries,
     pytorch,
     startup,

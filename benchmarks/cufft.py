@@ -1,4 +1,4 @@
-"""cuFFT against SciPy on large transforms: `python benchmarks/transforms.py`.
+"""cuFFT against SciPy on large transforms: `python benchmarks/cufft.py`.
 
 Each time is the best of several alternating runs with as many threads, and includes waiting for the result.
 """
