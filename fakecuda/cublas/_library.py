@@ -21,7 +21,7 @@ STATUSES = {
     **dict.fromkeys((Code.NOT_INITIALIZED, Code.NO_DEVICE), "CUBLAS_STATUS_NOT_INITIALIZED"),
 }
 _DIMENSIONS = ("m", "n", "k", "kl", "ku")
-_BLAS_ROUTINE = re.compile(r"cublas([SDCZ][a-z2]+)(?:_64)?")
+_BLAS_ROUTINE = re.compile(r"cublas(?!Create|Destroy)([SDCZ][a-z2]+)(?:_64)?")
 
 
 class _Blas(MathLibrary):
