@@ -65,6 +65,7 @@ include(csrc/simd.cmake)
 add_cython_module(_executor cpu simd)
 add_cython_module(_checker/reporting exit_status)
 add_cython_module(_runtime/memory host_access)
+add_cython_module(_clients/pytorch mutex)
 
 # Builds every module of fakecuda/<folder> that needs no library; ARGN are options for the C compiler.
 function(add_cython_folder folder)

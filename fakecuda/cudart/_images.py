@@ -91,7 +91,12 @@ def find_kernel(handle: int, context: rt.Context, is_launched: bool = False) -> 
     if symbol is None or not symbol.is_kernel:
         status = Code.INVALID_HANDLE if handle else Code.INVALID_DEVICE_FUNCTION
         raise CudaError(status, f"{handle:#x} is not the address of a __global__ function")
-    kernel = symbol.kernel_to_launch(context) if is_launched else symbol.kernel(context)
+    try:
+        kernel = symbol.kernel_to_launch(context) if is_launched else symbol.kernel(context)
+    except CudaError as error:
+        if error.code is not Code.NO_BINARY_FOR_GPU:
+            raise
+        raise CudaError(error.code, f"kernel {symbol.name}: {error.detail}") from None
     kernel.alias = handle
     return kernel
 

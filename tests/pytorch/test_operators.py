@@ -214,3 +214,21 @@ def test_a_checkpoint_keeps_its_device():
     x, file = cuda(3, 4).T, io.BytesIO()
     torch.save(x, file)
     assert_close(torch.load(io.BytesIO(file.getvalue())), x, check_stride=True)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_sparse_nested_and_quantized_tensors_agree_with_the_cpu():
+    def results(device):
+        table, encoder, x = (copy.deepcopy(each).to(device) for each in originals)
+        for optimiser in (torch.optim.SGD(table.parameters(), 0.1), torch.optim.SparseAdam(table.parameters())):
+            table(torch.tensor([1, 3, 1], device=device)).square().sum().backward()
+            optimiser.step()
+        with torch.no_grad():
+            padded = encoder(x, src_key_padding_mask=torch.arange(4, device=device).expand(3, 4) > 2)
+        sparse = x[0].relu().to_sparse()
+        products = sparse @ x[1].T, sparse.to_sparse_csr() @ x[1].T, (sparse * sparse + sparse).to_dense()
+        return table.weight, padded, products, torch.quantize_per_tensor(x, 0.1, 0, torch.qint8).dequantize()
+
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 1).eval()
+    originals = nn.Embedding(5, 2, sparse=True), encoder, torch.randn(3, 4, 8)
+    assert_close(results("cuda"), results("cpu"), check_device=False, rtol=1e-3, atol=1e-3)

@@ -1,4 +1,5 @@
 import gc
+import sys
 import threading
 
 import pytest
@@ -161,6 +162,24 @@ def test_threads_and_the_garbage_collector_free_at_any_moment():
     finally:
         gc.set_threshold(*threshold)
     assert results == [True] * 117
+
+
+def test_a_thread_reads_the_allocators_figures_while_another_frees_its_blocks():
+    def churn():
+        for _ in range(60):
+            torch.empty(3 << 20, device="cuda")
+            torch.cuda.empty_cache()
+
+    thread, interval, figures = threading.Thread(target=churn), sys.getswitchinterval(), set()
+    before = torch.cuda.memory_allocated()
+    sys.setswitchinterval(1e-5)
+    try:
+        thread.start()
+        while thread.is_alive():
+            figures.add(torch.cuda.memory_allocated())
+    finally:
+        sys.setswitchinterval(interval)
+    assert max(figures) <= before + (12 << 20)
 
 
 def test_dynamo_leaves_the_operators_alone():

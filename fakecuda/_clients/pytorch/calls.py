@@ -26,6 +26,7 @@ from fakecuda._settings import settings
 
 _ONE_THREAD = 2048  # elements, below which no pointwise kernel or reduction uses worker threads
 _PER_THREAD = 2  # the highest of the default streams' handles
+_OVERLAP = "single memory location"  # in an error that made-up operands cannot cause, and that the host finds
 _DeviceError = getattr(torch, "AcceleratorError", RuntimeError)
 
 
@@ -101,11 +102,8 @@ class Call:
 
     def _results(self, result: Any, make: Callable[[Any], torch.Tensor], kind: type) -> tuple[Any, Any]:
         """What the call returns, and the new part of that. `make` gives a CUDA tensor for each `kind` in `result`."""
-        names = self.operator.results
         new = map_tensors(make, self.operator.new_part(result), kind)
-        if len(names) == 1:
-            return self.arguments[names[0]] if names[0] else new, new
-        return tuple(self.arguments[name] if name else each for name, each in zip(names, new, strict=True)) or None, new
+        return self.operator.returned(new, self.arguments), new
 
     def _allocate(self, layout: Layout) -> torch.Tensor:
         return torch.empty_strided(layout.shape, layout.strides, dtype=layout.dtype, device=_cuda(self.device))
@@ -133,7 +131,7 @@ class Call:
         try:
             returned, new = self._compute(arguments)
         except kernels.FAILURES as error:
-            if self._is_asserted():
+            if _OVERLAP not in str(error) and self._is_asserted():
                 stream.context.fail(rt.CudaError(rt.Code.ASSERT, f"{self.operator.name}: {assertion(error).detail}"))
                 self._wait()
             raise

@@ -24,6 +24,12 @@ def overload_named(name: str) -> Any:
     return getattr(getattr(getattr(torch.ops, namespace), packet), overload or "default")
 
 
+def family_of(name: str) -> str:
+    """Such as add, for aten::add_.Tensor."""
+    packet = name.partition("::")[2].partition(".")[0]
+    return packet if packet.endswith("__") else packet.removesuffix("_")
+
+
 def has_cpu_kernel(name: str) -> bool:
     return any(torch._C._dispatch_has_kernel_for_dispatch_key(name, key) for key in _CPU_KEYS)
 
@@ -34,7 +40,7 @@ class Operator:
         self.overload = overload
         self.name: str = overload.name()  # such as aten::add_.Tensor
         packet = schema.name.partition("::")[2]
-        self.family: str = packet if packet.endswith("__") else packet.removesuffix("_")  # such as add
+        self.family = family_of(self.name)
         self.parameters: list[str] = [each.name for each in schema.arguments]
         self.defaults: Arguments = {
             each.name: each.default_value for each in schema.arguments if each.has_default_value()
@@ -56,8 +62,6 @@ class Operator:
         self.depends_on_values = bool(tags & {"dynamic_output_shape", "data_dependent_output"})  # for its shapes
         self.takes_numbers: bool = torch._C._should_allow_numbers_as_tensors(packet)
         self.stand_in = stand_ins.get(self.name.partition("::")[2])
-        if self.stand_in is None and not has_cpu_kernel(self.name):
-            raise NotImplementedError(f"fakecuda does not implement {self.name}, which PyTorch has only for a GPU")
 
     def on_cpu(self, arguments: Arguments) -> Any:
         """A stand-in gets every argument in the schema's order, and a random one a generator too."""
@@ -72,6 +76,12 @@ class Operator:
         if len(self.results) == 1:
             return None if self.results[0] else result
         return [None if name else each for name, each in zip(self.results, result or (), strict=True)]
+
+    def returned(self, new: Any, arguments: Arguments) -> Any:
+        """The whole result, from its new part."""
+        if len(self.results) == 1:
+            return arguments[self.results[0]] if self.results[0] else new
+        return tuple(arguments[name] if name else each for name, each in zip(self.results, new, strict=True)) or None
 
     def given(self, arguments: Arguments, name: str) -> Any:
         return arguments.get(name, self.defaults.get(name))

@@ -12,8 +12,17 @@ import torch
 from fakecuda._abi.c_calls import CFunction
 from fakecuda._abi.collector_pause import collector_pause
 from fakecuda._clients import import_hook
-from fakecuda._clients.pytorch import calls, collectives, copies, exact_tensors, extensions, views
-from fakecuda._clients.pytorch.operators import Operator, has_cpu_kernel, names, overload_named
+from fakecuda._clients.pytorch import (
+    allocator_lock,
+    calls,
+    collectives,
+    copies,
+    exact_tensors,
+    extensions,
+    other_layouts,
+    views,
+)
+from fakecuda._clients.pytorch.operators import Operator, family_of, has_cpu_kernel, names, overload_named
 from fakecuda._clients.pytorch.stand_ins import STAND_INS
 
 _NAMESPACES = ("aten", "quantization", "quantized", "symm_mem")
@@ -34,17 +43,22 @@ _libraries: dict[str, Any] = {}  # the kernels last as long as these
 
 
 def install() -> None:
-    registered = torch._C._dispatch_get_registrations_for_dispatch_key("CUDA")
+    registered = torch._C._dispatch_get_registrations_for_dispatch_key
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a kernel is overridden
-        for name in (*registered, *_COMPOSITES):
+        for name in (*registered("CUDA"), *_COMPOSITES):
             namespace, _, overload = name.partition("::")
             if namespace in _NAMESPACES and overload.partition(".")[0] not in _KEPT:
-                _register(name, "CUDA", _Kernel(name))
+                _register(name, "CUDA", _Kernel(name, "CUDA"))
+        for key, families in other_layouts.WITH_KERNELS.items():
+            for name in registered(key):
+                if name.startswith("aten::") and family_of(name) in families:
+                    _register(name, key, _Kernel(name, key))
         _register("aten::copy_", "CUDA", copies.copy)
     _keep_from_dynamo(_Kernel.__call__, copies.copy, CFunction.run, exact_tensors.lend_tensors())
     _keep_cudnn_off()
     collectives.avoid_nccl()
+    allocator_lock.release_gil_while_waiting()
     import_hook.after_import("torch.utils.cpp_extension", extensions.use_toolkit)
 
 
@@ -59,23 +73,32 @@ def _register(name: str, dispatch_key: str, kernel: Callable[..., Any]) -> None:
 class _Kernel:
     """Most operators are never called, so nothing is looked up until then."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, dispatch_key: str) -> None:
+        self._name, self._dispatch_key = name, dispatch_key
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         return self._run(arguments, options)
 
     @functools.cached_property
     def _run(self) -> Callable[[tuple[Any, ...], dict[str, Any]], Any]:
-        overload = overload_named(self._name)
-        if self._name.startswith("aten::_foreach_") and has_cpu_kernel(self._name):
-            return functools.partial(_one_by_one, overload)
-        return functools.partial(_as_device_work, Operator(overload, STAND_INS))
+        operator = Operator(overload_named(self._name), STAND_INS)
+        if self._dispatch_key != "CUDA":
+            return functools.partial(_on_copies, operator)
+        if operator.stand_in is None and not has_cpu_kernel(self._name):
+            raise NotImplementedError(f"fakecuda does not implement {self._name}, which PyTorch has only for a GPU")
+        if operator.family.startswith("_foreach_"):
+            return functools.partial(_one_by_one, operator.overload)
+        return functools.partial(_as_device_work, operator)
 
 
 def _one_by_one(overload: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """The CPU's kernel calls the plain operator for each tensor, as CUDA's does for lists that it cannot fuse."""
     return overload.redispatch(views.CPU_KEYS, *arguments, **options)
+
+
+def _on_copies(operator: Operator, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    with views.no_torch_function(), views.plain_dispatch():
+        return other_layouts.run_on_copies(operator, arguments, options)
 
 
 def _as_device_work(operator: Operator, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:

@@ -20,7 +20,6 @@ _BINARY = names("""
 _HOST_SCALARS = {
     "_index_put_impl": "values",
     "addcmul": "tensor2",
-    "bernoulli": "p",
     "fill": "value",
     "index_fill": "value",
     "lerp": "weight",
@@ -127,7 +126,7 @@ def device_of(operator: Operator, operands: Operands, arguments: Arguments) -> i
 
 def _may_be_on_host(operator: Operator, name: str, tensor: torch.Tensor) -> bool:
     family = operator.family
-    if name in _HOST_TENSORS or (family in _INDEXING and name == "indices"):
+    if name in _HOST_TENSORS or (family in _INDEXING and name == "indices") or (family, name) == ("bernoulli", "p"):
         return True
     takes_any = family in _BINARY or "_polynomial_" in family
     return not tensor.dim() and name not in operator.written and (takes_any or _HOST_SCALARS.get(family) == name)

@@ -19,7 +19,7 @@ CPU_KEYS = torch._C.DispatchKeySet(_Key.CPU)
 _INCLUDED = torch._C.DispatchKeySet(_Key.BackendSelect)
 _EXCLUDED = functools.reduce(
     torch._C.DispatchKeySet.add,
-    (_Key.AutogradOther, _Key.ADInplaceOrView, _Key.AutocastCPU, _Key.AutocastCUDA),
+    (_Key.AutogradOther, _Key.AutogradNestedTensor, _Key.ADInplaceOrView, _Key.AutocastCPU, _Key.AutocastCUDA),
     torch._C.DispatchKeySet(_Key.AutogradFunctionality),
 )
 # Work runs on whichever thread waits for it, which may be under autocast, vmap or a mode.
