@@ -63,6 +63,7 @@ add_cython_module(_shortcuts loops float_array_loops double_array_loops other_ar
 
 include(csrc/simd.cmake)
 add_cython_module(_executor cpu simd)
+add_cython_module(_executor/hopper warpgroups simd)
 add_cython_module(_checker/reporting exit_status)
 add_cython_module(_runtime/memory host_access)
 add_cython_module(_clients/pytorch mutex)
@@ -82,7 +83,7 @@ endfunction()
 
 add_cython_folder(_executor)
 add_cython_folder(_executor/asynchrony -O3)
-foreach(folder instructions memory scheduling state textures)
+foreach(folder hopper instructions memory scheduling state textures)
   add_cython_folder(_executor/${folder})
 endforeach()
 add_cython_folder(_checker/handlers -O3)

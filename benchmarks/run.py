@@ -214,6 +214,11 @@ def pytorch() -> None:
     print(python("-m", "fakecuda", "run", HERE / "pytorch.py") if find_spec("torch") else "  not installed\n", end="")
 
 
+def warpgroups() -> None:
+    """A matrix product by wgmma, over the same by mma.sync"""
+    print(python(HERE / "warpgroups.py"), end="")
+
+
 def growth() -> None:
     """Ten times the streams, events, allocations, requests or launches"""
     print(python(HERE / "growth.py"), end="")
@@ -224,6 +229,7 @@ SECTIONS = [
     latency,
     cores,
     levels,
+    warpgroups,
     copies,
     arrays,
     cublas,

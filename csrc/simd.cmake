@@ -22,7 +22,8 @@ target_include_directories(simd PRIVATE "${CMAKE_CURRENT_LIST_DIR}")
 
 # No contraction and no fast math: every level must give the same bits.
 function(add_cpu_level level)
-  add_library(simd_${level} OBJECT ${lane_sources} "${CMAKE_CURRENT_LIST_DIR}/simd/level.c")
+  add_library(simd_${level} OBJECT ${lane_sources} "${CMAKE_CURRENT_LIST_DIR}/simd/level.c"
+              "${CMAKE_CURRENT_LIST_DIR}/simd/warpgroup_products.c")
   add_dependencies(simd_${level} generate_lanes)
   target_include_directories(simd_${level} PRIVATE "${CMAKE_CURRENT_LIST_DIR}")
   target_compile_definitions(simd_${level} PRIVATE LEVEL=${level})

@@ -4,6 +4,7 @@ cimport cython
 from libc.string cimport memcpy
 
 from array import array
+from importlib import import_module
 
 from fakecuda._executor.buffers cimport allocate
 from fakecuda._executor.cpu cimport current_level
@@ -82,6 +83,8 @@ cdef class Program:
                 function = self.simd.lane_function(listed.entry.number)
                 record.scalar, record.loop = function.scalar, function.loop
             if listed.handler != "lanes":
+                if listed.handler.startswith("hopper."):
+                    import_module(f"fakecuda._executor.{listed.handler.rpartition('.')[0]}")
                 record.handler = find_handler(listed.handler)
                 specialise_access(record)
                 self.launches_dependents |= listed.handler == "dependents.launch"

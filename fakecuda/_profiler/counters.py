@@ -23,6 +23,7 @@ class Counters:
     global_atomic_requests: int = 0
     global_atomic_sectors: int = 0
     global_atomic_bytes: int = 0
+    bulk_bytes: int = 0
     shared_load_requests: int = 0
     shared_load_bank_conflicts: int = 0
     shared_store_requests: int = 0
@@ -72,7 +73,7 @@ class Counters:
 
     @property
     def arithmetic_intensity(self) -> float | None:
-        return _ratio(self.flops, SECTOR_BYTES * self.global_sectors)
+        return _ratio(self.flops, SECTOR_BYTES * self.global_sectors + self.bulk_bytes)
 
     def __getitem__(self, name: str) -> Any:
         if not hasattr(self, name):

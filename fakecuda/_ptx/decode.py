@@ -28,6 +28,7 @@ from fakecuda._ptx.passes.frames import build_frames
 from fakecuda._ptx.passes.layout import lay_out
 from fakecuda._ptx.passes.narrowing import narrow_addresses
 from fakecuda._ptx.passes.polling import mark_polling_loops
+from fakecuda._ptx.passes.products import await_products
 from fakecuda._ptx.passes.stack_limit import count_stack
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def _on_routines_of_kernel(transform: Callable[[Kernel, Routine], None]) -> Pass
 
 _SEMANTICS: dict[str, Pass] = {
     "layout": _on_routines(lay_out),
+    "await-products": _on_routines_of_kernel(await_products),
     "fold-literals": _on_routines(fold_literals),
     "contract": _on_routines(contract),
     "mark-polling": mark_polling_loops,

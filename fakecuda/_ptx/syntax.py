@@ -163,6 +163,7 @@ class Function:
         self.most_cluster_blocks: int | None = None
         self.needs_clusters = False
         self.max_registers: int | None = None
+        self.least_blocks: int | None = None  # on a multiprocessor
         self.body: str | None = None
         self.body_line = 0
         self.least_operations = 0

@@ -83,7 +83,7 @@ def test_inner_scopes_shadow_registers_and_labels():
         (handwritten("ld.global.frob.u32 %r1, [%out];"), "not supported"),
         (handwritten(".local .b8 big[1000000];"), "bytes of local memory"),
         (handwritten("call f;", ".extern .func f();"), "undefined reference to 'f'"),
-        (handwritten("wgmma.fence.sync.aligned;"), "warpgroup matrix"),
+        (handwritten("tcgen05.fence::before_thread_sync;"), "tensor memory"),
     ],
     ids=lambda value: value[-30:],
 )

@@ -7,7 +7,7 @@ import re
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.plan import Plan, Window
 from fakecuda._ptx.analysis.graphs import strong_components
-from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, RANK_SHIFT, Kernel, Op, Routine, is_number
+from fakecuda._ptx.ir import ARRAY_BITS, KERNEL_FRAME, RANK_SHIFT, Kernel, Op, Routine, WarpgroupProduct, is_number
 
 _LOCAL_BASE, _GENERIC_BASE = "%SPL", "%SP"  # the compiler's names for the address of a function's local arrays
 
@@ -19,7 +19,9 @@ def recursive_routines(kernel: Kernel) -> set[Routine]:
 
 def give_windows(plan: Plan, kernel: Kernel) -> None:
     dynamic = 0
-    for variable, address in kernel.shared_addresses.items():
+    # Kernels shift a whole address into a matrix descriptor, where a window's number would land in another field.
+    has_descriptors = any(isinstance(op, WarpgroupProduct) for op in kernel.ops())
+    for variable, address in () if has_descriptors else kernel.shared_addresses.items():
         tag = (
             _open(plan, Window(source_name(variable.name), address.value, variable.size))
             if variable.size or not dynamic

@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memmove
 
 from fakecuda._executor.asynchrony.queue cimport (
-    BULK_GROUP, MBARRIER, Operation, begin_in_lane, payload_of, reach, signal, submit
+    BULK_GROUP, MBARRIER, Operation, begin_in_lane, payload_of, queue_of, reach, signal, submit
 )
 from fakecuda._executor.instructions.addressing cimport READ, UPDATE, WRITE, Intent
 from fakecuda._executor.native cimport Mask, load_word, lowest_bit, mask_first, mask_next, replace_word
@@ -100,6 +100,8 @@ cdef const Record *_copy(Group group, const Record *record) noexcept nogil:
         barrier, ranks = _value(group, record, 3, lane), _value(group, record, 4, lane) & 0xFFFF if size else 0
         if size % PIECE:
             return group.fail(record, lane, ILLEGAL_INSTRUCTION, "a bulk copy whose size is no multiple of 16 bytes")
+        if record.arguments[TO_SPACE] == GLOBAL or record.arguments[FROM_SPACE] == GLOBAL:
+            queue_of(group.block).bulk_bytes += size
         if size and not record.arguments[IS_MULTICAST] and not _start_copy(group, record, lane, target, barrier):
             return interrupted()
         while ranks:

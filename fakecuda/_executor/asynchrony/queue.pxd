@@ -21,6 +21,7 @@ cpdef enum CompletionCode:
 
 cdef enum:
     ON_MBARRIERS = 32  # the chain after those of the groups
+    KNOWN_MAPS = 16
 
 cdef enum Moment:  # of an operation, for a watcher
     REACHING  # for its last span, which has no host address yet and may be about to fault
@@ -74,6 +75,11 @@ cdef struct Chain:
     size_t size
 
 
+cdef struct KnownMap:
+    uint64_t address
+    char contents[128]
+
+
 cdef struct Queue:
     # One for each block. Each group has a chain, at the number of its first warp.
     Chain chains[ON_MBARRIERS + 1]
@@ -81,6 +87,9 @@ cdef struct Queue:
     uint64_t serial
     Operation *unsubmitted
     Watcher watcher  # of the operations that this block starts
+    KnownMap known_maps[KNOWN_MAPS]  # the tensor maps that it fetched last
+    uint32_t maps_fetched
+    uint64_t bulk_bytes  # of global memory, that bulk and tensor copies have moved since the profiler looked
 
 
 cdef Operation *begin(

@@ -11,6 +11,9 @@ from fakecuda._executor.state.handlers cimport register_handler
 from fakecuda._executor.state.operands cimport lane_value, own_row, result, set_lane, source, warp_lanes
 from fakecuda._executor.state.thread_block cimport BARRIERS
 
+cdef enum:
+    WARPGROUPS = 8  # each has a barrier after the named ones, at which no warp only arrives
+
 
 cdef const Record *_wait(Group group, const Record *record) noexcept nogil:
     """The sources are the barrier's number, the count of threads, and for a reduction each lane's vote."""
@@ -110,7 +113,8 @@ cdef void _release(Group group, uint32_t barrier, uint32_t warps, uint32_t votes
 
 
 cdef bint _open(void **groups, int group_count, uint32_t barrier, uint32_t expected) noexcept nogil:
-    cdef uint16_t *arrived = &(<Group>groups[0]).block.arrived_warps[barrier]
+    cdef uint16_t none = 0
+    cdef uint16_t *arrived = &(<Group>groups[0]).block.arrived_warps[barrier] if barrier < BARRIERS else &none
     cdef uint32_t live = 0, waiting = 0, chosen = 0, votes = 0, needed = (expected + WARP - 1) // WARP
     cdef int index
     for index in range(group_count):
@@ -153,7 +157,7 @@ cdef inline bint _open_for_all(void **groups, int group_count) noexcept nogil:
 
 cdef bint open_barriers(void **groups, int group_count) noexcept nogil:
     """Make ready the lanes at each barrier that is complete. False if there is none."""
-    cdef uint32_t[BARRIERS] expected
+    cdef uint32_t[BARRIERS + WARPGROUPS] expected
     cdef uint32_t in_use = 0
     cdef const Split *split
     cdef bint any_opened = False

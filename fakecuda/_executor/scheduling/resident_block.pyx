@@ -145,6 +145,7 @@ cdef class ResidentBlock:
             index[1] = number // self.grid.size[0] % self.grid.size[1]
             index[2] = number // self.grid.size[0] // self.grid.size[1]
         self.block.number = number
+        self._queue.maps_fetched = self._queue.bulk_bytes = 0
         memset(self.block.arrived_warps, 0, sizeof(self.block.arrived_warps))
         if self.grid.shared_bytes > RESERVED:
             memset(&self.block.shared[RESERVED], 0xCD, self.grid.shared_bytes - RESERVED)  # poison

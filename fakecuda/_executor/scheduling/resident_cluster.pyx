@@ -22,6 +22,7 @@ cdef enum:
 
 cdef inline void _start_member(Member *member) noexcept nogil:
     member.has_started = member.has_exited = member.has_triggered = member.has_awaited_grid = False
+    member.has_used_setmaxnreg = False
     member.awaited_phases = member.last_visit.phase = 0
     if member.has_used_barrier:
         member.has_used_barrier = False

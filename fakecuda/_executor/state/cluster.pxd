@@ -1,7 +1,7 @@
 # What the blocks of one cluster share. They run on one host thread, so none of it needs a lock.
 # A launch without clusters has one for each block.
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int16_t, uint32_t, uint64_t
 
 from fakecuda._executor.state.group cimport Group, Record
 from fakecuda._executor.state.thread_block cimport ThreadBlock
@@ -28,6 +28,8 @@ cdef struct Member:
     bint has_used_barrier
     uint32_t arrived[32]  # the lanes of each warp, in this phase
     uint32_t released[32]  # those that arrived in an earlier phase, and have not waited since
+    bint has_used_setmaxnreg
+    int16_t register_gains[32]  # of each warp's threads, by that
 
 
 cdef struct Cluster:

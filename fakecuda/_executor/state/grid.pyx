@@ -1,8 +1,9 @@
 """What all the blocks of one launch share."""
 
 cimport cython
-from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+from posix.stdlib cimport posix_memalign
 
 from fakecuda._executor.memory.address_space cimport find_in_tree
 from fakecuda._executor.native cimport load_flag, nanoseconds, store_flag
@@ -15,9 +16,9 @@ cdef class Grid:
 
     cdef set_arguments(self, bytes arguments, size_t size):
         cdef size_t total = WORKSPACE_BYTES + size + 16
-        self.workspace = <char *>calloc(total, 1)
-        if self.workspace == NULL:
+        if posix_memalign(<void **>&self.workspace, WORKSPACE_BYTES, total):  # a tensor map must be aligned
             raise MemoryError()
+        memset(self.workspace, 0, total)
         memcpy(self.workspace + WORKSPACE_BYTES, <char *>arguments, min(<size_t>len(arguments), size))
         self.own_range = Range(<uint64_t>self.workspace, <uint64_t>self.workspace + total, True)
 

@@ -40,7 +40,7 @@ class Device(NamedTuple):
     def memory_seconds(self, launch: Launch) -> float:
         """As if the caches served every access but the first."""
         moved = SECTOR_BYTES * launch.global_sectors
-        return min(moved, launch.footprint_bytes or moved) / self.bytes_per_second
+        return (min(moved, launch.footprint_bytes or moved) + launch.bulk_bytes) / self.bytes_per_second
 
     def cache_seconds(self, counters: Counters) -> float:
         """A sector that is mostly wasted is in a line of its own, which takes a whole cycle."""

@@ -3,6 +3,7 @@
 from libc.stdint cimport INT32_MIN, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
+from fakecuda._executor.asynchrony.queue cimport queue_of
 from fakecuda._executor.native cimport AFFINE, GROUP_WARPS, UNIFORM, WARP, Register, count_bits, lowest_bit, mask_count
 from fakecuda._executor.state.grid cimport GENERIC, GLOBAL, LOCAL, SHARED
 from fakecuda._executor.state.group cimport Group, Record
@@ -65,6 +66,12 @@ IRREGULAR = INT32_MIN  # in place of a stride
 
 cdef inline uint64_t *_fields(Group group, const Record *record) noexcept nogil:
     return ((<CounterBuffer *>group.block.counters).rows + record.arguments[ROW_NUMBER]).fields
+
+
+cdef const Record *_count_bulk_bytes(Group group, const Record *record) noexcept nogil:
+    _fields(group, record)[<int>BYTES] += queue_of(group.block).bulk_bytes
+    queue_of(group.block).bulk_bytes = 0
+    return record + 1
 
 
 cdef const Record *_count_lanes(Group group, const Record *record) noexcept nogil:
@@ -258,6 +265,7 @@ cdef const Record *_count_some_accesses(Group group, const Record *record) noexc
     return record + 1
 
 
+register_handler("counting.bulk_bytes", _count_bulk_bytes)
 register_handler("counting.some_accesses", _count_some_accesses)
 register_handler("counting.lanes", _count_lanes)
 register_handler("counting.condition", _count_condition)

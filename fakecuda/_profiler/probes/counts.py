@@ -47,6 +47,12 @@ class CountAccess(Count):
     signature = "=[rl]"
 
 
+class CountBulkBytes(Count):
+    """Comes after a bulk or tensor copy."""
+
+    handler = "counting.bulk_bytes"
+
+
 class CountSomeAccesses(CountAccess):
     """In the lanes whose second source is not zero."""
 

@@ -25,7 +25,7 @@ _APPROXIMATE = {("div", "f32"): 1, ("sin", "f32"): 1, ("cos", "f32"): 1, ("rsqrt
 _SIGNS = ("neg", "abs")
 _INSTRUCTIONS = {*_ARITHMETIC, *_SIGNS, "cvt", *(name for name, _ in _EXPANDED | _APPROXIMATE)}
 _PRECISION = {"f32": "single", "f64": "double", **dict.fromkeys(("f16", "bf16", "f16x2", "bf16x2"), "half")}
-_matrix_shape = re.compile(r"(?:wmma\.)?mma\..*\bm(\d+)n(\d+)k(\d+)\b.*\.(?:b?f16|t?f32|f64)").match
+_matrix_shape = re.compile(r"(?:wmma\.|wg)?mma[._].*\bm(\d+)n(\d+)k(\d+)\b.*\.(?:b?f16|t?f32|f64)").match
 
 
 class Guard(NamedTuple):
@@ -46,7 +46,8 @@ class Flops(NamedTuple):
 def matrix_flops(statement: Statement) -> int:
     """What a warp does on the tensor cores."""
     shape = _matrix_shape(statement.opcode)
-    return 2 * math.prod(map(int, shape.groups())) if shape else 0
+    warps = 4 if statement.mnemonic == "wgmma" else 1
+    return 2 * math.prod(map(int, shape.groups())) // warps if shape else 0
 
 
 def _is_one_instruction(op: Op) -> bool:

@@ -11,6 +11,7 @@ from fakecuda._profiler.probes.counting import Field
 from fakecuda._profiler.probes.counts import (
     Count,
     CountAccess,
+    CountBulkBytes,
     CountChoice,
     CountCondition,
     CountLanes,
@@ -19,7 +20,20 @@ from fakecuda._profiler.probes.counts import (
 from fakecuda._profiler.probes.flops import FlopFinder, Flops, matrix_flops
 from fakecuda._profiler.probes.requests import Direction
 from fakecuda._profiler.probes.values import Values
-from fakecuda._ptx.ir import BarrierOp, BasicBlock, Branch, ClusterWait, Kernel, Op, Probe, Routine, Space, Switch
+from fakecuda._ptx.ir import (
+    BarrierOp,
+    BasicBlock,
+    Branch,
+    BulkCopy,
+    ClusterWait,
+    Kernel,
+    Op,
+    Probe,
+    Routine,
+    Space,
+    Switch,
+    TensorCopy,
+)
 from fakecuda._ptx.syntax import Site, Statement
 
 _SPLITS: dict[type[Op], type[Count]] = {Branch: CountCondition, Switch: CountChoice}
@@ -72,7 +86,9 @@ class Probes:
     def after_layout(self, kernel: Kernel) -> None:
         values = Values(kernel)
         self._barriers = {
-            op.statement.site for op in kernel.ops() if isinstance(op, BarrierOp | ClusterWait) and op.statement
+            op.statement.site
+            for op in kernel.ops()
+            if isinstance(op, BarrierOp | ClusterWait) and op.statement and op.statement.mnemonic != "wgmma"
         }
         for routine in kernel.routines:
             self._add_to_routine(routine, values)
@@ -87,6 +103,10 @@ class Probes:
             self._ahead_of: defaultdict[Op, list[Op]] = defaultdict(list)
             for request in memory_requests(block, values, bases):
                 self._count_request(request)
+            for op, following in zip(block.ops, block.all_ops()[1:], strict=True):
+                if isinstance(op, BulkCopy | TensorCopy) and op.statement:
+                    row = self._insert(CountBulkBytes(self.row_count), following)
+                    self.terms.append(Term(op.statement.site, "bulk_bytes", row, Field.BYTES))
             flops = list(finder.in_block(block))
             if statements or flops:
                 row = self._count_lanes(block, statements)

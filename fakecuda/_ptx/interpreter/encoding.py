@@ -51,7 +51,7 @@ def encode(kernel: Kernel) -> Listing:
         shared_bytes=kernel.shared_bytes,
         local_bytes=kernel.local_bytes,
         stack_factor=kernel.stack_factor,
-        barriers=max((_barriers_up_to(op.number) for op in encoder.ops if isinstance(op, BarrierOp)), default=0),
+        barriers=max((_barriers_up_to(op) for op in encoder.ops if isinstance(op, BarrierOp)), default=0),
         uses_heap=any(issubclass(kind, HeapCall) for kind in kinds),
         maps_shared=kernel.maps_shared,
         polls="poll" in handlers,
@@ -59,8 +59,10 @@ def encode(kernel: Kernel) -> Listing:
     )
 
 
-def _barriers_up_to(number: Register) -> int:
-    return number.value + 1 if is_number(number) else NAMED_BARRIERS
+def _barriers_up_to(op: BarrierOp) -> int:
+    if op.is_of_warpgroup:
+        return 0
+    return op.number.value + 1 if is_number(op.number) else NAMED_BARRIERS
 
 
 def _only_exits(block: BasicBlock) -> bool:

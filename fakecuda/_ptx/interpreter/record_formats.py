@@ -15,12 +15,15 @@ class Format(NamedTuple):
 
 _WITHOUT_FIELDS: dict[type[ir.Op], str] = {
     ir.Barrier: "barrier",
+    ir.WarpgroupBarrier: "barrier",
     ir.Arrive: "arrive",
     ir.ClusterArrive: "cluster.arrive",
     ir.ClusterWait: "cluster.wait",
     ir.LaunchDependents: "dependents.launch",
     ir.AwaitGrid: "dependents.await_grid",
     ir.Hasten: "asynchrony.hasten",
+    ir.FetchTensorMap: "hopper.tensor_copies.fetch_map",
+    ir.AcquireTensorMap: "hopper.tensor_copies.acquire_map",
     ir.ActiveMask: "activemask",
     ir.SyncWarp: "sync_warp",
     ir.Ballot: "ballot",
@@ -82,6 +85,14 @@ def format_of(op: ir.Op) -> Format:
             return Format("stack.check", (op.static_bytes,))
         case ir.MatrixProduct():
             return _matrix_product(op)
+        case ir.WarpgroupProduct():
+            return _warpgroup_product(op)
+        case ir.AwaitProducts():
+            return Format("hopper.warpgroups.wait", (op.unfinished, op.commits))
+        case ir.ResizeRegisters():
+            return Format("hopper.warpgroups.resize_registers", (op.gain, op.is_increase))
+        case ir.TensorCopy():
+            return Format("hopper.tensor_copies.copy", (op.action, op.rank, op.is_im2col, op.is_multicast))
         case ir.QuadPairProduct():
             return Format("matrices.multiply_quad_pairs", (op.a_by_columns, op.b_by_columns, op.c_is_f32, op.d_is_f32))
         case ir.FetchTexture():
@@ -112,6 +123,12 @@ def _matrix_product(op: ir.MatrixProduct) -> Format:
         handler, mode = "matrices.multiply_floats", op.accumulator
     selector = _DENSE if op.selector is None else op.selector
     return Format(handler, (op.a_type, op.b_type, op.a_registers, op.b_registers, mode, selector))
+
+
+def _warpgroup_product(op: ir.WarpgroupProduct) -> Format:
+    options = op.negates | op.saturates << 1 | op.transposes_a << 2 | op.transposes_b << 3
+    selector = _DENSE if op.selector is None else op.selector
+    return Format("hopper.warpgroups.multiply", (op.a_type, op.b_type, op.accumulator, selector, options))
 
 
 def slot_value(register: ir.Register) -> int:

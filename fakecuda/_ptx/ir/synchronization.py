@@ -15,6 +15,8 @@ NAMED_BARRIERS = 16
 class BarrierOp(Op):
     """An arrival at one of the block's barriers."""
 
+    is_of_warpgroup = False
+
     @property
     def number(self) -> Register:
         return self.sources[0]
@@ -32,6 +34,12 @@ class Barrier(BarrierOp):
     is_bar: bool = False  # as __syncthreads() is. Unlike `barrier`, all threads must reach the same instruction
     signature = "=rr|r=rrp"
     waits = True
+
+
+class WarpgroupBarrier(Barrier):
+    """The program cannot name it. Its number is that of the warpgroup, after those of the named barriers."""
+
+    is_of_warpgroup = True
 
 
 class Arrive(BarrierOp):

@@ -94,7 +94,7 @@ def _lower_statement(builder: Builder) -> None:
     refuse_if_out_of_scope(builder)
     # The table comes first, so that no result depends on which families happen to be loaded.
     if builder.words[0] in ("mov", "atom", "shfl") or not lower_from_table(builder):
-        if not find_lowering(builder.words):
+        if not find_lowering(builder.words) or "tensormap" in builder.statement.opcode:  # not a plain fence or prefetch
             load_all_families()
         lowering = find_lowering(builder.words)
         if lowering is None:

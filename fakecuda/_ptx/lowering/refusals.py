@@ -5,13 +5,7 @@ from __future__ import annotations
 from fakecuda._ptx.errors import UnsupportedPtxError
 from fakecuda._ptx.lowering.builder import Builder
 
-_TENSOR_MEMORY_ACCELERATOR = "the tensor memory accelerator (TMA)"
 REFUSED = {
-    "wgmma": "wgmma (warpgroup matrix multiplication)",
-    "cp.async.bulk.tensor": _TENSOR_MEMORY_ACCELERATOR,
-    "cp.async.bulk.prefetch.tensor": _TENSOR_MEMORY_ACCELERATOR,
-    "cp.reduce.async.bulk.tensor": _TENSOR_MEMORY_ACCELERATOR,
-    "tensormap": _TENSOR_MEMORY_ACCELERATOR,
     "multimem": "multicast memory",
     "tcgen05": "tensor memory",
 }

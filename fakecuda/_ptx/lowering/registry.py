@@ -38,7 +38,7 @@ def system_call(*names: str) -> Callable[[SystemCall], SystemCall]:
 
 
 def find_lowering(words: list[str]) -> Lowering | None:
-    for length in range(min(len(words), 4), 0, -1):
+    for length in range(min(len(words), 5), 0, -1):
         if lowering := LOWERINGS.get(".".join(words[:length])):
             return lowering
     return None

@@ -25,7 +25,7 @@ _DIRECTIVE = re.compile(
 )
 _TUNING_END = re.compile(rf"\.pragma\s*{_STRING}(?:\s*,\s*{_STRING})*\s*;|[{{;]")
 _TUNING = re.compile(
-    rf"\.(maxntid|reqntid|maxnreg|reqnctapercluster|maxclusterrank)\s+({INTEGER}(?:\s*,\s*{INTEGER}){{0,2}})"
+    rf"\.(maxntid|reqntid|maxnreg|minnctapersm|reqnctapercluster|maxclusterrank)\s+({INTEGER}(?:\s*,\s*{INTEGER}){{0,2}})"
 )
 _BRACE = re.compile(r"[{}]")
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))", re.DOTALL)
@@ -139,6 +139,8 @@ class _UnitParser:
             x, y, z = [*(int(integer_literal(number.strip())) for number in numbers.split(",")), 1, 1][:3]
             if name == "maxnreg":
                 function.max_registers = x
+            elif name == "minnctapersm":
+                function.least_blocks = x
             elif name == "maxclusterrank":
                 function.most_cluster_blocks = x
             elif name == "maxntid":

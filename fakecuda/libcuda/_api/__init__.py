@@ -27,6 +27,7 @@ from fakecuda.libcuda._api import (  # noqa: F401
     references,
     stream_values,
     streams,
+    tensor_maps,
     textures,
     virtual_memory,
 )

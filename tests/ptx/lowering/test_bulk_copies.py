@@ -73,8 +73,3 @@ def test_asynchronous_stores_need_a_cluster():
     assert run(body, columns(12), 2, directives=".explicitcluster .reqnctapercluster 1").tolist() == [[15, 6]]
     with pytest.raises(cuda.LogicError, match="illegal instruction"):
         run(body, columns(12), 2)
-
-
-def test_tensor_copies_are_refused_by_name():
-    with pytest.raises(cuda.LogicError, match="tensor memory accelerator"):
-        run(f"cp.async.bulk.tensor.1d.shared::cluster.global.{ON_BARRIER} [s], [h, {{i0}}], [s]", columns(0), 1)

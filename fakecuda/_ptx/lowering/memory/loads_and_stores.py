@@ -122,7 +122,7 @@ def _store(builder: Builder) -> None:
         builder.emit(Store(_kind(builder), space, offset, size, order, scope), (), [base, *values])
 
 
-@lowers("prefetch", "prefetchu", "applypriority", "discard", "pmevent", "setmaxnreg")
+@lowers("prefetch", "prefetchu", "applypriority", "discard", "pmevent")
 def _hint(builder: Builder) -> None:
     """These change nothing that a correct kernel can see."""
 

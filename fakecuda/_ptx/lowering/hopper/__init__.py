@@ -1,0 +1,1 @@
+"""The instructions of sm_90a, and tensor copies."""
