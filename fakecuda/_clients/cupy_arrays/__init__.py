@@ -32,6 +32,8 @@ _CHANGES = {
     "cupy.cuda.memory": "pools.lend_arrays",
     "cupy.cuda.function": "launches.watch_arguments",
     "cupy.random._generator_api": "generators.serve",
+    "cupyx.jit._compile": "jit_lines.add_while_transpiling",
+    "cupyx.jit._interface": "jit_lines.hide_from_program",
 }
 
 
