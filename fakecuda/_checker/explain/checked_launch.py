@@ -108,11 +108,10 @@ class CheckedLaunch(NamedTuple):
     ) -> Explained:
         """`message` follows the kernel's name."""
         work = self.work
-        lines = [
-            *culprits,
-            *causes,
-            *located(self.call, f"launched here, with grid {work.grid} and block {work.block}"),
-        ]
+        launched = located(self.call, f"launched here, with grid {work.grid} and block {work.block}")
+        lines = [*culprits, *causes, *launched]
+        if launched and work.kernel.module.source_map.is_clients_own:  # one such kernel serves many of the user's lines
+            lines, culprits = [*launched, *culprits, *causes], launched
         finding = Finding(kind, f"kernel {work.name} {message}", lines, list(related), advice, work.name)
         if report is not None:
             finding.block, finding.thread = _index(report.block, work.grid), _index(report.thread, work.block)
