@@ -133,6 +133,21 @@ def test_a_graph_replays_sorts_sums_and_host_functions():
     assert (calls, findings) == ([7, 7], [])
 
 
+def test_a_verbose_graph_shows_each_launch():
+    x = cupy.zeros(32, cupy.float32)
+    with cupy.cuda.Stream() as stream:
+        stream.begin_capture()
+        ADD((1,), (32,), (x, np.float32(1)))
+        graph = stream.end_capture()
+    assert "(32, 1, 1)" in graph.debug_dot_str(1) and "(32, 1, 1)" not in graph.debug_dot_str()
+
+
+def test_the_program_may_mock_the_clock(monkeypatch):
+    monkeypatch.setattr("time.perf_counter", None)
+    same(cupy.asarray(HOST), HOST)
+    cupy.cuda.Stream.null.record().synchronize()
+
+
 def test_errors_are_cupys():
     with pytest.raises(runtime.CUDARuntimeError, match="cudaErrorInvalidDevice: invalid device ordinal") as caught:
         cupy.cuda.Device(7).use()

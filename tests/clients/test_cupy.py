@@ -36,6 +36,12 @@ def test_pytest_serves_it_and_its_workers_after_filterwarnings_has_imported_it(r
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def test_importing_it_leaves_cuda_to_a_forked_child(run_python):
+    script = f"import cupy, os, sys\nif os.fork(): sys.exit(os.wait()[1] != 0)\n{SUM}"
+    done = run_python("-m", "fakecuda", "run", "-c", script)
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

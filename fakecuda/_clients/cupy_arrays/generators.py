@@ -55,7 +55,7 @@ class _Call(threading.local):
     """The C++ functions cannot fail, so an error waits for the Python method that called one."""
 
     error: BaseException | None = None
-    is_probe = was_reached = False
+    was_reached = False
 
 
 _call = _Call()
@@ -71,12 +71,16 @@ def serve(api: Any) -> None:
     for name in sorted(declared):
         if name not in _distributions() or _distributions()[name].symbol not in interposing.launch_functions():
             raise unknown(f"its Generator has a new form of `{name}`")
-    _call.is_probe = True
-    api.init_curand(0, 0, 0, 0)
-    _call.is_probe = False
-    if not _call.was_reached:
-        raise unknown("its Generator does not find its kernels through the dynamic linker")
-    api.init_curand, api.random_raw = _raising(api.init_curand), _raising(api.random_raw)
+    seed = api.init_curand
+
+    @functools.wraps(seed)
+    def seed_here(*arguments: Any) -> None:
+        _call.was_reached = False
+        seed(*arguments)
+        if not _call.was_reached:
+            raise unknown("its Generator does not find its kernels through the dynamic linker")
+
+    api.init_curand, api.random_raw = _raising(seed_here), _raising(api.random_raw)
     for name, method in list(vars(api.Generator).items()):
         if callable(method) and not name.startswith("_"):
             setattr(api.Generator, name, _raising(method))
@@ -119,9 +123,7 @@ def _distributions() -> dict[str, _Distribution]:
 
 
 def _launch(name: str, arguments: tuple[int, ...]) -> None:
-    if _call.is_probe:
-        _call.was_reached = True
-        return
+    _call.was_reached = True
     try:
         if name == "init_curand_generator":
             _seed(*arguments[:4])

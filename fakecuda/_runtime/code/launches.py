@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from fakecuda import _executor
@@ -166,7 +167,7 @@ class KernelLaunch(Work):
         if execution is None:
             execution = self.execution = self._start()
         elif self._is_early:
-            self._is_early, self._began, self.started_at = False, time.monotonic(), time.perf_counter()
+            self._is_early, self._began, self.started_at = False, time.monotonic(), perf_counter()
             execution.release()
         start = time.monotonic()
         status = execution.run(seconds) if self.device_calls is None else self.device_calls.run(execution, seconds)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import enum
-import time
 import weakref
 from collections.abc import Sequence
+from time import perf_counter
 
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -135,12 +135,12 @@ class _Choice(Work):
         self.end_of_body = start
 
     def run(self, seconds: float) -> Progress:
-        deadline, is_loop = time.perf_counter() + seconds, self._operation.kind is Kind.WHILE
+        deadline, is_loop = perf_counter() + seconds, self._operation.kind is Kind.WHILE
         self.waits = ()
         while self.end_of_body is self._start or is_loop:
             if self.stream.context.fault or (body := self._choose()) is None:
                 break
-            if (now := time.perf_counter()) - self.started_at > settings.timeout:
+            if (now := perf_counter()) - self.started_at > settings.timeout:
                 detail = f"the watchdog's limit of {settings.timeout:g} s ended the loop of a conditional node"
                 raise CudaError(Code.LAUNCH_TIMEOUT, detail)
             if now > deadline:

@@ -12,6 +12,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from time import perf_counter
 
 from fakecuda._runtime.errors import Code, CudaError
 from fakecuda._runtime.streams.host_threads import may_act
@@ -73,7 +74,7 @@ class Background:
     def note_wait(self) -> None:
         if self._patience < _MOST_PATIENCE:
             # The rest comes back with time, or a host that waits in both ways would lose a second in every round.
-            since = time.perf_counter() - self._lost_patience_at
+            since = perf_counter() - self._lost_patience_at
             regained = max(self._patience, _QUICKLY_REGAINED_PATIENCE, since / 2)
             self._patience = min(_MOST_PATIENCE, self._patience * 1.25, regained)
 
@@ -117,7 +118,7 @@ class Background:
                 (queues.changed if is_urgent else self._alarm).wait(min(pause, self._patience))
 
     def _overdue_work(self) -> list[Work]:
-        queues, now, functions = self._queues, time.perf_counter(), self._host_functions
+        queues, now, functions = self._queues, perf_counter(), self._host_functions
         while functions and functions[0].done:
             functions.popleft()
         self._for_others = {work: is_wanted for work, is_wanted in self._for_others.items() if not work.done}

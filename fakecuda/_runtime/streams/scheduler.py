@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from threading import get_ident
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from fakecuda._runtime.errors import Code, CudaError, add_note
@@ -198,7 +199,7 @@ class Scheduler(Queues):
     def query(self, goal: Work) -> bool:
         """Whether the work has ended. A program that keeps asking is waiting for it."""
         goal.queries += 1
-        if goal.queries >= _QUERIES_THAT_WAIT or time.perf_counter() - goal.submitted_at > _AGE_THAT_WAITS:
+        if goal.queries >= _QUERIES_THAT_WAIT or perf_counter() - goal.submitted_at > _AGE_THAT_WAITS:
             self.settle([goal])
         return goal.done
 

@@ -87,4 +87,4 @@ def cudaGraphRemoveDependencies(
 
 @api
 def cudaGraphDebugDotPrint(graph: int, path: bytes, flags: int) -> None:
-    write_dot(by_handle(Graph, graph), path)
+    write_dot(by_handle(Graph, graph), path, flags)

@@ -117,4 +117,4 @@ def cuGraphRemoveDependencies_v1(hGraph: int, from_: Pointer, to: Pointer, numDe
 
 @api
 def cuGraphDebugDotPrint(hGraph: int, path: bytes, flags: int) -> None:
-    write_dot(by_handle(Graph, hGraph), path)
+    write_dot(by_handle(Graph, hGraph), path, flags)
