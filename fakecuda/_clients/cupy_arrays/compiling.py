@@ -7,12 +7,11 @@ import functools
 import inspect
 import os
 import re
-import sys
 from typing import Any
 
 from fakecuda._clients import import_hook
 from fakecuda._compile import text
-from fakecuda._compile.file_names import CLIENT_SOURCES, EMPTY_FOLDER, STRING_SOURCE
+from fakecuda._compile.file_names import CLIENT_SOURCES, EMPTY_FOLDER, PACKAGE_FOLDER, STRING_SOURCE
 from fakecuda._compile.locations.callers import callers
 from fakecuda._compile.wheels import compiler_version, wheel_file
 from fakecuda._settings import settings
@@ -20,13 +19,6 @@ from fakecuda._version import __version__
 
 _KERNEL_NAME = re.compile(r"__global__\s+(?:\w+\s*\([^()]*\)\s*|void\s+)+(\w+)")
 _RUNS_USERS_KERNELS = re.compile(r"cupyx\.(jit|profiler|time|scipy\.ndimage\._filters(_generic)?$)|cupy\._functional")
-
-
-class _NvccCommand(str):
-    """CuPy splits the command at its spaces, and this Python's path may have some."""
-
-    def split(self, *separator: Any, **options: Any) -> list[str]:
-        return [sys.executable, "-m", "fakecuda._cli.nvcc_stand_in"]
 
 
 def prepare() -> None:
@@ -47,7 +39,8 @@ def headers_folder() -> str:
 def _use_wheels(environment: Any) -> None:
     """A toolkit on the machine may be of another version, and its nvcc makes machine code."""
     environment._cuda_path = os.path.dirname(headers_folder())
-    environment._nvcc_path = _NvccCommand(os.path.join(sys.modules["fakecuda"].__path__[0], "_stand_ins/bin/nvcc"))
+    nvcc = os.path.join(PACKAGE_FOLDER, "_stand_ins", "bin", "nvcc")
+    environment._nvcc_path = "nvcc" if " " in nvcc else nvcc  # CuPy splits it at spaces, and it is first on PATH
 
 
 def _keep_cache_apart(compiler: Any) -> None:
@@ -77,7 +70,7 @@ def _name_sources(compiler: Any) -> None:
 def _is_called_by_cupy() -> bool:
     frame, modules = inspect.currentframe(), []
     while frame and (module := frame.f_globals.get("__name__", "")).partition(".")[0] in ("fakecuda", "cupy", "cupyx"):
-        modules += [module] * (module != "cupy.cuda.compiler" and not module.startswith("fakecuda"))
+        modules += [module] * (module not in (__name__, "cupy.cuda.compiler"))
         frame = frame.f_back
     return bool(modules) and not any(map(_RUNS_USERS_KERNELS.match, modules))
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from fakecuda._clients.cupy_arrays import interposing
 from fakecuda._clients.cupy_arrays.releases import unknown
-from fakecuda._compile import compile_source, wheel_file
+from fakecuda._compile.wheels import wheel_file
 
 _BLOCK = 256
 _STATES = ("curandState", "curandStateMRG32k3a", "curandStatePhilox4_32_10_t")
@@ -26,6 +26,15 @@ _LAUNCH_FUNCTION = re.compile(
     r"generator_dispatcher\(generator, launcher, state, state_size, out, size(?P<arguments>.*)\);",
     re.MULTILINE,
 )
+_HOST_CODE = re.compile(r"<<<|generator_dispatcher|<iostream>")
+_PRELUDE = """
+#include <cuda/std/cstdint>
+#include <cuda/std/type_traits>
+namespace std { using cuda::std::enable_if; using cuda::std::is_arithmetic; }
+using cuda::std::int32_t, cuda::std::uint32_t, cuda::std::int64_t, cuda::std::uint64_t, cuda::std::intptr_t;
+typedef long ssize_t;
+#define M_PI 3.14159265358979323846
+"""
 # Each state is one subsequence ahead of the last. Seeding each from the start takes ten times the steps.
 _STATES_A_THREAD = 32
 _SEEDING = """
@@ -33,12 +42,13 @@ _SEEDING = """
 __device__ void next(curandState *state) { skipahead_sequence(1ULL, state); }
 __device__ void next(curandStateMRG32k3a *state) { skipahead_subsequence(1ULL, state); }
 __device__ void next(curandStatePhilox4_32_10_t *state) { skipahead_sequence(1ULL, state); }
-extern "C" __global__ void seed_generator(STATE *states, unsigned long long seed, long long count) {
-    long long first = (blockIdx.x * (long long)blockDim.x + threadIdx.x) * STATES_A_THREAD;
+template <typename State, int RUN>
+__global__ void seed_generator(State *states, unsigned long long seed, long long count) {
+    long long first = (blockIdx.x * (long long)blockDim.x + threadIdx.x) * RUN;
     if (first >= count) return;
-    STATE state = states[first];
+    State state = states[first];
     curand_init(seed, first, 0, &state);
-    for (long long index = first; index < count && index < first + STATES_A_THREAD; index++, next(&state))
+    for (long long index = first; index < count && index < first + RUN; index++, next(&state))
         states[index] = state;
 }
 """
@@ -109,6 +119,11 @@ def _source() -> str:
         return file.read()
 
 
+def _device_code() -> str:
+    """The source with its host code taken out, so that NVRTC can compile it, and no nvcc is needed."""
+    return _PRELUDE + "\n\n".join(text for text in _source().split("\n\n") if not _HOST_CODE.search(text))
+
+
 @functools.cache
 def _distributions() -> dict[str, _Distribution]:
     """What each of the source's host functions launches."""
@@ -135,7 +150,7 @@ def _launch(name: str, arguments: tuple[int, ...]) -> None:
 
 def _seed(generator: int, states: int, seed: int, count: int) -> None:
     threads = -(-count // _STATES_A_THREAD)
-    _kernel(None, generator, _device())((-(-threads // _BLOCK),), (_BLOCK,), (states, seed, count))
+    _kernel(None, generator)((-(-threads // _BLOCK),), (_BLOCK,), (states, seed, count))
 
 
 def _draw(name: str, generator: int, states: int, count: int, out: int, size: int, stream: int, *values: int) -> None:
@@ -143,28 +158,21 @@ def _draw(name: str, generator: int, states: int, count: int, out: int, size: in
     types = _distributions()[name].argument_types
     given = [np.int64(value).astype(_NARROW.get(kind, np.int64)) for kind, value in zip(types, values, strict=True)]
     blocks = -(-min(count, size) // _BLOCK)
-    _kernel(name, generator, _device())((blocks,), (_BLOCK,), (states, count, out, size, *given))
-
-
-def _device() -> int:
-    return int(import_module("cupy.cuda").get_device_id())
+    _kernel(name, generator)((blocks,), (_BLOCK,), (states, count, out, size, *given))
 
 
 @functools.cache
-def _kernel(name: str | None, generator: int, device: int) -> Any:
+def _kernel(name: str | None, generator: int) -> Any:
     """For a distribution, or for seeding."""
-    if wheel_file("include/curand_kernel.h") is None:
+    if (header := wheel_file("include/curand_kernel.h")) is None:
         raise ImportError("cupy.random.Generator needs cuRAND's headers: pip install 'fakecuda[curand]'")
-    cuda, state = import_module("cupy.cuda"), _STATES[generator]
-    options = [f"-arch=sm_{cuda.Device(device).compute_capability}", f"-I{_folder()}", "-std=c++17"]
+    state = _STATES[generator]
     if name is None:
-        image = compile_source(_SEEDING, [*options, f"-DSTATE={state}", f"-DSTATES_A_THREAD={_STATES_A_THREAD}"])
+        code, expression = _SEEDING, f"seed_generator<{state}, {_STATES_A_THREAD}>"
     else:
         _, functor, result, types = _distributions()[name]
         arguments = ", ".join([functor, f"curand_pseudo_state<{state}>", result, *types])
-        parameters = ", ".join(["intptr_t, ssize_t, intptr_t, ssize_t", *types])
-        instance = f"template __global__ void execute_dist<{arguments}>({parameters});"
-        image = compile_source(f"{_source()}\n{instance}\n", options, path=f"{_folder()}/cupy_distributions.cu")
-    module = cuda.Module()
-    module.load(image.to_bytes())
-    return module.get_function(re.findall(r"\.entry\s+(\w*(?:execute_dist|seed_generator)\w*)", image.ptx)[0])
+        code, expression = _device_code(), f"execute_dist<{arguments}>"
+    options = (f"-I{_folder()}", f"-I{os.path.dirname(header)}", "--std=c++17")
+    module = import_module("cupy").RawModule(code=code, options=options, name_expressions=[expression])
+    return module.get_function(expression)
