@@ -228,7 +228,7 @@ def test_cupys_own_kernels_answer_only_for_what_they_are_given():
         x = cupy.asarray(HOST)
         same(cupy.cumsum(x, axis=1), np.cumsum(HOST, axis=1), 1e-4)
         same(x[x > 0], HOST[HOST > 0])
-        same(cupy.fuse(lambda a: a * a + 1)(x), HOST * HOST + 1, 1e-6)
+        same(cupy.fuse(kernel_name="fused")(lambda a: a * a + 1)(x), HOST * HOST + 1, 1e-6)
     with fakecuda.check() as summed:
         cupy.empty(10).sum()
     with fakecuda.check() as compared:

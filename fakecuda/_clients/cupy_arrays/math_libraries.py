@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 from typing import Any, NoReturn
 
@@ -34,7 +33,7 @@ def prepare() -> None:
     import_hook.after_import("cupy.fft._callback", _refuse_static_callbacks)
 
 
-def _load(name: str) -> ctypes.CDLL:
+def _load(name: str) -> Any:
     _, for_12, for_13 = _LINKED[name]
     return libraries.load_for_soname(f"lib{name}.so.{for_12 if build_version() < 13000 else for_13}")
 
