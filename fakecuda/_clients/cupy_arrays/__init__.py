@@ -58,9 +58,15 @@ def refuse(reason: str) -> None:
 
 
 def _refuse_arrays(reason: str, cupy: Any) -> None:
-    def fail(*arguments: object, **options: object) -> NoReturn:
-        no_device = cupy.cuda.runtime.CUDARuntimeError(100)
-        no_device.args = (f"{no_device} (fakecuda: {reason})",)
-        raise no_device
+    failure = cupy.cuda.runtime.CUDARuntimeError
+    describe = failure.__init__
 
+    def describe_with_reason(error: Any, status: int) -> None:
+        describe(error, status)
+        error.args = (f"{error} (fakecuda: {reason})",)
+
+    def fail(size: int) -> NoReturn:
+        raise failure(100)  # cudaErrorNoDevice
+
+    failure.__init__ = describe_with_reason
     cupy.cuda.set_allocator(fail)
