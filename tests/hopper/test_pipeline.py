@@ -19,6 +19,7 @@ BUGS = {
     "no wait for the tiles": ("wait(full + stage, step / STAGES);", "", "missing-wait"),
     "a tile is given up too soon": ("wait_for_products<1>();", "wait_for_products<2>();", "missing-wait"),
     "no wait for the products": ("wait_for_products<1>();", "", "missing-wait"),
+    "no wait after the loop": ("    wait_for_products<0>();", "", "missing-wait"),
     "the result is overwritten": (
         "        wait_for_store();",
         "c_tile[0][0] = 0.5f; wait_for_store();",
@@ -83,3 +84,11 @@ def test_the_checker_names_what_a_gpu_forgives(driver, step, kind):
 def test_more_registers_than_the_block_has_are_a_deadlock(driver):
     with pytest.raises(DriverError, match="702"):
         is_right(driver, SOURCE.replace("u32 40", "u32 48"))
+
+
+def test_the_profile_counts_the_products_and_the_copies(driver):
+    with fakecuda.profile() as profile:
+        assert is_right(driver)
+    assert profile.total.tensor_flops == 2 * 256 * 32 * 448
+    assert profile.total.bulk_bytes == 2 * (M + N) * K * 2 + M * N * 4
+    assert profile.total.barriers == 4 * (12 + 8)

@@ -48,7 +48,26 @@ def as_race_if_early(launch: CheckedLaunch, report: Report) -> Report:
     return report._replace(problem=problem, detail=mode << 8 | launch.site(report.other_site).mode)
 
 
+def _early_registers(launch: CheckedLaunch, report: Report) -> Explained:
+    if _is_product(launch.site(report.site)):
+        message = "gives a wgmma new registers of A while its turn before is still reading them"
+        advice = "wait for the product with wgmma.wait_group before its A is loaded again"
+        return launch.finding("missing-wait", message, advice, launch.lines(report, "starts it again"), report)
+    product = launch.program.lines(launch.site(report.other_site), "this product is unfinished")
+    message, advice = "reads the accumulator of an unfinished wgmma", "put wgmma.wait_group 0 after the loop"
+    return launch.finding("missing-wait", message, advice, launch.lines(report, "reads it") + product, report)
+
+
+def _stale_map(launch: CheckedLaunch, report: Report) -> Explained:
+    location = launch.describe_address(Space.GLOBAL, report.address)
+    message = f"uses the tensor map at {location.text}, and may not see that it has changed"
+    advice = "put fence.proxy.tensormap::generic.acquire on the map before the copy, in each block that uses it"
+    return launch.finding("missing-proxy-fence", message, advice, launch.lines(report, "uses it"), report)
+
+
 def missing_wait(launch: CheckedLaunch, report: Report) -> Explained:
+    if not report.detail:  # it has no state space
+        return _early_registers(launch, report)
     (space, mode), operation = divmod(report.detail, 256), launch.site(report.other_site)
     location = launch.describe_address(space, report.address)
     doing = "reading" if operation.mode is Mode.PLAIN_READ else "writing"
@@ -63,6 +82,8 @@ def missing_wait(launch: CheckedLaunch, report: Report) -> Explained:
 
 
 def missing_proxy_fence(launch: CheckedLaunch, report: Report) -> Explained:
+    if not report.other_site:
+        return _stale_map(launch, report)
     location = launch.describe_address(Space(report.detail // 256), report.address)
     name = noun(launch.site(report.site))
     message = f"has an ordinary store to {location.text} that the {name} which reads it may not see"

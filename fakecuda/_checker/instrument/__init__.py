@@ -12,6 +12,7 @@ from fakecuda._checker.instrument.barriers import watch_barriers
 from fakecuda._checker.instrument.collectives import watch_collectives
 from fakecuda._checker.instrument.definedness import assign_slots, track_definedness
 from fakecuda._checker.instrument.endless_loops import stop_endless_loops
+from fakecuda._checker.instrument.hopper import watch_products_and_maps
 from fakecuda._checker.instrument.lines import find_stand_ins
 from fakecuda._checker.instrument.plan import Plan
 from fakecuda._checker.instrument.pointers import find_write_targets
@@ -32,6 +33,7 @@ def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> Non
     watch_barriers(plan, kernel)
     watch_collectives(plan, kernel)
     track_definedness(plan, kernel, branches)
+    watch_products_and_maps(plan, kernel)
     watch_asynchrony(plan, kernel)
     watch_accesses(plan, kernel, speculations)  # last, since nothing may come between an access and its wrapper
     kernel.main.blocks[0].ops.insert(0, checks.StartKernel())

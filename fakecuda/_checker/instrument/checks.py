@@ -245,3 +245,20 @@ class EndTaintedBranch(Check):
     site: int
     slot: int
     handler = "check.end_tainted_branch"
+
+
+@dataclass(eq=False, repr=False)
+class CheckProductRegisters(Check):
+    """Reports the wgmma whose registers the operation before this has used too soon."""
+
+    site: int
+    handler = "check.product_registers"
+
+
+@dataclass(eq=False, repr=False)
+class CheckTensorMap(Check):
+    """Reports a map that is not as the block knows it."""
+
+    site: int
+    handler = "check.tensor_map"
+    signature = "=l"

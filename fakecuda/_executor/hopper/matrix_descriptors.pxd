@@ -16,6 +16,14 @@ cdef struct SharedMatrix:
     uint32_t depth  # the chunks of each line
 
 
+cdef struct Reads:
+    # The payload of a product. The chunks of B follow, and then those of A.
+    SharedMatrix a, b
+    uint64_t register_hashes[4]  # of each warp's A, if that is in registers
+    bint is_disturbed  # its registers were used too soon
+    bint is_reported  # by the checker
+
+
 cdef inline SharedMatrix described_by(
     uint64_t descriptor, bint is_transposed, uint32_t first_line, uint32_t lines, uint32_t depth
 ) noexcept nogil:

@@ -11,7 +11,7 @@ from fakecuda._executor.asynchrony.queue cimport (
     MATRIX_GROUP, Operation, begin, commit_group, payload_of, queue_of, reach, submit, wait_for_groups
 )
 from fakecuda._executor.hopper.matrix_descriptors cimport (
-    CHUNK, CORE_LINES, SharedMatrix, chunk_offset, core_offset, described_by
+    CHUNK, CORE_LINES, Reads, SharedMatrix, chunk_offset, core_offset, described_by
 )
 from fakecuda._executor.instructions.addressing cimport READ
 from fakecuda._executor.native cimport (
@@ -53,6 +53,7 @@ cdef enum:  # the arguments of a product
     SUM_TYPE
     SELECTOR
     OPTIONS
+    NUMBER
 
 cdef enum:  # its options
     NEGATES = 1
@@ -65,11 +66,6 @@ cdef enum:  # its sources, before those of C
     ADDS
     METADATA
     A_OPERAND
-
-
-cdef struct Reads:
-    # The payload. The chunks of B follow, then those of A, in the order of `_copy_chunks`.
-    SharedMatrix a, b
 
 
 cdef struct Changes:
@@ -196,12 +192,46 @@ cdef inline uint64_t _descriptor(Group group, const Record *record, int index, i
     return lane_value(source(group, record, index), _first_lane(&group.active, warp))
 
 
+cdef inline Operation *_first_pending(Group group) noexcept nogil:
+    return queue_of(group.block).chains[group.first_thread // WARP].first
+
+
+cdef uint64_t _hash_of_a(const WarpgroupOperands *operands) noexcept nogil:
+    cdef uint64_t state = 0
+    cdef int index
+    for index in range(LINE_WORDS * WARP_ROWS):
+        state = (state ^ state >> 32 ^ (<const uint32_t *>operands.a)[index]) * 0x9E3779B97F4A7C15ULL
+    return state
+
+
+cdef void _disturb_earlier_turns(Group group, const Record *record, int warp, uint64_t registers) noexcept nogil:
+    """A loop has one set of registers for an instruction's A, and ptxas does not keep the next turn from them."""
+    cdef Operation *operation = _first_pending(group)
+    cdef Reads *reads
+    while operation != NULL:
+        if operation.record == record and operation.lanes.lanes[warp]:
+            reads = <Reads *>payload_of(operation)
+            reads.is_disturbed |= reads.register_hashes[warp % WARPGROUP_WARPS] != registers
+        operation = operation.next
+
+
+cdef const Record *_disturb(Group group, const Record *record) noexcept nogil:
+    """The argument is the product's number."""
+    cdef Operation *operation = _first_pending(group)
+    while operation != NULL:
+        if operation.completion == MATRIX_GROUP and operation.record.arguments[NUMBER] == record.arguments[0]:
+            (<Reads *>payload_of(operation)).is_disturbed |= operation.lanes.warps & group.active.warps != 0
+        operation = operation.next
+    return record + 1
+
+
 cdef bint _multiply_in(Group group, const Record *record, const Mask *lanes, int first, int end) noexcept nogil:
     """For neighbouring warps of one warpgroup that have the same descriptors. False after a fault."""
     cdef WarpgroupProduct product = _product(record)
     cdef WarpgroupOperands operands
     cdef Reads reads
     cdef int warp, word
+    memset(&reads, 0, sizeof(reads))
     reads.a = described_by(
         _descriptor(group, record, A_OPERAND, first), record.arguments[OPTIONS] & TRANSPOSES_A != 0,
         _place_in_warpgroup(group, first) * WARP_ROWS, (end - first) * WARP_ROWS * _has_shared_a(record), LINE_CHUNKS
@@ -217,7 +247,6 @@ cdef bint _multiply_in(Group group, const Record *record, const Mask *lanes, int
         return False
     cdef char *b = <char *>payload_of(operation) + sizeof(Reads)
     cdef char *a = b + _bytes_of(&reads.b)
-    memcpy(payload_of(operation), &reads, sizeof(Reads))
     if not (_copy_chunks(group, operation, &reads.b, b) and _copy_chunks(group, operation, &reads.a, a)):
         return False
     _arrange(&reads.b, b, reads.b.lines, operands.b[0], True)
@@ -227,8 +256,12 @@ cdef bint _multiply_in(Group group, const Record *record, const Mask *lanes, int
         if reads.a.lines:
             _arrange(&reads.a, a + (warp - first) * WARP_ROWS * LINE_CHUNKS * CHUNK, WARP_ROWS, operands.a[0], False)
         _take_registers(group, record, warp, &operands)
+        if not reads.a.lines:
+            reads.register_hashes[warp % WARPGROUP_WARPS] = _hash_of_a(&operands)
+            _disturb_earlier_turns(group, record, warp, reads.register_hashes[warp % WARPGROUP_WARPS])
         multiply_warpgroup(group.simd.name, &product, &operands)
         _give_registers(group, record, warp, operands.sums[0])
+    memcpy(payload_of(operation), &reads, sizeof(Reads))
     submit(operation)
     return True
 
@@ -261,7 +294,7 @@ cdef const Record *_multiply(Group group, const Record *record) noexcept nogil:
 
 cdef bint _find_changes_of_ending(Group group, uint32_t unfinished, Changes *changes) noexcept nogil:
     """For each of the group's warpgroups. False if there is none."""
-    cdef const Operation *operation = queue_of(group.block).chains[group.first_thread // WARP].first
+    cdef const Operation *operation = _first_pending(group)
     cdef const Reads *reads
     cdef Changes *own
     cdef size_t size = GROUP_WARPGROUPS * sizeof(Changes), index
@@ -274,6 +307,8 @@ cdef bint _find_changes_of_ending(Group group, uint32_t unfinished, Changes *cha
                 own = changes + lowest_bit(operation.lanes.warps) // WARPGROUP_WARPS
                 _find_changes(group, &reads.b, <const char *>(reads + 1), own.columns)
                 _find_changes(group, &reads.a, <const char *>(reads + 1) + _bytes_of(&reads.b), own.rows)
+                if reads.is_disturbed:
+                    memset(own.rows, True, sizeof(own.rows))
         operation = operation.next
     for index in range(size):
         any_change |= (<const char *>changes)[index]
@@ -342,5 +377,6 @@ cdef const Record *_resize_registers(Group group, const Record *record) noexcept
 
 
 register_handler("hopper.warpgroups.multiply", _multiply)
+register_handler("hopper.warpgroups.disturb", _disturb)
 register_handler("hopper.warpgroups.wait", _wait)
 register_handler("hopper.warpgroups.resize_registers", _resize_registers)

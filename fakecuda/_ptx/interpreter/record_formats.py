@@ -89,6 +89,8 @@ def format_of(op: ir.Op) -> Format:
             return _warpgroup_product(op)
         case ir.AwaitProducts():
             return Format("hopper.warpgroups.wait", (op.unfinished, op.commits))
+        case ir.DisturbProduct():
+            return Format("hopper.warpgroups.disturb", (op.number,))
         case ir.ResizeRegisters():
             return Format("hopper.warpgroups.resize_registers", (op.gain, op.is_increase))
         case ir.TensorCopy():
@@ -128,7 +130,7 @@ def _matrix_product(op: ir.MatrixProduct) -> Format:
 def _warpgroup_product(op: ir.WarpgroupProduct) -> Format:
     options = op.negates | op.saturates << 1 | op.transposes_a << 2 | op.transposes_b << 3
     selector = _DENSE if op.selector is None else op.selector
-    return Format("hopper.warpgroups.multiply", (op.a_type, op.b_type, op.accumulator, selector, options))
+    return Format("hopper.warpgroups.multiply", (op.a_type, op.b_type, op.accumulator, selector, options, op.number))
 
 
 def slot_value(register: ir.Register) -> int:

@@ -29,7 +29,12 @@ class WarpgroupProduct(AsyncOp):
     saturates: bool
     transposes_a: bool
     transposes_b: bool
+    number: int = 0  # from the await-products pass
     signature = "r{2,128}=lpr(l|rrrr)r{2,128}"
+
+    @property
+    def a_is_shared(self) -> bool:
+        return self.sources[3].bits == 64
 
     @property
     def factors(self) -> list[Register]:
@@ -48,6 +53,13 @@ class AwaitProducts(Op):
     unfinished: int
     commits: bool = False  # first
     signature = f"r{{0,{MOST_AWAITED}}}=(rr)*"
+
+
+@dataclass(eq=False, repr=False)
+class DisturbProduct(Op):
+    """The sums of the product with this number are about to be read. They become NaN if it is unfinished."""
+
+    number: int
 
 
 @dataclass(eq=False, repr=False)

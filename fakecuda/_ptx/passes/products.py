@@ -1,7 +1,8 @@
 """Follows the sums of wgmma from each product to the wait that ends it, and adds a wait where ptxas does.
 
 ptxas waits for all products before any other instruction reads a sum that may be unfinished. A move is no such read,
-since it gives both sides one register.
+since it gives both sides one register. But on an H100 that wait comes too late for a loop that leaves its last product
+unfinished, so the sums that are read after such a loop are wrong.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from fakecuda._ptx.ir import (
     BasicBlock,
     CommitGroup,
     Completion,
+    DisturbProduct,
     Kernel,
     MatrixElement,
     Op,
@@ -27,6 +29,8 @@ from fakecuda._ptx.ir import (
 
 class _Sum(NamedTuple):
     commits: int  # the fewest since its product started
+    height: int  # the negated depth in loops of a wait that left it unfinished, so that the deepest sorts first
+    product: int  # its number
     place: int  # as `AwaitProducts` has it
 
 
@@ -36,6 +40,8 @@ _Unfinished = dict[Register, _Sum]
 def await_products(kernel: Kernel, routine: Routine) -> None:
     if not any(isinstance(op, WarpgroupProduct) for block in routine.blocks for op in block.ops):
         return
+    for number, product in enumerate(op for op in kernel.ops() if isinstance(op, WarpgroupProduct)):
+        product.number = number
     at_start: dict[BasicBlock, _Unfinished] = {block: {} for block in routine.blocks}
     pending = set(routine.blocks)
     while pending:
@@ -44,7 +50,7 @@ def await_products(kernel: Kernel, routine: Routine) -> None:
                 pending.remove(block)
                 at_end = at_start[block].copy()
                 for op in block.ops:
-                    _step(op, at_end)
+                    _step(op, at_end, block.loop_depth)
                 pending.update(each for each in block.successors if _merge(at_start[each], at_end))
     liveness = Liveness(routine)
     for block in routine.blocks:
@@ -63,18 +69,21 @@ def _reads_too_soon(op: Op, unfinished: _Unfinished) -> bool:
     return not unfinished.keys().isdisjoint(sources) and not is_move(op)
 
 
-def _step(op: Op, unfinished: _Unfinished) -> None:
+def _step(op: Op, unfinished: _Unfinished, loop_depth: int) -> None:
     if _reads_too_soon(op, unfinished):
         unfinished.clear()
     if isinstance(op, WarpgroupProduct):
         for index, result in enumerate(op.results):
             low, high = (2 * index, 2 * index + 1) if op.accumulator is MatrixElement.F16 else (index, index)
-            unfinished[result] = _Sum(0, low | high << 8)
+            unfinished[result] = _Sum(0, 0, op.number, low | high << 8)
     elif isinstance(op, CommitGroup) and op.completion is Completion.MATRIX_GROUP:
-        unfinished.update({register: _Sum(each.commits + 1, each.place) for register, each in unfinished.items()})
+        unfinished.update({register: each._replace(commits=each.commits + 1) for register, each in unfinished.items()})
     elif isinstance(op, AwaitProducts):
-        for register in [register for register, each in unfinished.items() if each.commits > op.unfinished]:
-            del unfinished[register]
+        for register, each in list(unfinished.items()):
+            if each.commits > op.unfinished:
+                del unfinished[register]
+            else:
+                unfinished[register] = each._replace(height=min(each.height, -loop_depth))
     elif is_move(op) and op.sources[0] in unfinished:
         unfinished[op.results[0]] = unfinished[op.sources[0]]
     else:
@@ -85,11 +94,14 @@ def _step(op: Op, unfinished: _Unfinished) -> None:
 def _add_waits(kernel: Kernel, block: BasicBlock, unfinished: _Unfinished, liveness: Liveness) -> None:
     ops: list[Op] = []
     for position, op in enumerate(block.ops):
+        wait = op if isinstance(op, AwaitProducts) else None
         if _reads_too_soon(op, unfinished):
-            ops.append(AwaitProducts(0, commits=True, statement=op.statement))
-        wait = op if isinstance(op, AwaitProducts) else ops[-1] if _reads_too_soon(op, unfinished) else None
+            read = (unfinished[source] for source in op.sources if source in unfinished)
+            after_loop = {each.product for each in read if block.loop_depth < -each.height}
+            ops += (DisturbProduct(number, statement=op.statement) for number in sorted(after_loop))
+            ops.append(wait := AwaitProducts(0, commits=True, statement=op.statement))
         sums = unfinished.copy() if wait else {}
-        _step(op, unfinished)
+        _step(op, unfinished, block.loop_depth)
         if wait:
             needed = {source for later in block.ops[position:] for source in later.sources}
             needed.update(liveness.expand(liveness.at_end[block]))
