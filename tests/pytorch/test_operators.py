@@ -67,6 +67,7 @@ REFUSED = """
     x.masked_fill(host > 0, 1); F.conv1d(x[None], host[..., None]); F.layer_norm(x, [4], host[0]); x.long() @ x.long()
     F.layer_norm(x.half(), [4], x[0]); x.half() @ x; F.max_pool2d(x[None].long(), 2); x.half().fill_(1e9); x + x[:3]
     torch.rand(3, device="cuda", generator=torch.Generator()); torch._foreach_add_([x], [host]); x.histogram(3)
+    torch.cdist(x.half(), x.half()); torch.linalg.lstsq(x, x, driver="gelsd"); x.index_put_((index,), x)
     F.conv1d(x[None].half(), x[..., None]); torch.fft.fft(x[:, :3].half()); torch._int_mm(x.char(), x.char())
 """
 

@@ -29,6 +29,7 @@ def test_a_missing_wait_gives_a_stale_result(emulated):
     side, x = torch.cuda.Stream(), torch.zeros(9, device="cuda")
     torch.cuda.synchronize()
     with torch.cuda.stream(side):
+        torch.cuda._sleep(10**8)
         x.add_(1)
     assert (x * 2).sum().item() == 0
     host = torch.zeros(9).pin_memory()

@@ -57,7 +57,7 @@ class Call:
 
     def submit(self) -> Any:
         try:
-            stream = _current_stream(self.device)
+            stream = current_stream(self.device)
             if rules.waits_for_device(self.operator, self.arguments):
                 self._wait()
             elif stream.capture is not None or not _can_run_now(stream):
@@ -200,7 +200,7 @@ def _cuda(index: int) -> torch.device:
     return torch.device("cuda", index)
 
 
-def _current_stream(device: int) -> rt.Stream:
+def current_stream(device: int) -> rt.Stream:
     handle = torch._C._cuda_getCurrentRawStream(device)
     if handle > _PER_THREAD:
         return rt.by_handle(rt.Stream, handle)

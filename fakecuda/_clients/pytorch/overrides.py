@@ -24,6 +24,7 @@ from fakecuda._clients.pytorch import (
 )
 from fakecuda._clients.pytorch.operators import Operator, family_of, has_cpu_kernel, names, overload_named
 from fakecuda._clients.pytorch.stand_ins import STAND_INS
+from fakecuda._runtime import Computation
 
 _NAMESPACES = ("aten", "quantization", "quantized", "symm_mem")
 # These launch no kernel of their own: they allocate, make views, copy through libcudart, or call other operators.
@@ -57,6 +58,7 @@ def install() -> None:
         _register("aten::copy_", "CUDA", copies.copy)
     _keep_from_dynamo(_Kernel.__call__, copies.copy, CFunction.run, exact_tensors.lend_tensors())
     _keep_cudnn_off()
+    torch._C._cuda_sleep = _sleep
     collectives.avoid_nccl()
     allocator_lock.release_gil_while_waiting()
     import_hook.after_import("torch.utils.cpp_extension", extensions.use_toolkit)
@@ -112,6 +114,11 @@ def _keep_from_dynamo(*functions: Callable[..., Any]) -> None:
     skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
     for function in functions:
         frames.set_code_exec_strategy(function.__code__, skip)
+
+
+def _sleep(cycles: int) -> None:
+    """Tests call it to keep a stream busy, which queued work does here until something waits for it."""
+    calls.current_stream(torch.cuda.current_device()).submit(Computation("sleep", lambda: None))
 
 
 def _keep_cudnn_off() -> None:

@@ -17,7 +17,7 @@ _ACCUMULATING = re.compile(
     r"|_addmm_activation|linalg_(cross|vector_norm|matrix_exp)|(re)?norm|embedding_dense_backward|col2im|glu.*|_fft_.*"
     r"|.*(softmax|_loss|cross_entropy|avg_pool|pool.*_backward|pad.d_backward|unfold_backward|grid_sampler|conv[o2_]).*"
     r"|_?upsample_(.*_backward|.*linear.*|bicubic.*)|.*(batch|layer|group|weight|rms)_norm.*|_thnn_.*|rrelu_with_noise"
-    r"|_embedding_bag.*|_[cp]dist_.*|_native_multi_head_attention|_transformer_encoder_layer_fwd"
+    r"|_embedding_bag.*|_native_multi_head_attention|_transformer_encoder_layer_fwd"
 )
 _ROUNDING_SCALARS = names("add div lerp pow rsub sub")  # the CPU would round their numbers first
 _EXACT_INTEGERS = range(-256, 257)

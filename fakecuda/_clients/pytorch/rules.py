@@ -31,6 +31,7 @@ _HOST_TENSORS = names("input_lengths target_lengths philox_seed philox_offset")
 
 _INTEGERS = {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64, torch.bool}
 _HALVES = {torch.float16, torch.bfloat16}
+_FLOAT8 = {torch.float8_e4m3fn, torch.float8_e5m2}
 _COMPLEX = {torch.complex32, torch.complex64, torch.complex128}
 _MISSING_DTYPES = {
     **dict.fromkeys(
@@ -39,8 +40,9 @@ _MISSING_DTYPES = {
             avg_pool3d_backward baddbmm bmm convolution dot max_pool2d_with_indices max_pool3d_with_indices mm
             mse_loss_backward vdot
         """),
-        _INTEGERS,
+        _INTEGERS | _FLOAT8,
     ),
+    "abs": _FLOAT8,
     **dict.fromkeys(names("_upsample_bicubic2d_aa _upsample_bilinear2d_aa"), _INTEGERS),
     **dict.fromkeys(names("upsample_bicubic2d upsample_bilinear2d"), _INTEGERS),
     **dict.fromkeys(names("histc igamma igammac"), _HALVES),
@@ -85,20 +87,25 @@ def _scaled_product(arguments: Arguments) -> str | None:
 def _half_transform(arguments: Arguments) -> str | None:
     sizes = [arguments["self"].shape[dim] for dim in arguments["dim"]]
     sizes[-1:] = [arguments["last_dim_size"]] if "last_dim_size" in arguments else sizes[-1:]
-    is_refused = arguments["self"].dtype.to_real() in _HALVES and any(size & (size - 1) for size in sizes)
+    is_refused = arguments["self"].dtype.to_real() == torch.float16 and any(size & (size - 1) for size in sizes)
     return "supports only sizes that are powers of two in half precision" if is_refused else None
+
+
+def _least_squares(arguments: Arguments) -> str | None:
+    return None if arguments.get("driver") in (None, "gels") else "has no `driver` but `gels`"
 
 
 def _any_off(sizes: tuple[int, ...], multiple: int) -> bool:
     return any(size % multiple for size in sizes)
 
 
-_SHAPE_RULES = {
+_OWN_RULES = {
+    "linalg_lstsq": _least_squares,
     "_int_mm": _integer_product,
     "_scaled_mm": _scaled_product,
     **dict.fromkeys(names("_fft_c2c _fft_c2r _fft_r2c"), _half_transform),
 }
-_CHECKED = {*_MISSING_DTYPES, *_ONE_DTYPE, *_NONDETERMINISTIC, *_SHAPE_RULES}
+_CHECKED = {*_MISSING_DTYPES, *_ONE_DTYPE, *_NONDETERMINISTIC, *_OWN_RULES}
 
 
 def device_of(operator: Operator, operands: Operands, arguments: Arguments) -> int:
@@ -136,7 +143,7 @@ def check(operator: Operator, operands: Operands, arguments: Arguments) -> None:
     if (family := operator.family) not in _CHECKED:
         return
     first = operands[0][1]
-    if family in _SHAPE_RULES and (problem := _SHAPE_RULES[family](arguments)):
+    if family in _OWN_RULES and (problem := _OWN_RULES[family](arguments)):
         raise RuntimeError(f"{family} on CUDA {problem}")
     if first.dtype in _MISSING_DTYPES.get(family, ()) and first.numel():
         raise NotImplementedError(f"\"{family}_cuda\" not implemented for '{_type_name(first.dtype)}'")

@@ -1,4 +1,4 @@
-"""Matrix products of halves with an `out_dtype`."""
+"""Linear algebra with options that only CUDA has: an `out_dtype` for products of halves, and a choice of driver."""
 
 from __future__ import annotations
 
@@ -30,3 +30,9 @@ def add_product(
     if term is not None and beta:
         result.add_(term, alpha=beta)
     return result.to(out_dtype) if out is None else out.resize_(result.shape).copy_(result)
+
+
+def singular_values(matrix: Tensor, is_full: bool, wants_vectors: bool, driver: str | None) -> tuple[Tensor, ...]:
+    if driver not in (None, "gesvd", "gesvdj", "gesvda"):
+        raise RuntimeError(f"torch.linalg.svd: unknown svd driver {driver}")
+    return tuple(torch.ops.aten._linalg_svd(matrix, is_full, wants_vectors))
