@@ -48,13 +48,13 @@ class _Checks:
         self.memory = memory
         self._earlier_layout = rt.use_layout(SpacedLayout)
         rt.observers.extend(self._observers)
-        rt.state.tell_loan_watchers()
+        rt.state.update_loan_brokers()
 
     def detach(self) -> None:
         rt.observers[:] = [observer for observer in rt.observers if observer not in self._observers]
         rt.use_layout(self._earlier_layout)
         self.memory.close()
-        rt.state.tell_loan_watchers()
+        rt.state.update_loan_brokers()
 
 
 _collector = Collector()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.context.contexts import Context
     from fakecuda._runtime.context.devices import Device
     from fakecuda._runtime.graphs.allocations import GraphAllocation
+    from fakecuda._runtime.memory.loans import Broker
     from fakecuda._runtime.memory.pools import SharedArena
     from fakecuda._runtime.observers import Observer
     from fakecuda._runtime.streams.capture import Capture
@@ -74,16 +75,16 @@ class State:
         self.kernels_started: set[str] = set()
         self.unreported_faults: dict[int, CudaError] = {}  # by the context's handle
         self.log_callbacks: dict[int, Callable[[bytes], object]] = {}  # by their handles
-        self.loan_watchers: list[Callable[[], None]] = []  # told when `loans.are_wanted` may have changed
+        self.loan_brokers: list[Broker] = []
         self.exit_reports: list[Callable[[], None]] = []
 
     def _is_memory_watched(self) -> bool:
         """Whether the host or another process could wait for the effect of work without calling us."""
         return self.allocations.host_visible_count > 0 or self.scheduler.shared_allocations > 0
 
-    def tell_loan_watchers(self) -> None:
-        for watcher in self.loan_watchers:
-            watcher()
+    def update_loan_brokers(self) -> None:
+        for broker in self.loan_brokers:
+            broker.update()
 
     def reset(self, device: Device) -> None:
         """Destroy the device's primary context.

@@ -90,6 +90,23 @@ def test_the_collector_frees_tensors_in_the_middle_of_checked_work(twice):
     assert findings == []
 
 
+def test_an_exception_survives_the_tensors_that_it_frees():
+    with fakecuda.check(), pytest.raises(ZeroDivisionError):
+        print(torch.ones(3, device="cuda"), 1 / 0)
+
+
+def test_a_tensor_that_another_stream_has_recorded_is_no_race():
+    side = torch.cuda.Stream()
+    with fakecuda.check() as findings:
+        x = torch.ones(9, device="cuda")
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            x.mul_(2).record_stream(side)
+        del x
+        torch.zeros(9, device="cuda")
+    assert findings == []
+
+
 def test_a_tensor_can_be_freed_after_a_fault():
     with fakecuda.check():
         x = torch.ones(3, device="cuda")

@@ -28,7 +28,6 @@ LIBRARIES = {
 _PRIVATE_PARTS = (
     "_C.DisableTorchFunction",
     "_C._ForceDispatchKeyGuard",
-    "_C._activate_gpu_trace",
     "_C._construct_storage_from_data_pointer",
     "_C._cuda_cudaCachingAllocator_enable",
     "_C._cuda_getCurrentRawStream",

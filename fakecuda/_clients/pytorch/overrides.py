@@ -56,7 +56,8 @@ def install() -> None:
                 if name.startswith("aten::") and family_of(name) in families:
                     _register(name, key, _Kernel(name, key))
         _register("aten::copy_", "CUDA", copies.copy)
-    _keep_from_dynamo(_Kernel.__call__, copies.copy, CFunction.run, exact_tensors.lend_tensors())
+    _keep_from_dynamo(_Kernel.__call__, copies.copy, CFunction.run)
+    exact_tensors.lend_tensors()
     _keep_cudnn_off()
     torch._C._cuda_sleep = _sleep
     collectives.avoid_nccl()

@@ -88,5 +88,5 @@ def _widen(value: Any) -> Any:
 
 def _narrow(dtype: torch.dtype, tensor: torch.Tensor) -> torch.Tensor:
     if tensor.dtype == torch.complex64:
-        return tensor.to(dtype.to_complex())
+        return tensor.to(torch.complex32) if dtype == torch.float16 else tensor
     return tensor.to(dtype) if tensor.dtype == torch.float32 else tensor

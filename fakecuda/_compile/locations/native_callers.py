@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from fakecuda._compile.locations.library_files import is_library_file
@@ -38,12 +39,19 @@ def native_stack() -> bytes:
     return ctypes.string_at(addresses, 8 * _libc.backtrace(addresses, _MOST_FRAMES))
 
 
-def calling_files() -> list[str]:
+def calling_files() -> Iterator[str]:
     """The programs and libraries whose code led to the present call into the bridge, back to any Python code."""
-    python, _ = _place(ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p).value or 0)
-    paths = (_place(address - 1)[0] for address in memoryview(native_stack()).cast("Q"))
+    python = _file_at(ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p).value or 0)
+    paths = (_file_at(address - 1) for address in memoryview(native_stack()).cast("Q"))
     from_bridge = itertools.dropwhile(lambda path: _BRIDGE not in path, paths)
-    return list(itertools.takewhile(lambda path: path != python, from_bridge))
+    return itertools.takewhile(lambda path: path != python, from_bridge)
+
+
+@functools.lru_cache(maxsize=4096)
+def _file_at(address: int) -> str:
+    """The loader searches a library's whole symbol table each time."""
+    path, _ = _place(address)
+    return os.path.realpath(path) if path.startswith("/proc/") else path
 
 
 @functools.lru_cache(maxsize=4096)

@@ -47,7 +47,6 @@ class Allocation:
     pool: Pool | None = None  # which it goes back to
     advice: Advised | None = None  # for managed memory
     sharing: Sharing | None = None
-    chunk: object = None  # of a client's pool, which this loan holds until the client frees it
     freed = False
     is_read_only = False
     is_mapped = False  # by the program, at addresses that it reserved

@@ -6,7 +6,6 @@ array, so the pool's figures and the device's free memory stay what they would b
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from fakecuda._runtime.memory import allocating
@@ -27,6 +26,22 @@ class Returned(NamedTuple):
     users: list[Work]
 
 
+class Broker:
+    """For a pool that cannot be handed a loan's address, but can be made to ask cudaMalloc for every array."""
+
+    def update(self) -> None:
+        """`are_wanted` may have changed."""
+        raise NotImplementedError
+
+    def allocate(self, size: int) -> int | None:
+        """None unless the call is its pool's."""
+        raise NotImplementedError
+
+    def free(self, address: int) -> bool:
+        """Whether the memory was its own. Like the pool, it neither waits nor fails."""
+        raise NotImplementedError
+
+
 def are_wanted() -> bool:
     """A graph goes on using the temporary arrays of its capture, so those stay in their chunks."""
     return any(observer.needs_exact_bounds for observer in observers) and not state.captures
@@ -41,24 +56,6 @@ def lend(chunk: int, size: int) -> Allocation | None:
     for observer in observers:
         observer.lent(loan, size)
     return loan
-
-
-def adopt(allocation: Allocation, take_chunk: Callable[[], object]) -> None:
-    """For a pool that cannot be handed an address, and has made the array's allocation itself."""
-    _reuse_or_release(0, 0)
-    with scheduler.lock:
-        allocation.context.device.charge(-allocation.cost)
-        allocation.cost = 0
-    allocation.chunk = take_chunk()
-
-
-def free_if_adopted(address: int) -> bool:
-    """Like the pool's own free, it neither waits nor fails."""
-    if (loan := find(address)) is None or loan.chunk is None or loan.address != address:
-        return False
-    take_back(0, loan)
-    loan.chunk = None
-    return True
 
 
 def take_back(chunk: int, loan: Allocation) -> None:

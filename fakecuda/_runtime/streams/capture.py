@@ -45,7 +45,7 @@ class Capture:
         self._join(origin, dependencies)
         state.captures[self] = None
         revise()
-        state.tell_loan_watchers()
+        state.update_loan_brokers()
 
     def _join(self, stream: Stream, dependencies: Mapping[Node, EdgeData]) -> None:
         self.frontiers.setdefault(stream, {}).update(dependencies)
@@ -152,4 +152,4 @@ class Capture:
         self.frontiers.clear()
         state.captures.pop(self, None)
         self.graph.is_being_captured = False
-        state.tell_loan_watchers()
+        state.update_loan_brokers()

@@ -9,7 +9,7 @@ from fakecuda._abi import BufferAddress, Struct, needs
 from fakecuda._cuda_abi.checks import check_flags
 from fakecuda._cuda_abi.memory import null_on_failure
 from fakecuda._runtime.errors import CudaError, invalid_value
-from fakecuda._runtime.memory import loans, pointers
+from fakecuda._runtime.memory import pointers
 from fakecuda.cudart import _contexts, _images
 from fakecuda.cudart._library import api
 from fakecuda.cudart._types import types
@@ -27,6 +27,9 @@ def _allocate(size: int, kind: rt.Kind = rt.Kind.DEVICE, flags: int = 0) -> int:
 
 @api
 def cudaMalloc(size: int) -> int:
+    for broker in rt.state.loan_brokers:
+        if address := broker.allocate(size):
+            return address
     return _allocate(size)
 
 
@@ -69,7 +72,7 @@ def cudaMalloc3D(extent: Struct) -> Any:
 
 @api
 def cudaFree(devPtr: int) -> None:
-    if not loans.free_if_adopted(devPtr):
+    if not any(broker.free(devPtr) for broker in rt.state.loan_brokers):
         _contexts.usable_context()
         pointers.free_device(devPtr)
 
