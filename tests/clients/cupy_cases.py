@@ -108,6 +108,14 @@ def test_a_grid_synchronises(backend):
     same(x, [1, 2, 3, 0])
 
 
+def test_nvcc_compiles_a_kernel_that_launches_another():
+    code = """__global__ void child(int *x) { x[threadIdx.x] = 1; }
+    extern "C" __global__ void parent(int *x) { child<<<1, 4>>>(x); }"""
+    x = cupy.zeros(4, cupy.int32)
+    cupy.RawKernel(code, "parent", options=("-dc",), backend="nvcc")((1,), (1,), (x,))
+    same(x, [1, 1, 1, 1])
+
+
 def test_a_texture_through_a_name_expression():
     code = "template <int N> __global__ void k(float *x, cudaTextureObject_t t) { *x = tex2D<float>(t, N, 2); }"
     array = texture.CUDAarray(texture.ChannelFormatDescriptor(32, 0, 0, 0, runtime.cudaChannelFormatKindFloat), 53, 37)

@@ -30,6 +30,7 @@ def prepare() -> None:
     import_hook.after_import("cupy._environment", _use_wheels)
     import_hook.after_import("cupy.cuda.compiler", _keep_cache_apart)
     import_hook.after_import("cupy.cuda.compiler", _name_sources)
+    import_hook.after_import("cupy.cuda.compiler", _fit_nvcc_calls)
 
 
 def headers_folder() -> str:
@@ -50,6 +51,18 @@ def _keep_cache_apart(compiler: Any) -> None:
     # To learn the compiler's version, CuPy would compile an empty file in every process, even with all else cached.
     compiler._preprocess = lambda source, options, arch, backend: compiler_version()
     compiler._nvrtc_version = tuple(map(int, compiler_version().split(".")[:2]))
+
+
+def _fit_nvcc_calls(compiler: Any) -> None:
+    """Our nvcc has a CCCL that CuPy's cannot be mixed with, and loading an image links it with the device's runtime."""
+    run_nvcc = compiler.compile_using_nvcc
+
+    @functools.wraps(run_nvcc)
+    def run_once(source: str, options: tuple[str, ...] = (), *rest: Any, **keywords: Any) -> Any:
+        keywords.pop("separate_compilation", None)
+        return run_nvcc(source, tuple(word for word in options if "/cupy/_cccl/" not in word), *rest, **keywords)
+
+    compiler.compile_using_nvcc = run_once
 
 
 def _name_sources(compiler: Any) -> None:
