@@ -7,8 +7,7 @@ import os
 
 from fakecuda._runtime.code.launches import KernelLaunch
 from fakecuda._runtime.errors import Code, CudaError
-from fakecuda._runtime.graphs.graph import Graph
-from fakecuda._runtime.graphs.operations import Operation
+from fakecuda._runtime.graphs.graph import Graph, Operation
 
 _VERBOSE, _KERNEL_NODE_PARAMS = 1, 4
 
