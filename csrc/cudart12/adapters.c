@@ -173,7 +173,9 @@ static cudaError_t get_properties(char *older, int device, size_t run_count) {
     return status;
 }
 
-OLDER(cudaGetDeviceProperties_v2, void *properties, int device) { return get_properties(properties, device, RUN_COUNT); }
+OLDER(cudaGetDeviceProperties_v2, void *properties, int device) {
+    return get_properties(properties, device, RUN_COUNT);
+}
 
 // The plain symbol has CUDA 11's struct, which lacks the last run.
 OLDER(cudaGetDeviceProperties, void *properties, int device) {

@@ -73,8 +73,9 @@ GLuint new_volume(GLenum target, int count, int depth) {
     GLuint name = new_texture(target);
     glTexStorage3D(target, count, GL_RGBA8, 4, 4, depth);
     for (int level = 0; level < count; ++level)
-        glTexSubImage3D(target, level, 0, 0, 0, 4 >> level, 4 >> level, target == GL_TEXTURE_3D ? depth >> level : depth,
-                        GL_RGBA, GL_UNSIGNED_BYTE, texels + 100 * level);
+        glTexSubImage3D(target, level, 0, 0, 0, 4 >> level, 4 >> level,
+                        target == GL_TEXTURE_3D ? depth >> level : depth, GL_RGBA, GL_UNSIGNED_BYTE,
+                        texels + 100 * level);
     return name;
 }
 
@@ -108,9 +109,11 @@ void targets() {
     survey("layers", name, GL_TEXTURE_2D_ARRAY, {{0, 0}, {2, 1}, {3, 0}}), show_levels(name, GL_TEXTURE_2D_ARRAY);
     name = new_texture(GL_TEXTURE_CUBE_MAP);
     for (int face = 0; face < 6; ++face)
-        glTexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0, GL_RGBA8, 2, 2, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels + face);
+        glTexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0, GL_RGBA8, 2, 2, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                     texels + face);
     survey("cube", name, GL_TEXTURE_CUBE_MAP, {{0, 0}, {5, 0}, {6, 0}}), show_levels(name, GL_TEXTURE_CUBE_MAP);
-    name = new_texture(GL_TEXTURE_1D), glTexImage1D(GL_TEXTURE_1D, 0, GL_RGBA8, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels);
+    name = new_texture(GL_TEXTURE_1D);
+    glTexImage1D(GL_TEXTURE_1D, 0, GL_RGBA8, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, texels);
     survey("1D", name, GL_TEXTURE_1D);
     name = new_texture(GL_TEXTURE_2D_MULTISAMPLE);
     glTexImage2DMultisample(GL_TEXTURE_2D_MULTISAMPLE, 4, GL_RGBA8, 4, 4, true);

@@ -133,7 +133,8 @@ __FAKECUDA_PROTOTYPE(cudaMemcpy3DBatchAsync, "no failIdx")
 #define cudaStreamGetCaptureInfo(...) __FAKECUDA_CHOOSE(6, cudaStreamGetCaptureInfo, __VA_ARGS__)
 #define cudaStreamUpdateCaptureDependencies(...) __FAKECUDA_CHOOSE(4, cudaStreamUpdateCaptureDependencies, __VA_ARGS__)
 #endif
-static __inline__ cudaError_t __older_advise(const void *memory, size_t size, enum cudaMemoryAdvise advice, int device) {
+static __inline__ cudaError_t __older_advise(const void *memory, size_t size, enum cudaMemoryAdvise advice,
+                                             int device) {
     return cudaMemAdvise(memory, size, advice, __older_location(device));
 }
 #define cudaMemAdvise(memory, size, advice, ...)                                                                     \
