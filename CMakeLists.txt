@@ -64,6 +64,7 @@ add_cython_module(_shortcuts loops float_array_loops double_array_loops other_ar
 include(csrc/simd.cmake)
 add_cython_module(_executor cpu simd)
 add_cython_module(_executor/hopper warpgroups simd)
+target_compile_options(cython__executor_hopper_warpgroups PRIVATE -O3)
 add_cython_module(_checker/reporting exit_status)
 add_cython_module(_runtime/memory host_access)
 add_cython_module(_clients/pytorch mutex)

@@ -20,7 +20,7 @@ SHAPES = {"f16": "k16", "bf16": "k16", "tf32": "k8", "s8": "k32"}
 SOURCE = """
 extern "C" __global__ void {name}(const unsigned *in, unsigned *out, int steps) {{
     __shared__ alignas(128) unsigned a[64 * 8], b[{n} * 8];
-    unsigned d[{n} / 2] = {{}}, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    unsigned d[{n} / 2] = {{}};
     for (int step = 0; step < steps; step++) {{
         for (int i = threadIdx.x; i < 64 * 8; i += 128) a[i] = in[step + i];
         for (int i = threadIdx.x; i < {n} * 8; i += 128) b[i] = in[2 * step + i];
@@ -41,6 +41,7 @@ BY_WGMMA = """
                  : "memory");
 """
 BY_MMA = """
+    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     const unsigned *left = a + 128 * warp + lane;
     unsigned a0 = left[0], a1 = left[64], a2 = left[32], a3 = left[96];
 #pragma unroll

@@ -3,6 +3,7 @@
 
    The vector loops go along a row of D, for a panel of columns at a time. The build compiles this once for each level. */
 
+#include "lanes/bits.h"
 #include "products.h"
 #include "vectors.h"
 #include "warpgroup.h"
@@ -54,8 +55,10 @@ static void decode(Panel *restrict panel, const uint32_t *words, int pitch, int 
     if (type == E_F16 || type == E_E5M2) decode_floats(panel, depth * PANEL, E_F16, sign);
     else if (type == E_E4M3) decode_floats(panel, depth * PANEL, E_E4M3, sign);
     else if (type <= E_TF32) decode_floats(panel, depth * PANEL, E_TF32, sign);
-    else if (type != E_B1)
-        for (int k = 0; k < depth; k++) FOR_EACH_LINE panel->integers[k][line] = integer_of(panel->bits[k][line], type);
+    else if (type == E_S8)
+        for (int k = 0; k < depth; k++) FOR_EACH_LINE panel->integers[k][line] >>= 24;
+    else if (type == E_U8)
+        for (int k = 0; k < depth; k++) FOR_EACH_LINE panel->bits[k][line] >>= 24;
 }
 
 static inline double double_power(int exponent) { return as_f64((uint64_t)(exponent + 1023) << 52); }
@@ -103,15 +106,13 @@ SPECIALISED void fuse_panel(uint32_t (*sums)[PANEL], const Panel *a, const Panel
 
 static void add_integer_row(uint32_t *restrict sums, const Panel *a, const Panel *b, const Factors *sparsity, int row,
                             const WarpgroupProduct *product) {
-    int32_t totals[PANEL] = {0};
+    const int depth = 4 * LINE_WORDS;
+    int32_t totals[PANEL] = {0}, places[4 * LINE_WORDS];
+    FOR_EACH_DEPTH places[k] = sparsity ? sparsity->places[k][row] : k;
     if (product->a_type == E_B1)
-        for (int k = 0; k < LINE_WORDS; k++)
-            FOR_EACH_LINE totals[line] += __builtin_popcount(a->integers[k][row] & b->integers[k][line]);
+        for (int k = 0; k < LINE_WORDS; k++) FOR_EACH_LINE totals[line] += count_ones_32(a->bits[k][row] & b->bits[k][line]);
     else
-        for (int k = 0; k < 4 * LINE_WORDS; k++) {
-            const int32_t *values = b->integers[sparsity ? sparsity->places[k][row] : k];
-            FOR_EACH_LINE totals[line] += a->integers[k][row] * values[line];
-        }
+        FOR_EACH_LINE FOR_EACH_DEPTH totals[line] += a->integers[k][row] * b->integers[places[k]][line];
     if (product->saturates) FOR_EACH_LINE sums[line] = saturate_s32((int64_t)(int32_t)sums[line] + totals[line]);
     else FOR_EACH_LINE sums[line] += totals[line];
 }

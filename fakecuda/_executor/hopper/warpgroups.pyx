@@ -104,7 +104,9 @@ cdef bint _copy_chunks(Group group, Operation *operation, const SharedMatrix *ma
     return True
 
 
-cdef void _find_changes(Group group, const SharedMatrix *matrix, const char *copy, char *changed) noexcept nogil:
+cdef bint _find_changes(Group group, const SharedMatrix *matrix, const char *copy, char *changed) noexcept nogil:
+    """False if there is none."""
+    cdef bint any_change = False
     cdef uint32_t line, chunk, index, core, half
     cdef const char *now
     for line in range(0, matrix.lines, 8):
@@ -114,8 +116,9 @@ cdef void _find_changes(Group group, const SharedMatrix *matrix, const char *cop
                 now = group.shared + chunk_offset(matrix, core, index)
                 for half in range(CORE_LINES if memcmp(now, copy, CHUNK) else 0):
                     if memcmp(now + 2 * half, copy + 2 * half, 2):
-                        changed[matrix.first_line + line + (half if matrix.is_transposed else index)] = True
+                        changed[matrix.first_line + line + (half if matrix.is_transposed else index)] = any_change = True
                 copy += CHUNK
+    return any_change
 
 
 cdef inline void _arrange(
@@ -297,21 +300,20 @@ cdef bint _find_changes_of_ending(Group group, uint32_t unfinished, Changes *cha
     cdef const Operation *operation = _first_pending(group)
     cdef const Reads *reads
     cdef Changes *own
-    cdef size_t size = GROUP_WARPGROUPS * sizeof(Changes), index
-    cdef char any_change = False
-    memset(changes, 0, size)
+    cdef const char *b
+    cdef bint any_change = False
+    memset(changes, 0, GROUP_WARPGROUPS * sizeof(Changes))
     while operation != NULL:
         if operation.completion == MATRIX_GROUP and operation.commits > unfinished:
             if operation.lanes.warps & group.active.warps:
                 reads = <Reads *>payload_of(operation)
                 own = changes + lowest_bit(operation.lanes.warps) // WARPGROUP_WARPS
-                _find_changes(group, &reads.b, <const char *>(reads + 1), own.columns)
-                _find_changes(group, &reads.a, <const char *>(reads + 1) + _bytes_of(&reads.b), own.rows)
+                b = <const char *>(reads + 1)
+                any_change |= reads.is_disturbed | _find_changes(group, &reads.b, b, own.columns)
+                any_change |= _find_changes(group, &reads.a, b + _bytes_of(&reads.b), own.rows)
                 if reads.is_disturbed:
                     memset(own.rows, True, sizeof(own.rows))
         operation = operation.next
-    for index in range(size):
-        any_change |= (<const char *>changes)[index]
     return any_change
 
 

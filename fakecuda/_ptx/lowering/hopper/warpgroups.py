@@ -99,7 +99,6 @@ def _multiply_and_add(builder: Builder) -> None:
 @lowers("wgmma.fence")
 def _fence(builder: Builder) -> None:
     """It orders only registers, and ptxas adds one where it is missing."""
-    converge(builder)
 
 
 @lowers("wgmma.commit_group")
