@@ -20,7 +20,7 @@ _INCLUDED = torch._C.DispatchKeySet(_Key.BackendSelect)
 _EXCLUDED = functools.reduce(
     torch._C.DispatchKeySet.add,
     (_Key.AutogradOther, _Key.AutogradNestedTensor, _Key.ADInplaceOrView, _Key.AutocastCPU, _Key.AutocastCUDA),
-    torch._C.DispatchKeySet(_Key.AutogradFunctionality),
+    torch._C.DispatchKeySet(_Key.AutogradFunctionality).add(_Key.Python),
 )
 # Work runs on whichever thread waits for it, which may be under autocast, vmap or a mode.
 plain_dispatch = functools.partial(torch._C._ForceDispatchKeyGuard, _INCLUDED, _EXCLUDED)
