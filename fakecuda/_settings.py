@@ -17,7 +17,7 @@ from fakecuda._hardware import PROFILE_NAMES, DeviceProfile, profile_named
 
 _SIZE_UNITS = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 _CPU_LEVELS = ("baseline", "avx2", "avx512")
-_SERVED_CLIENTS = ("numba", "cuda.bindings", "cuda.core", "cupy", "pynvml", "torch")
+_SERVED_CLIENTS = ("numba", "cuda.bindings", "cuda.core", "cupy", "pynvml", "torch", "triton")
 
 
 class SettingError(UsageError, ValueError):
@@ -127,6 +127,12 @@ def _parse_profile(text: str) -> str:
     return text
 
 
+def _parse_autotune(text: str) -> int | str:
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise ValueError("expected all, or the number of a configuration, from 1")
+    return text if text == "all" else int(text)
+
+
 def _parse_clients(text: str) -> frozenset[str]:
     names = frozenset(text.lower().replace(",", " ").split())
     if not names <= set(_SERVED_CLIENTS):
@@ -152,6 +158,7 @@ SETTINGS = {
         Setting("one_arch", None, "let nvcc build only the architecture that the device would run", parse_flag),
         Setting("cuda13_only", None, "refuse to compile what CUDA 13 has removed, as its nvcc does", parse_flag),
         Setting("profile", "FILE", "count what would make kernels slow on a GPU, in .json or .html", _parse_profile),
+        Setting("autotune", "WHICH", "the Triton configuration to use, from 1; or all, to test each", _parse_autotune),
         Setting("clients_off", "NAMES", f"which are to see no GPU: {', '.join(_SERVED_CLIENTS)}", _parse_clients),
         Setting("cache_dir", "FOLDER", "where compiled kernels are kept", str),
         Setting("cache_size", "SIZE", "the most that the cache may hold, such as 500M", parse_size),
@@ -238,6 +245,11 @@ class _Settings:
     def profile(self) -> str | None:
         path: str | None = from_environment(SETTINGS["profile"])
         return path
+
+    @functools.cached_property
+    def autotune(self) -> int | str:
+        which: int | str = from_environment(SETTINGS["autotune"], 1)
+        return which
 
     @functools.cached_property
     def clients_off(self) -> frozenset[str]:

@@ -23,7 +23,7 @@ _LIBRARY_FILE = (
     r"|/_compile/dialect/include/|/include/(?:cccl|crt|c\+\+)/"
 )
 # The packages between a user's Python and our libraries. Their tests are their users.
-_CLIENT_FILE = re.compile(r"/(?:site|dist)-packages/(?:numba|numba_cuda|cuda|cupyx?|torch)/(?!(?:.*/)?tests/)")
+_CLIENT_FILE = re.compile(r"/(?:site|dist)-packages/(?:numba|numba_cuda|cuda|cupyx?|torch|triton)/(?!(?:.*/)?tests/)")
 
 
 def absolute(path: str) -> str:

@@ -65,12 +65,14 @@ def test_a_pytorch_that_was_imported_first_stays_on_the_cpu(run_python, tmp_path
     assert done.stdout == "0\n" and "Call fakecuda.install() before that import" in done.stderr
 
 
-def test_triton_has_no_active_driver(run_script, tmp_path):
+def test_an_unknown_triton_has_no_active_driver(run_script, tmp_path):
+    (tmp_path / "triton-4.0.dist-info").mkdir()
+    (tmp_path / "triton-4.0.dist-info/METADATA").write_text("Name: triton\nVersion: 4.0")
     write_package(tmp_path / "triton")
     write_package(tmp_path / "triton/backends/nvidia", driver="class CudaDriver: is_active = lambda: True")
     done = run_script("from triton.backends.nvidia.driver import CudaDriver as D; print(D.is_active(), D.is_active())")
     assert done.stdout == "False False\n"
-    assert done.stderr.count("Triton cannot use the emulated GPU") == 1
+    assert done.stderr.count("since triton is 4.0: pip install 'triton>=3.6,<3.9'") == 1
 
 
 def test_a_client_that_is_turned_off_finds_no_driver(run_fakecuda):

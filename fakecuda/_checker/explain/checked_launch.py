@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fakecuda import _runtime as rt
+from fakecuda._checker.explain import triton
 from fakecuda._checker.handlers.launch import LaunchWatch
 from fakecuda._checker.instrument.plan import Site, Window
 from fakecuda._checker.places import CALLED
@@ -112,6 +113,8 @@ class CheckedLaunch(NamedTuple):
         lines = [*culprits, *causes, *launched]
         if launched and work.kernel.module.source_map.is_clients_own:  # one such kernel serves many of the user's lines
             lines, culprits = [*launched, *culprits, *causes], launched
+        if self.program.plan.is_triton:
+            advice = triton.ADVICE.get(kind, advice)
         finding = Finding(kind, f"kernel {work.name} {message}", lines, list(related), advice, work.name)
         if report is not None:
             finding.block, finding.thread = _index(report.block, work.grid), _index(report.thread, work.block)

@@ -16,8 +16,10 @@ from fakecuda._checker.instrument.hopper import watch_products_and_maps
 from fakecuda._checker.instrument.lines import find_stand_ins
 from fakecuda._checker.instrument.plan import Plan
 from fakecuda._checker.instrument.pointers import find_write_targets
-from fakecuda._checker.instrument.speculation import find_speculations
+from fakecuda._checker.instrument.replicas import Replicas, find_replicas
+from fakecuda._checker.instrument.speculation import Use, find_speculations
 from fakecuda._checker.instrument.tainted_branches import find_tainted_branches
+from fakecuda._compile.images.triton import is_from_triton
 from fakecuda._ptx.ir import Kernel
 
 
@@ -27,6 +29,9 @@ def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> Non
     plan.stand_ins = find_stand_ins(kernel, text_of)
     plan.write_targets = find_write_targets(kernel)
     branches, speculations = find_tainted_branches(kernel), find_speculations(kernel)
+    plan.is_triton = is_from_triton(kernel.main.function.unit.text)
+    replicas = find_replicas(kernel) if plan.is_triton else Replicas({}, [])
+    speculations |= {load: [Use(load, guard)] for load, guard in replicas.guards.items()}
     assign_slots(plan, kernel, branches)
     stop_endless_loops(kernel)
     give_windows(plan, kernel)
@@ -36,4 +41,4 @@ def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> Non
     watch_products_and_maps(plan, kernel)
     watch_asynchrony(plan, kernel)
     watch_accesses(plan, kernel, speculations)  # last, since nothing may come between an access and its wrapper
-    kernel.main.blocks[0].ops.insert(0, checks.StartKernel())
+    kernel.main.blocks[0].ops[:0] = [checks.StartKernel(), *replicas.prologue]

@@ -65,7 +65,8 @@ class _Wrapper:
         self._seeds = _seeds_of_swaps(kernel, self._writers) | _peeks(kernel)
 
     def wrap(self, op: Op) -> list[Op]:
-        return self.late_reads.pop(op, []) + self._wrap(op)
+        wrapped = self._wrap(op)  # a load can be its own use
+        return self.late_reads.pop(op, []) + wrapped
 
     def _wrap(self, op: Op) -> list[Op]:
         if isinstance(op, HeapCall):

@@ -71,6 +71,7 @@ class Plan:
         self.routines: list[Routine] = []
         self.waits: list[Wait] = []
         self.has_releases = self.has_block_atomics = self.has_asynchrony = self.maps_shared = False
+        self.is_triton = False
         self._marks: dict[int, int] = {}
 
     @property

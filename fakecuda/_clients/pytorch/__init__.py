@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from fakecuda._clients import import_hook, libraries
 from fakecuda._clients.pytorch import builds
+from fakecuda._clients.triton_jit import inductor
 
 
 def serve() -> None:
@@ -28,6 +29,7 @@ def serve() -> None:
     else:
         libraries.preload(sonames)
         _spare_nvidias_copies(sonames)
+        inductor.serve()
         import_hook.after_import("torch", _adapt)
 
 
