@@ -49,6 +49,12 @@ def test_registers_that_ptxas_does_not_protect_are_spoiled(driver, body):
     assert set(kinds_found(driver, product)) == {"missing-wait"}
 
 
+@pytest.mark.xfail(strict=True, reason="a compiler may move such a write past the wait, so it is not followed")
+def test_registers_of_a_that_are_written_just_before_the_wait_are_spoiled(driver):
+    body = loop("xor.b32 a0, a0, 0x80008000; wgmma.wait_group.sync.aligned 0;")
+    assert nans(driver, Product(swizzles=(128,), body=body)).all()
+
+
 def test_a_loop_may_keep_its_registers_of_a(driver):
     product = Product(swizzles=(128,), body=loop("") + WAIT)
     assert not nans(driver, product).any()

@@ -118,7 +118,7 @@ def _wait(builder: Builder) -> None:
 
 
 def _registers_at_start(kernel: Function) -> int | None:
-    """None where ptxas ignores setmaxnreg, since it cannot tell the count or must keep to the calling convention."""
+    """None where ptxas may ignore setmaxnreg, since it cannot tell the count or must keep to the calling convention."""
     body, limits = kernel.body or "", [kernel.max_registers] if kernel.max_registers else []
     if kernel.least_blocks and (threads := kernel.max_threads or kernel.required_threads):
         warps = math.ceil(math.ceil(math.prod(threads) / 32) * kernel.least_blocks / _SCHEDULERS)
