@@ -39,7 +39,8 @@ class Cases:
     """Each public method does `size` of its kind of work."""
 
     def __init__(self) -> None:
-        self._library = call("LibraryLoadData", compile(SOURCE, no_extern_c=True), None, None, 0, None, None, 0)
+        image = compile(SOURCE, no_extern_c=True, target="fatbin")
+        self._library = call("LibraryLoadData", image, None, None, 0, None, None, 0)
         self._total, self._stream, self._side = call("Malloc", 4), call("StreamCreate"), call("StreamCreate")
         self._count = self._kernel(b"count", self._total)
         call("Memset", self._total, 0, 4)

@@ -17,7 +17,7 @@ def check(result: tuple) -> object:
     return outputs[0] if outputs else None
 
 
-image = compile(f'extern "C" {SOURCE}', arch="sm_75")
+image = compile(f'extern "C" {SOURCE}', arch="sm_75", target="fatbin")  # a cubin would suit only sm_75
 library = check(cudart.cudaLibraryLoadData(image, None, None, 0, None, None, 0))
 scale = check(cudart.cudaLibraryGetKernel(library, b"scale"))
 

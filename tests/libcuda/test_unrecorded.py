@@ -98,6 +98,34 @@ def test_the_linker_drops_the_device_runtime_and_reads_files(tmp_path):
     assert download(ok(cu.cuModuleGetGlobal(module, b"shared_count"))[0], 1) == [5]
 
 
+def linked(ptx, options=(), values=()):
+    inputs = cu.CUjitInputType
+    linker = ok(cu.cuLinkCreate(len(options), list(options), list(values)))
+    ok(cu.cuLinkAddData(linker, inputs.CU_JIT_INPUT_PTX, ptx, len(ptx), b"code", 0, None, None))
+    ok(cu.cuLinkAddFile(linker, inputs.CU_JIT_INPUT_LIBRARY, b"libcudadevrt.a", 0, None, None))
+    return ctypes.string_at(*ok(cu.cuLinkComplete(linker)))
+
+
+@pytest.mark.parametrize(
+    "load",
+    [cu.cuModuleLoadData, lambda code: cu.cuLibraryLoadData(code, None, None, 0, None, None, 0)],
+    ids=["module", "library"],
+)
+def test_code_loads_only_if_it_is_linked_and_for_this_generation(load):
+    cooperative = (
+        PTX
+        + b""".extern .func (.param .b64 handle) cudaCGGetIntrinsicHandle(.param .b32 scope);
+    .visible .entry group() {
+        .param .b32 scope; .param .b64 handle;
+        st.param.b32 [scope], 1; call.uni (handle), cudaCGGetIntrinsicHandle, (scope); ret;
+    }\0"""
+    )
+    assert load(cooperative)[0] is cu.CUresult.CUDA_ERROR_INVALID_PTX
+    ok(load(linked(cooperative)))
+    for_a_t4 = linked(PTX, [cu.CUjit_option.CU_JIT_TARGET], [75])
+    assert load(for_a_t4)[0] is cu.CUresult.CUDA_ERROR_NO_BINARY_FOR_GPU
+
+
 def test_a_per_thread_symbol_takes_stream_0_for_the_threads_own():
     cuda, number = ctypes.CDLL(os.path.join(os.path.dirname(library_path()), "libcuda.so.1")), ctypes.c_uint64()
     for symbol, stream in (("cuStreamGetId", 1), ("cuStreamGetId_ptsz", 2)):

@@ -27,7 +27,7 @@ def ok(result):
 
 
 def load(source, options=None):
-    image = compile(source, options=options, no_extern_c=True, arch="sm_75")
+    image = compile(source, options=options, no_extern_c=True, arch="sm_75", target="fatbin")
     return ok(cudart.cudaLibraryLoadData(image, None, None, 0, None, None, 0))
 
 

@@ -43,7 +43,9 @@ def read_images(data: bytes) -> list[Image]:
     if data.startswith(ARCHIVE_MAGIC):
         raise MachineCodeError("the module is an archive of machine code, and fakecuda runs PTX: use `nvcc --ptx`")
     if data.startswith(LTO_IR_MAGIC):
-        raise ImageError("the data is LTO-IR, which only nvJitLink can link: pip install 'nvidia-nvjitlink==13.0.*'")
+        raise ImageError(
+            "the data is LTO-IR: link it with nvJitLink (pip install 'nvidia-nvjitlink==13.0.*'), and load the result"
+        )
     ptx = text.decode(data).partition("\0")[0]
     if ".version" not in ptx:
         raise ImageError("the data is not PTX, a fat binary or an image that fakecuda compiled")

@@ -6,7 +6,7 @@ import contextlib
 import ctypes
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fakecuda import _compile
 from fakecuda._hardware import DeviceProfile
@@ -32,9 +32,14 @@ def read_images(data: bytes, jit_options: JitOptions = ()) -> list[_compile.Imag
 
 def read_module_images(data: bytes, jit_options: JitOptions, profile: DeviceProfile) -> list[_compile.Image]:
     """For a load with no linker."""
-    images = read_linker_input(data, jit_options, profile)
-    check_no_grid_functions([image for image in images if image.cubin_for is None], Code.INVALID_PTX)
+    images = read_images(data, jit_options)
+    check_loadable(images, profile)
     return images
+
+
+def check_loadable(images: Sequence[_compile.Image], profile: DeviceProfile) -> None:
+    check_generation(images, profile)
+    check_no_grid_functions([image for image in images if image.cubin_for is None], Code.INVALID_PTX)
 
 
 def check_no_grid_functions(images: Iterable[_compile.Image], code: Code) -> None:
@@ -44,15 +49,14 @@ def check_no_grid_functions(images: Iterable[_compile.Image], code: Code) -> Non
             raise CudaError(code, f"undefined reference to {declared[1]!r}: link the code with libcudadevrt.a")
 
 
-def read_linker_input(data: bytes, jit_options: JitOptions, profile: DeviceProfile) -> list[_compile.Image]:
+def check_generation(images: Iterable[_compile.Image], profile: DeviceProfile) -> None:
     """A cubin runs only on its own generation of cards. What CUDA 13 cannot build at all is let through."""
-    card, images = profile.architecture, read_images(data, jit_options)
+    card = profile.architecture
     for image in images:
         built_for = image.cubin_for or 0
         if _OLDEST_CUBIN <= built_for < card // 10 * 10 or max(card, _OLDEST_CUBIN) < built_for <= _NEWEST_CUBIN:
             detail = f"a cubin for sm_{image.cubin_for} does not run on sm_{card}"
             raise CudaError(Code.NO_BINARY_FOR_GPU, f"{detail}: change `arch`, or choose its card by --device")
-    return images
 
 
 def read_file(path: str | bytes) -> bytes:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fakecuda import _compile, _ptx
-from fakecuda._runtime.code.images import JitOptions, read_images
+from fakecuda._runtime.code.images import JitOptions, check_loadable, read_images
 from fakecuda._runtime.code.kernels import Kernel
 from fakecuda._runtime.code.modules import Module
 from fakecuda._runtime.context.contexts import Context
@@ -39,7 +39,7 @@ class Library(Handled):
             return module
         with self._loading:
             if context not in self._modules:
-                module = Module(context, self._read_images(), managed_from=next(iter(self._modules.values()), None))
+                module = Module(context, self._images_for(context), next(iter(self._modules.values()), None))
                 self._modules = {other: loaded for other, loaded in self._modules.items() if not other.destroyed}
                 for (device, name, _), setting in self._settings.items():
                     if device is context.device:
@@ -47,6 +47,9 @@ class Library(Handled):
                 self._modules[context] = module
                 state.libraries.add(self)
             return self._modules[context]
+
+    def _images_for(self, context: Context) -> list[_compile.Image]:
+        return self._read_images()
 
     def managed_variables(self) -> list[Allocation]:
         return [variable for module in self._modules.values() for variable in module.managed_variables.values()]
@@ -112,10 +115,19 @@ class Library(Handled):
             self._modules.popitem()[1].unload()
 
 
+class _LoadedLibrary(Library):
+    """One that the program loads itself, so that no linker has seen it."""
+
+    def _images_for(self, context: Context) -> list[_compile.Image]:
+        images = self._read_images()
+        check_loadable(images, context.device.profile)
+        return images
+
+
 def load_library(data: bytes, jit_options: JitOptions, context: Context | None) -> Library:
     """It is the program's until it is unloaded."""
     images = read_images(data, jit_options)
-    library = Library(lambda: images)
+    library = _LoadedLibrary(lambda: images)
     library.kernel_names(context)  # which refuses bad code
     handles.keep(library)
     return library

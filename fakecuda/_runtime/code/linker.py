@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from fakecuda import _compile, _ptx
 from fakecuda._hardware import DeviceProfile
 from fakecuda._runtime.code import ptx_checks
-from fakecuda._runtime.code.images import JitOptions, check_no_grid_functions, read_file, read_linker_input
+from fakecuda._runtime.code.images import JitOptions, check_generation, check_no_grid_functions, read_file, read_images
 from fakecuda._runtime.code.modules import Module
 from fakecuda._runtime.context.contexts import Context
 from fakecuda._runtime.errors import Code, CudaError
@@ -16,6 +16,8 @@ from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.state import handles
 
 _CUBIN = 0  # a CUjitInputType
+_JIT_TARGET = 9  # a CUjit_option
+_TARGET_SUFFIX = 0x10000  # a CUjit_target such as sm_90a adds a multiple of it
 _ARCHIVE, _DEVICE_RUNTIME = b"!<arch>\n", b"cuda_device_runtime.o/"  # the one member of libcudadevrt.a
 
 
@@ -41,7 +43,8 @@ class Linker(Handled):
             return
         if input_type == _CUBIN and b".version" in data.partition(b"\0")[0]:
             raise CudaError(Code.INVALID_IMAGE, "the data is PTX, not a cubin")
-        images = [*self._unlinked(), *read_linker_input(data, [*self._options, *jit_options], self._profile)]
+        images = [*self._unlinked(), *read_images(data, [*self._options, *jit_options])]
+        check_generation(images, self._profile)
         _check_linkable(images, self._profile)
         self._images = images
 
@@ -67,7 +70,8 @@ class Linker(Handled):
         """For a program that loads the result itself. It is loaded once here, which finds any missing symbol."""
         images = self._unlinked()
         self.complete(context).unload()
-        return _compile.as_cubin(images)
+        target = dict(self._options).get(_JIT_TARGET, 0) % _TARGET_SUFFIX or self._profile.architecture
+        return _compile.as_cubin([image._replace(cubin_for=target) for image in images])
 
 
 def _check_linkable(images: Sequence[_compile.Image], profile: DeviceProfile) -> None:
