@@ -11,15 +11,15 @@ from fakecuda._cuda_abi.memory import read_location
 from fakecuda._runtime.errors import invalid_value, member
 from fakecuda._runtime.memory import pools
 from fakecuda._runtime.memory.locations import AccessDescription, Location, LocationType
-from fakecuda._runtime.memory.pools import Pool, PoolAttribute, PoolProperties
+from fakecuda._runtime.memory.pools import Home, Pool, PoolAttribute, PoolProperties
 
 
-def pool_device(ordinal: int) -> rt.Device:
-    return Location(LocationType.DEVICE, ordinal).allocating_device()
+def device_home(ordinal: int) -> Home:
+    return Home.on(Location(LocationType.DEVICE, ordinal).allocating_device())
 
 
-def device_at(location: Struct, allocation_type: int) -> rt.Device:
-    return PoolProperties(allocation_type, read_location(location)).device()
+def read_home(location: Struct, allocation_type: int) -> Home:
+    return PoolProperties(allocation_type, read_location(location)).home()
 
 
 def read_properties(properties: Struct) -> PoolProperties:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.context.devices import Device
     from fakecuda._runtime.graphs.allocations import GraphAllocation
     from fakecuda._runtime.memory.loans import Broker
-    from fakecuda._runtime.memory.pools import SharedArena
+    from fakecuda._runtime.memory.pools import Home, Pool, SharedArena
     from fakecuda._runtime.observers import Observer
     from fakecuda._runtime.streams.capture import Capture
 
@@ -62,6 +62,9 @@ class State:
         # With unified addressing, every context sees page-locked and managed memory.
         self.host_arena = Arena(hidden_from_host=False)
         self.shared_arenas: weakref.WeakSet[SharedArena] = weakref.WeakSet()
+        self.pools: dict[Pool, None] = {}
+        self.default_pools: dict[Home, Pool] = {}  # each is made when it is first asked for
+        self.chosen_pools: dict[Home, Pool] = {}
         # The latest at each address.
         self.graph_allocations: weakref.WeakValueDictionary[int, GraphAllocation] = weakref.WeakValueDictionary()
 

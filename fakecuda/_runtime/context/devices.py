@@ -20,7 +20,6 @@ from fakecuda._settings import SettingError, check_environment, settings
 
 if TYPE_CHECKING:
     from fakecuda._runtime.context.contexts import Context
-    from fakecuda._runtime.memory.pools import Pool
 
 CUDA_VERSION = 13000
 _PCI_BUS_ID = 33
@@ -39,9 +38,6 @@ class Device:
         self.primary_flags = 0  # for the next one
         self.is_retained_implicitly = False
         self.was_reset = False  # and the runtime API has not used it since
-        self.pools: dict[Pool, None] = {}
-        self.default_pool: Pool | None = None  # made when it is first asked for
-        self.chosen_pool: Pool | None = None
         self.notifications: set[int] = set()  # the handles of the callbacks that the program has registered
         self.graph_memory = GraphMemory()
         self.mapped_memory = Visibility()  # the mappings that the program has given it access to

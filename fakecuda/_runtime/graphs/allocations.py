@@ -156,7 +156,7 @@ class AllocateOperation(Operation):
         """For a node that the program adds itself."""
         if properties.allocation_type != AllocationType.PINNED:
             raise invalid_value("the type of a graph's allocation must be pinned")
-        context = context_on(properties.device())
+        context = context_on(properties.location.allocating_device())
         if properties.handle_types:
             raise not_supported("a graph's allocation cannot be shared between processes")
         if not size:

@@ -13,7 +13,7 @@ from fakecuda._runtime.ipc.files import read_handle, reporting_system_errors
 from fakecuda._runtime.memory.allocations import find
 from fakecuda._runtime.memory.locations import Location, LocationType
 from fakecuda._runtime.memory.physical import PhysicalMemory, PhysicalProperties
-from fakecuda._runtime.memory.pools import POSIX_FILE_DESCRIPTOR, AllocationType, Pool
+from fakecuda._runtime.memory.pools import POSIX_FILE_DESCRIPTOR, AllocationType, Home, Pool
 
 _PHYSICAL, _POOL = "fakecuda physical memory", "fakecuda pool"  # a file's name goes on with its device and a token
 
@@ -55,6 +55,7 @@ def import_physical(descriptor: int, handle_type: int) -> PhysicalMemory:
 def export_pool(pool: Pool, handle_type: int, flags: int) -> int:
     """The file only says which pool it is: each pointer's memory is shared as `cuIpcGetMemHandle` shares it."""
     _check_request(handle_type, flags, pool.handle_types)
+    assert pool.device is not None  # no other pool has a type of handle
     pool.token = pool.token or os.urandom(8).hex().encode()
     with reporting_system_errors():
         return memory_files.create(f"{_POOL}:{pool.device.physical}:{pool.token.decode()}")
@@ -63,7 +64,7 @@ def export_pool(pool: Pool, handle_type: int, flags: int) -> int:
 def import_pool(descriptor: int, handle_type: int, flags: int) -> Pool:
     _check_request(handle_type, flags)
     home, token = _read_name(descriptor, _POOL)
-    pool = Pool(home)
+    pool = Pool(Home.on(home))
     pool.token, pool.is_imported = token, True
     return pool
 
@@ -78,7 +79,7 @@ def export_pointer(address: int) -> bytes:
 
 
 def import_pointer(pool: Pool, data: bytes) -> int:
-    if not pool.is_imported:
+    if not pool.is_imported or pool.device is None:
         raise invalid_value("the pool is not an imported one")
     handle = read_handle(data, pool.token)
     if handle is None:

@@ -57,7 +57,7 @@ class Location(NamedTuple):
     def allocating_device(self) -> Device:
         """Of a pool or of a graph's allocation. A bad ordinal is an invalid value here, and not an invalid device."""
         if self.is_host:
-            raise unsupported("pools of host memory")
+            raise unsupported("allocating host memory in this way")
         if self.type != LocationType.DEVICE:
             raise invalid_value(f"memory cannot be allocated at a location of type {self.type}")
         self.check_exists()

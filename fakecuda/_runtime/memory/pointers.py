@@ -68,8 +68,9 @@ def allocation_to_free(address: int, kinds: tuple[Kind, ...]) -> Allocation:
         raise invalid_value(f"{allocation} is another process's: use cudaIpcCloseMemHandle or cuIpcCloseMemHandle")
     if allocation.is_mapped:
         raise invalid_value(f"{allocation} is a mapping, which cuMemUnmap removes")
-    if allocation.kind not in kinds:
-        raise invalid_value(f"{allocation} is freed with {_FREED_BY[allocation.kind]}")
+    kind = Kind.DEVICE if allocation.pool else allocation.kind  # also a pool's host memory is freed so
+    if kind not in kinds:
+        raise invalid_value(f"{allocation} is freed with {_FREED_BY[kind]}")
     return allocation
 
 

@@ -13,31 +13,42 @@ from fakecuda._runtime.context.features import Feature, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value, member, unsupported
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
-from fakecuda._runtime.memory.allocating import allocate
-from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.memory.allocating import ATTACH_GLOBAL, allocate
+from fakecuda._runtime.memory.allocations import Allocation, Kind
 from fakecuda._runtime.memory.layout import CHUNK, Arena
-from fakecuda._runtime.memory.locations import AccessDescription, AccessFlags, Location, accessible_devices
+from fakecuda._runtime.memory.locations import (
+    AccessDescription,
+    AccessFlags,
+    Location,
+    LocationType,
+    accessible_devices,
+)
 from fakecuda._runtime.state import handles, observers, scheduler, state
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.streams.streams import Stream
 from fakecuda._runtime.streams.work import Progress, Work
+from fakecuda._settings import settings
 
 _ADDRESS_SPACE = 1 << 47
 POSIX_FILE_DESCRIPTOR, _FABRIC = 1, 8  # types of shareable handles
 
 
 class SharedArena(Arena):
-    """Memory of a device and not of a context: peer access does not extend to it, and a reset leaves it alone."""
+    """Memory of a device and not of a context: peer access does not extend to it, and a reset leaves it alone.
 
-    def __init__(self, device: Device, peers: Collection[Device] = ()) -> None:
-        super().__init__()
+    With no device it is the host's.
+    """
+
+    def __init__(self, device: Device | None, peers: Collection[Device] = ()) -> None:
+        super().__init__(hidden_from_host=device is not None)
         self.device = device
         self.peers = set(peers)
         self.allocations: set[Allocation] = set()
         state.shared_arenas.add(self)
 
-    def allocate(self, context: Context, size: int, is_backed: bool = True) -> Allocation:
-        allocation = allocate(context, size, arena=self, is_backed=is_backed)
+    def allocate(self, context: Context, size: int, is_backed: bool = True, kind: Kind = Kind.DEVICE) -> Allocation:
+        flags, arena = (ATTACH_GLOBAL, state.host_arena) if kind is Kind.MANAGED else (0, self)  # which all devices see
+        allocation = allocate(context, size, kind, flags, arena=arena, is_backed=is_backed)
         self.allocations.add(allocation)
         return allocation
 
@@ -73,16 +84,38 @@ class AllocationType(enum.IntEnum):
     MANAGED = 2
 
 
+class Home(NamedTuple):
+    """What a pool's memory is, and where it lies. Managed memory only prefers a location, and may have none."""
+
+    kind: Kind
+    location: Location | None
+
+    @classmethod
+    def on(cls, device: Device) -> Home:
+        return cls(Kind.DEVICE, Location(LocationType.DEVICE, device.ordinal))
+
+    @property
+    def device(self) -> Device | None:
+        """The one whose memory it takes."""
+        return self.location.allocating_device() if self.location and self.kind is Kind.DEVICE else None
+
+
 class PoolProperties(NamedTuple):
     allocation_type: int
     location: Location
     handle_types: int = 0
     max_size: int = 0
 
-    def device(self) -> Device:
-        if member(AllocationType, self.allocation_type) is AllocationType.MANAGED:
-            raise unsupported("pools of managed memory")
-        return self.location.allocating_device()
+    def home(self) -> Home:
+        location = self.location
+        location.check_exists()
+        is_managed = member(AllocationType, self.allocation_type) is AllocationType.MANAGED
+        if is_managed and location.type == LocationType.INVALID:
+            return Home(Kind.MANAGED, None)
+        if not location.is_host and location.type != LocationType.DEVICE:
+            raise invalid_value(f"a pool cannot be at a location of type {location.type}")
+        kind = Kind.PINNED if location.is_host else Kind.DEVICE
+        return Home(Kind.MANAGED if is_managed else kind, location.resolved())
 
 
 class Pool(Handled):
@@ -91,24 +124,24 @@ class Pool(Handled):
     token = b""  # by which processes know it, once it is shared
     is_imported = False
 
-    def __init__(self, device: Device, limit: int = 0, handle_types: int = 0) -> None:
-        require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
+    def __init__(self, home: Home, limit: int = 0, handle_types: int = 0) -> None:
+        require_feature(settings.device, Feature.MEMORY_POOLS_SUPPORTED)
         if limit > _ADDRESS_SPACE:
             raise CudaError(Code.OUT_OF_MEMORY, f"there are no addresses for a pool of {limit} bytes")
         handles.add(self)
-        self.device = device
+        self.home, self.device = home, home.device
         self.limit, self.handle_types = limit, handle_types
         self.reuse = {attribute: True for attribute in PoolAttribute if attribute.is_switch}
         self.release_threshold = 0
         self.used = self.most_used = self.most_reserved = 0
-        self.arena = SharedArena(device)
+        self.arena = SharedArena(self.device)
         self._reserved = 0
         self._held = 0  # by the program
         self._occupied = 0  # the same, and what queued frees have yet to release
         self._queued: dict[tuple[Stream, int], dict[_Free, None]] = {}  # by stream and size
         self._last_free: tuple[Context, int] | None = None  # and the context's count of waits at that time
         handles.keep(self)
-        device.pools[self] = None
+        state.pools[self] = None
 
     @property
     def reserved(self) -> int:
@@ -163,16 +196,27 @@ class Pool(Handled):
 
     def access(self, location: Location) -> AccessFlags:
         refuse_unsafe_call()
-        has_access = not location.is_host and location.allocating_device() in (self.device, *self.arena.peers)
+        if location.is_host:
+            has_access = self.device is None
+        else:
+            viewer = location.allocating_device()
+            has_access = self.home.kind is Kind.MANAGED or viewer in (self.device, *self.arena.peers)
         return AccessFlags.READ_WRITE if has_access else AccessFlags.NONE
 
     def set_access(self, descriptions: Iterable[AccessDescription]) -> None:
         refuse_unsafe_call()
+        if self.device is None:  # the host has its access already
+            descriptions = [
+                each for each in descriptions if not (each.location.is_host and each.flags == AccessFlags.READ_WRITE)
+            ]
         for peer, has_access in accessible_devices(descriptions).items():
             self._set_access(peer, has_access)
 
     def _set_access(self, peer: Device, has_access: bool) -> None:
-        if peer is self.device:
+        if self.home.kind is Kind.MANAGED:
+            if not has_access:
+                raise unsupported("taking a device's access to a pool of managed memory away")
+        elif peer is self.device:
             if not has_access:
                 raise CudaError(Code.INVALID_DEVICE, "a pool's own device cannot lose its access")
         elif has_access:
@@ -193,7 +237,7 @@ class Pool(Handled):
         if not self.arena.visibility.is_shown_to(context):
             self.arena.show()
         reserved, reused = self.reserved, self._take_back(stream, size)
-        allocation = reused or self.arena.allocate(context, size)
+        allocation = reused or self.arena.allocate(context, size, kind=self.home.kind)
         with scheduler.lock:
             allocation.pool = self
             self.used += size
@@ -210,7 +254,7 @@ class Pool(Handled):
                 return None
             free = next(reversed(queued))
             self._dequeue(free)
-            free.allocation.freed = False
+            free.allocation.freed, free.allocation.advice = False, None
             return free.allocation
 
     def _dequeue(self, free: _Free) -> bool:
@@ -259,12 +303,12 @@ class Pool(Handled):
     def destroy(self) -> None:
         """Its allocations stay until they are freed."""
         refuse_unsafe_call()
-        if self is self.device.default_pool:
-            raise invalid_value("a device's default pool cannot be destroyed")
-        if self is self.device.chosen_pool:
-            self.device.chosen_pool = None
+        if self is state.default_pools.get(self.home):
+            raise invalid_value("a default pool cannot be destroyed")
+        if self is state.chosen_pools.get(self.home):
+            del state.chosen_pools[self.home]
         handles.remove(self)
-        del self.device.pools[self]
+        del state.pools[self]
 
 
 class _Free(Work):
@@ -289,34 +333,37 @@ def check_handle_types(handle_types: int) -> None:
 
 def create_pool(properties: PoolProperties) -> Pool:
     refuse_unsafe_call()
-    device = properties.device()
+    home = properties.home()
     check_handle_types(properties.handle_types)
-    return Pool(device, properties.max_size, properties.handle_types)
+    if properties.handle_types and home.kind is not Kind.DEVICE:
+        if home.kind is Kind.PINNED and properties.location.type == LocationType.HOST_NUMA:
+            raise unsupported("sharing pools of host memory between processes")
+        raise invalid_value(f"this pool of {home.kind.value} memory cannot be shared, so its handle types must be 0")
+    return Pool(home, properties.max_size, properties.handle_types)
 
 
-def default_pool(device: Device) -> Pool:
-    require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
+def default_pool(home: Home) -> Pool:
+    require_feature(settings.device, Feature.MEMORY_POOLS_SUPPORTED)
     with scheduler.lock:
-        device.default_pool = device.default_pool or Pool(device)
-        return device.default_pool
+        return state.default_pools.get(home) or state.default_pools.setdefault(home, Pool(home))
 
 
-def current_pool(device: Device) -> Pool:
-    require_feature(device.profile, Feature.MEMORY_POOLS_SUPPORTED)
-    return device.chosen_pool or default_pool(device)
+def current_pool(home: Home) -> Pool:
+    require_feature(settings.device, Feature.MEMORY_POOLS_SUPPORTED)
+    return state.chosen_pools.get(home) or default_pool(home)
 
 
-def choose_pool(device: Device, pool: Pool) -> None:
+def choose_pool(home: Home, pool: Pool) -> None:
     refuse_unsafe_call()
     pool.refuse_imported()
-    if pool.device is not device:
-        raise invalid_value("the pool belongs to another device")
-    device.chosen_pool = pool
+    if pool.home != home:
+        raise invalid_value("the pool has another location, or another type of memory")
+    state.chosen_pools[home] = pool
 
 
 def free_memory(device: Device) -> int:
     """Pools give up what they keep once other allocations need it."""
-    own = list(device.pools)
+    own = [pool for pool in list(state.pools) if pool.device is device]
     if sum(pool.unused for pool in own) > device.free_memory:
         for pool in own:
             pool.trim(0)

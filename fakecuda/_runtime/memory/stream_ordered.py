@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from fakecuda._runtime.context.current import context_on
+from fakecuda._runtime.errors import unsupported
 from fakecuda._runtime.graphs.allocations import AllocateOperation, FreeOperation, GraphAllocation
 from fakecuda._runtime.memory import allocating
+from fakecuda._runtime.memory.allocations import Kind
+from fakecuda._runtime.memory.managed import Advice, advise
 from fakecuda._runtime.memory.pointers import ON_DEVICE, allocation_to_free
-from fakecuda._runtime.memory.pools import Pool, current_pool
+from fakecuda._runtime.memory.pools import Home, Pool, current_pool
+from fakecuda._runtime.memory.spans import Span
 from fakecuda._runtime.state import state
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.streams.streams import Stream
@@ -15,13 +19,20 @@ from fakecuda._runtime.streams.streams import Stream
 def allocate_async(stream: Stream, size: int, pool: Pool | None = None) -> int:
     """Returns the address, which is null for 0 bytes."""
     stream.refuse_implicit_wait()
-    pool = pool or current_pool(stream.context.device)
-    context = stream.context if pool.device is stream.context.device else context_on(pool.device)
+    context = stream.context
+    pool = pool or current_pool(Home.on(context.device))
+    if pool.device is not None and pool.device is not context.device:
+        context = context_on(pool.device)
     if not size:
         return 0
     if stream.capture is None:
         refuse_unsafe_call()
-        return pool.allocate(context, size, stream)
+        address = pool.allocate(context, size, stream)
+        if pool.home.kind is Kind.MANAGED and pool.home.location is not None:
+            advise(Span(address, size), Advice.SET_PREFERRED_LOCATION, pool.home.location)
+        return address
+    if pool.device is None:
+        raise unsupported(f"capturing an allocation from a pool of {pool.home.kind.value} memory")
     allocation = GraphAllocation(context, size, pool.arena.peers)
     stream.capture.add(stream, AllocateOperation(allocation))
     return allocation.address

@@ -10,16 +10,16 @@ from fakecuda._abi import Pointer, Struct, Variant
 from fakecuda._cuda_abi.memory import null_on_failure, read_location
 from fakecuda._cuda_abi.pools import (
     create_pool,
-    device_at,
+    device_home,
     get_pool_attribute,
-    pool_device,
     read_access,
+    read_home,
     read_number,
     set_pool_attribute,
 )
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.memory import pools, stream_ordered
-from fakecuda._runtime.memory.pools import Pool
+from fakecuda._runtime.memory.pools import Home, Pool
 from fakecuda.cudart._handles import find_stream, stream_for_work
 from fakecuda.cudart._library import api
 
@@ -57,32 +57,32 @@ def cudaMemPoolDestroy(memPool: int) -> None:
 
 @api
 def cudaDeviceGetDefaultMemPool(device: int) -> int:
-    return pools.default_pool(rt.device(device)).handle
+    return pools.default_pool(Home.on(rt.device(device))).handle
 
 
 @api
 def cudaDeviceGetMemPool(device: int) -> int:
-    return pools.current_pool(pool_device(device)).handle
+    return pools.current_pool(device_home(device)).handle
 
 
 @api
 def cudaDeviceSetMemPool(device: int, memPool: int) -> None:
-    pools.choose_pool(pool_device(device), by_handle(Pool, memPool))
+    pools.choose_pool(device_home(device), by_handle(Pool, memPool))
 
 
 @api
 def cudaMemGetDefaultMemPool(location: Struct, typename: int) -> int:
-    return pools.default_pool(device_at(location, typename)).handle
+    return pools.default_pool(read_home(location, typename)).handle
 
 
 @api
 def cudaMemGetMemPool(location: Struct, typename: int) -> int:
-    return pools.current_pool(device_at(location, typename)).handle
+    return pools.current_pool(read_home(location, typename)).handle
 
 
 @api
 def cudaMemSetMemPool(location: Struct, typename: int, memPool: int) -> None:
-    pools.choose_pool(device_at(location, typename), by_handle(Pool, memPool))
+    pools.choose_pool(read_home(location, typename), by_handle(Pool, memPool))
 
 
 @api

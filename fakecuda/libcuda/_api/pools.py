@@ -10,16 +10,16 @@ from fakecuda._abi import Pointer, Struct, Variant
 from fakecuda._cuda_abi.memory import null_on_failure, read_location
 from fakecuda._cuda_abi.pools import (
     create_pool,
-    device_at,
+    device_home,
     get_pool_attribute,
-    pool_device,
     read_access,
+    read_home,
     read_number,
     set_pool_attribute,
 )
 from fakecuda._runtime import by_handle
 from fakecuda._runtime.memory import pools, stream_ordered
-from fakecuda._runtime.memory.pools import Pool
+from fakecuda._runtime.memory.pools import Home, Pool
 from fakecuda.libcuda._handles import find_stream, stream_for_work
 from fakecuda.libcuda._library import api
 
@@ -57,32 +57,32 @@ def cuMemPoolDestroy(pool: int) -> None:
 
 @api
 def cuDeviceGetDefaultMemPool(dev: int) -> int:
-    return pools.default_pool(rt.device(dev)).handle
+    return pools.default_pool(Home.on(rt.device(dev))).handle
 
 
 @api
 def cuDeviceGetMemPool(dev: int) -> int:
-    return pools.current_pool(pool_device(dev)).handle
+    return pools.current_pool(device_home(dev)).handle
 
 
 @api
 def cuDeviceSetMemPool(dev: int, pool: int) -> None:
-    pools.choose_pool(pool_device(dev), by_handle(Pool, pool))
+    pools.choose_pool(device_home(dev), by_handle(Pool, pool))
 
 
 @api
 def cuMemGetDefaultMemPool(location: Struct, typename: int) -> int:
-    return pools.default_pool(device_at(location, typename)).handle
+    return pools.default_pool(read_home(location, typename)).handle
 
 
 @api
 def cuMemGetMemPool(location: Struct, typename: int) -> int:
-    return pools.current_pool(device_at(location, typename)).handle
+    return pools.current_pool(read_home(location, typename)).handle
 
 
 @api
 def cuMemSetMemPool(location: Struct, typename: int, pool: int) -> None:
-    pools.choose_pool(device_at(location, typename), by_handle(Pool, pool))
+    pools.choose_pool(read_home(location, typename), by_handle(Pool, pool))
 
 
 @api
