@@ -32,6 +32,7 @@ def watch_imports() -> None:
 
 
 def _redirect_ctypes(ctypes: object) -> None:
-    from fakecuda._clients.libraries import redirect_ctypes
+    from fakecuda._clients.libraries import redirect_ctypes, redirect_find_library
 
     redirect_ctypes(ctypes)
+    import_hook.after_import("ctypes.util", redirect_find_library)

@@ -12,6 +12,8 @@ from fakecuda._clients import import_hook, libraries
 
 
 def serve() -> None:
+    if reason := libraries.why_no_nvjitlink():
+        import_hook.after_import("cuda.pathfinder", functools.partial(_hide_nvjitlink, reason))
     if runtime := sys.modules.get("cuda.bindings.runtime"):
         # Only when it is used, since PyTorch and Numba import it in any case.
         for name, value in list(vars(runtime).items()):
@@ -19,6 +21,19 @@ def serve() -> None:
                 setattr(runtime, name, _too_late(value))
     else:
         import_hook.after_import("cuda.bindings.cyruntime", _serve_runtime)
+
+
+def _hide_nvjitlink(reason: str, pathfinder: Any) -> None:
+    """cuda.core links through the driver only if the library is not found, and not if a toolkit's fails to load."""
+    load = pathfinder.load_nvidia_dynamic_lib
+
+    @functools.wraps(load)
+    def load_others(libname: str) -> Any:
+        if libname == "nvJitLink":
+            raise pathfinder.DynamicLibNotFoundError(reason)
+        return load(libname)
+
+    pathfinder.load_nvidia_dynamic_lib = load_others
 
 
 def _serve_runtime(module: ModuleType) -> None:

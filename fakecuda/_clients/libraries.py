@@ -32,6 +32,12 @@ def _family(name: str) -> str:
     return os.path.basename(name).partition(".")[0]
 
 
+def why_no_nvjitlink() -> str | None:
+    if "libnvJitLink.so" in _our_libraries():
+        return None
+    return "nvidia-nvjitlink is not installed, and a toolkit's would make machine code"
+
+
 def preload(sonames: Iterable[str]) -> None:
     """A loaded library answers for its soname, before any run path or NVIDIA's wheels are searched."""
     import ctypes  # its first import runs `redirect_ctypes`, which must exist by then
@@ -90,8 +96,8 @@ def redirect_ctypes(ctypes: Any) -> None:
     @functools.wraps(load)
     def load_ours(self: object, name: Any, *arguments: Any, **options: Any) -> None:
         text = "" if name is None else os.fsdecode(name)
-        if _family(text) == "libnvJitLink" and "libnvJitLink.so" not in _our_libraries():
-            raise OSError(f"{text}: nvidia-nvjitlink is not installed, and a toolkit's would make machine code")
+        if _family(text) == "libnvJitLink" and (reason := why_no_nvjitlink()):
+            raise OSError(f"{text}: {reason}")
         if text.startswith(_FAMILIES):
             if reason := _hidden.get(_family(text)):
                 say_once(reason)
@@ -100,3 +106,17 @@ def redirect_ctypes(ctypes: Any) -> None:
         load(self, name, *arguments, **options)
 
     ctypes.CDLL.__init__ = load_ours
+
+
+def redirect_find_library(util: Any) -> None:
+    """`ctypes.util.find_library("cuda")` gives the soname of ours. Scripts ask it whether there is a driver."""
+    find = util.find_library
+
+    @functools.wraps(find)
+    def find_ours(name: str) -> str | None:
+        file = f"lib{name}.so"
+        if not file.startswith(_FAMILIES) or file not in _our_libraries():
+            return find(name)  # type: ignore[no-any-return]
+        return None if _family(file) in _hidden else os.path.basename(_our_libraries()[file])
+
+    util.find_library = find_ours

@@ -134,3 +134,47 @@ def test_cuda_core_launches_clusters_and_asks_for_their_occupancy(run_script):
         env={"FAKECUDA_DEVICE": "h100"},
     )
     assert done.stdout.splitlines() == ["0 1 2 0 1 2", "8", "327"], done.stderr
+
+
+def test_cuda_core_has_pools_of_each_memory_and_refuses_another_cards_cubin(run_script):
+    done = run_script("""
+        import numpy as np, pytest
+        from cuda import core
+
+        def kernel(arch):
+            source = 'extern "C" __global__ void k(char *bytes) { bytes[threadIdx.x] *= 2; }'
+            return core.Program(source, "c++", core.ProgramOptions(arch=arch)).compile("cubin").get_kernel("k")
+
+        device = core.Device()
+        device.set_current()
+        stream = device.create_stream()
+        managed = core.ManagedMemoryResource().allocate(4, stream=stream)
+        pinned = core.PinnedMemoryResource(core.PinnedMemoryResourceOptions()).allocate(4, stream=stream)
+        stream.sync()
+        np.from_dlpack(managed)[:] = 1, 2, 3, 4
+        core.launch(stream, core.LaunchConfig(grid=1, block=4), kernel("sm_90"), managed)
+        managed.copy_to(pinned, stream=stream)
+        stream.sync()
+        print(*np.from_dlpack(pinned))
+        with pytest.raises(Exception, match="NO_BINARY_FOR_GPU"):
+            kernel("sm_80")
+    """)
+    assert (done.returncode, done.stdout) == (0, "2 4 6 8\n"), done.stderr
+
+
+def test_cuda_core_links_through_the_driver_if_only_a_toolkit_has_nvjitlink(run_python):
+    script = """if True:
+        from fakecuda._native import errors
+        errors.missing_wheel = lambda name: name.startswith("libnvJitLink")  # the wheel's now stands for a toolkit's
+        import fakecuda
+        fakecuda.install()
+        from cuda import core
+
+        core.Device().set_current()
+        sources = '__device__ void f(); extern "C" __global__ void k() { f(); }', "__device__ void f() {}"
+        options = core.ProgramOptions(relocatable_device_code=True)
+        units = [core.Program(source, "c++", options).compile("ptx") for source in sources]
+        core.Linker(*units, options=core.LinkerOptions(arch="sm_90")).link("cubin").get_kernel("k")
+    """
+    done = run_python("-c", script)
+    assert done.returncode == 0 and "the driver APIs will be used instead" in done.stderr, done.stderr

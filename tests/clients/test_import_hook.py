@@ -49,9 +49,10 @@ def test_ctypes_gets_our_libraries_here_and_in_a_child(run_each_way):
     done = run_each_way("""
         import subprocess, sys
         probe = '''if True:
-            import ctypes, pynvml
+            import ctypes.util, pynvml
             count = ctypes.c_int()
-            for name in ("libcuda.so.1", "libcuda.so"):
+            assert ctypes.util.find_library("nvidia-ml") == "libnvidia-ml.so.1"
+            for name in ("libcuda.so.1", "libcuda.so", ctypes.util.find_library("cuda")):
                 driver = ctypes.CDLL(name)
                 assert driver.fakecudaMarker and driver.cuInit(0) == driver.cuDeviceGetCount(ctypes.byref(count)) == 0
             pynvml.nvmlInit()
