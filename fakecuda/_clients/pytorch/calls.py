@@ -84,11 +84,19 @@ class Call:
 
     def _rehearse(self, arguments: Arguments, stream: rt.Stream) -> kernels.Plan | None:
         """Outside a capture, a call that has no plan can still run on its real values, and fail by those."""
+        if self.operator.written and stream.capture is None and self._writes_an_input():
+            return None  # only the real operands show whether they overlap in a way that is refused
         with contextlib.suppress(*kernels.FAILURES if stream.capture is None else ()):
             if (plan := kernels.rehearse(self.operator, arguments)) is not None or stream.capture is None:
                 return plan
             raise NotImplementedError(f"fakecuda cannot capture {self.operator.name}")
         return None
+
+    def _writes_an_input(self) -> bool:
+        written = self.operator.written
+        storages = [(name in written, tensor.untyped_storage().data_ptr()) for name, tensor in self.operands]
+        targets = {address for writes, address in storages if writes and address}
+        return any(address in targets for writes, address in storages if not writes)
 
     def _uses(self, new: Any) -> list[Use]:
         written = self.operator.written

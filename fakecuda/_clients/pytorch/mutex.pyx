@@ -3,7 +3,9 @@
 from cpython.pystate cimport PyThreadState
 from libc.stdint cimport uintptr_t
 from posix.mman cimport PROT_READ, PROT_WRITE, mprotect
-from posix.unistd cimport _SC_PAGESIZE, sysconf
+
+cdef extern from "<unistd.h>" nogil:
+    int getpagesize()
 
 cdef extern from "<pthread.h>" nogil:
     ctypedef struct pthread_mutex_t
@@ -30,6 +32,6 @@ cdef int _lock(pthread_mutex_t *mutex) noexcept nogil:
 
 def store_at(uintptr_t slot):
     """The address of the function that lets go of the GIL while it waits."""
-    cdef uintptr_t page = sysconf(_SC_PAGESIZE)
+    cdef uintptr_t page = getpagesize()
     if mprotect(<void *>(slot - slot % page), page, PROT_READ | PROT_WRITE) == 0:
         (<void **>slot)[0] = <void *>_lock
