@@ -44,6 +44,9 @@ class Observer:
     def returned(self, block: Allocation, collected: bool) -> None:
         """The block is its pool's again. Work that was submitted before may still use it."""
 
+    def remapped(self, memory: Allocation, is_mapped: bool) -> None:
+        """The memory of a graphics resource became CUDA's to use, or OpenGL's again."""
+
     def loaded(self, module: Module) -> None:
         pass
 

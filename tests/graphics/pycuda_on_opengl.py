@@ -17,6 +17,7 @@ import fakecuda
 
 ARRAY_BUFFER, COPY_READ, UNPACK_BUFFER, TEXTURE_2D = 0x8892, 0x8F36, 0x88EC, 0x0DE1
 RED, R8, UNSIGNED_BYTE, PACK_ALIGNMENT, UNPACK_ROW_LENGTH = 0x1903, 0x8229, 0x1401, 0x0D05, 0x0CF2
+RED_SCALE, READ_WRITE = 0x0D14, 0x88BA
 
 
 def pointer(function, *arguments):
@@ -110,10 +111,38 @@ def images_whatever_the_programs_pixel_modes():
     copy.set_dst_array(mapping.array(0, 0))
     copy.width_in_bytes, copy.src_pitch, copy.height = 3, 3, 2
     copy(aligned=False)
+    if is_compatibility := sys.argv[1] == "glx":
+        gl.glPixelTransferi(RED_SCALE, 2)
     mapping.unmap()
+    if is_compatibility:
+        assert integer(gl.glGetIntegerv, RED_SCALE) == 2
+        gl.glPixelTransferi(RED_SCALE, 1)
     assert [integer(gl.glGetIntegerv, key) for key in (0x88EF, UNPACK_ROW_LENGTH, PACK_ALIGNMENT)] == [unrelated, 9, 4]
     gl.glGetTexImage(TEXTURE_2D, 0, RED, UNSIGNED_BYTE, rows := ctypes.create_string_buffer(8))
     assert rows.raw[:3] + rows.raw[4:7] == source.tobytes()
+
+    with fakecuda.check() as findings:
+        registered = pycuda.gl.RegisteredImage(name, TEXTURE_2D)
+        for _ in range(2):
+            mapping = registered.map()
+            copy.set_dst_array(mapping.array(0, 0))
+            copy(aligned=False)
+            mapping.unmap()
+        copy(aligned=False)
+    (finding,) = findings
+    assert finding.count == 1 and "6-byte OpenGL image that has been unmapped" in finding.message
+
+
+def a_buffer_that_opengl_has_mapped():
+    gl.glBindBuffer(ARRAY_BUFFER, name := integer(gl.glGenBuffers, 1))
+    gl.glBufferData(ARRAY_BUFFER, c_ssize_t(4), b"\7\0\0\0", 0x88E8)
+    registered = pycuda.gl.RegisteredBuffer(name)
+    gl.glMapBuffer(ARRAY_BUFFER, READ_WRITE)
+    with pytest.raises(cuda.Error, match="glUnmapBuffer"):
+        registered.map()
+    gl.glUnmapBuffer(ARRAY_BUFFER)
+    mapping = registered.map()
+    assert cuda.from_device(mapping.device_ptr_and_size()[0], 1, np.int32) == 7
 
 
 def mistakes():
@@ -146,5 +175,6 @@ import pycuda.gl.autoinit  # noqa: E402
 module = SourceModule("__global__ void twice(int *values) { values[blockIdx.x * 256 + threadIdx.x] *= 2; }")
 buffers()
 images_whatever_the_programs_pixel_modes()
+a_buffer_that_opengl_has_mapped()
 mistakes()
 assert not gl.glGetError()

@@ -1,4 +1,7 @@
-"""Finds copies, memsets and library calls that use an OpenGL buffer after it was unmapped. Its shadow finds kernels."""
+"""Finds copies, memsets and library calls that use an OpenGL object after it was unmapped.
+
+A buffer's shadow finds kernels.
+"""
 
 from __future__ import annotations
 
@@ -15,20 +18,20 @@ class UnmappedBufferCheck(rt.Observer):
         self._collector = collector
         self._unmapped_at: dict[rt.Allocation, Caller] = {}
 
-    def returned(self, block: rt.Allocation, collected: bool) -> None:
-        if block.label == OPENGL_BUFFER:
-            self._unmapped_at[block] = caller()
-
-    def lent(self, block: rt.Allocation, size: int) -> None:
-        self._unmapped_at.pop(block, None)
+    def remapped(self, memory: rt.Allocation, is_mapped: bool) -> None:
+        if is_mapped:
+            self._unmapped_at.pop(memory, None)
+        else:
+            self._unmapped_at[memory] = caller()
 
     def released(self, allocation: rt.Allocation) -> None:
         self._unmapped_at.pop(allocation, None)
 
     def submitted(self, work: rt.Work) -> None:
         for span in (*work.reads, *work.writes) if self._unmapped_at else ():
-            if (buffer := rt.find(span.address)) is not None and buffer in self._unmapped_at:
+            if (memory := rt.find(span.address)) is not None and memory in self._unmapped_at:
+                noun = "buffer" if memory.label == OPENGL_BUFFER else "image"
                 lines = located(caller(), "it is asked for here")
-                causes = located(self._unmapped_at[buffer], "the buffer was unmapped here")
-                message = f"{work} uses a {buffer.size}-byte {OPENGL_BUFFER} that has been unmapped"
+                causes = located(self._unmapped_at[memory], f"the {noun} was unmapped here")
+                message = f"{work} uses a {memory.size}-byte OpenGL {noun} that has been unmapped"
                 self._collector.add(Finding("use-after-free", message, lines + causes, help=UNMAPPED_ADVICE), lines)

@@ -12,7 +12,7 @@ from fakecuda._checker.tracking.allocations import TrackedAllocation
 from fakecuda._runtime.memory.allocations import OPENGL_BUFFER
 
 _CHECK_INDEX = "compare the index with the array's length, and check that sizes are in bytes where bytes are meant"
-UNMAPPED_ADVICE = "map the resource before each use of its pointer, and unmap it after the last one"
+UNMAPPED_ADVICE = "map the resource before each use of its memory, and unmap it after the last one"
 _NEAR = 1 << 20  # an address outside the checker's own zones may belong to an allocation this far away
 
 

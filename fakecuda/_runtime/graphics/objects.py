@@ -26,6 +26,10 @@ _PIXEL_BUFFERS = ((0x88EB, 0x88ED), (0x88EC, 0x88EF))  # for packing and unpacki
 # For packing and for unpacking: no swapped bytes, longer rows, higher images, skips or alignment.
 _TIGHT = dict.fromkeys((0xD00, 0xD02, 0xD03, 0xD04, 0xCF0, 0xCF2, 0xCF3, 0xCF4, *range(0x806B, 0x806F)), 0)
 _TIGHT |= {0xD05: 1, 0xCF5: 1}
+# What glPixelTransfer can do to texels in a compatibility profile: no scales, biases or colour maps.
+_UNCHANGED = dict.fromkeys((0xD14, 0xD18, 0xD1A, 0xD1C), 1) | dict.fromkeys((0xD15, 0xD19, 0xD1B, 0xD1D, 0xD10), 0)
+_PROFILE_MASK, _COMPATIBILITY, _PIXEL_MODE_BIT = 0x9126, 2, 0x20
+_BUFFER_MAPPED, _BUFFER_ACCESS_FLAGS, _MAP_PERSISTENT = 0x88BC, 0x911F, 0x40
 
 
 def _check_name(name: int, exists: bool, what: str) -> None:
@@ -66,6 +70,12 @@ class Buffer:
             gl.bound("Buffer", _COPY_READ, _COPY_READ, self.name),
             gl.bound("Buffer", _COPY_WRITE, _COPY_WRITE, staging),
         ):
+            is_mapped, access = (
+                gl.integer("GetBufferParameteriv", _COPY_READ, key) for key in (_BUFFER_MAPPED, _BUFFER_ACCESS_FLAGS)
+            )
+            if is_mapped and not access & _MAP_PERSISTENT:  # OpenGL would not copy it
+                code = Code.UNMAP_FAILED if data else Code.MAP_FAILED
+                raise CudaError(code, f"{self} is mapped by OpenGL: call glUnmapBuffer first")
             gl.BufferData(_COPY_WRITE, size, data, _STREAM_DRAW if data else _STREAM_READ)
             source, destination = (_COPY_WRITE, _COPY_READ) if data else (_COPY_READ, _COPY_WRITE)
             gl.CopyBufferSubData(source, destination, start, start, size)
@@ -212,4 +222,9 @@ def _tightly_packed(gl: OpenGL) -> Iterator[None]:
             if (earlier := gl.integer("GetIntegerv", mode)) != value:
                 undo.callback(gl.PixelStorei, mode, earlier)
                 gl.PixelStorei(mode, value)
+        if gl.integer("GetIntegerv", _PROFILE_MASK) & _COMPATIBILITY:
+            gl.PushAttrib(_PIXEL_MODE_BIT)
+            undo.callback(gl.PopAttrib)
+            for mode, value in _UNCHANGED.items():
+                gl.PixelTransferi(mode, value)
         yield

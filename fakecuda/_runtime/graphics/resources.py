@@ -141,6 +141,8 @@ class Resource(Handled):
 
     def _announce(self, state: _State) -> None:
         self._state = state
+        for observer in observers:
+            observer.remapped(self.memory, state is _State.MAPPED)
 
 
 class BufferResource(Resource):
@@ -161,7 +163,7 @@ class BufferResource(Resource):
 
     def _announce(self, state: _State) -> None:
         """To the observers, it is a block that is lent while it is mapped."""
-        self._state = state
+        super()._announce(state)
         for observer in observers:
             if state is _State.MAPPED:
                 observer.lent(self.memory, self.memory.size)
