@@ -57,10 +57,17 @@ def _run_nvcc(command: list[str], environment: dict[str, str], architectures: li
     needs = Needs(architectures)
     if settings.cuda13_only and needs.old_architectures:
         raise NativeError(f"CUDA 13 does not compile for {needs.old_architectures[0]}, and cuda13_only is set")
+    source = sys.stdin.buffer.read() if nvcc.reads_stdin(command[1:]) else None  # each try needs it
     while True:
-        status, messages = run_as_group(needs.applied_to(command), environment, log is not None)
-        if status <= 0 or settings.cuda13_only or not needs.learn_from(os.fsdecode(messages)):
-            break
+        # The preprocessor prints its text even if it fails.
+        with tempfile.TemporaryFile() if nvcc.only_preprocesses(command[1:]) else contextlib.nullcontext() as text:
+            status, messages = run_as_group(needs.applied_to(command), environment, log is not None, source, text)
+            if status <= 0 or settings.cuda13_only or not needs.learn_from(os.fsdecode(messages)):
+                if text:
+                    text.seek(0)
+                    shutil.copyfileobj(text, sys.stdout.buffer)
+                    sys.stdout.buffer.flush()
+                break
     if not status and _WITHOUT_WARNINGS.isdisjoint(command):
         messages += needs.warning().encode()
     (log or sys.stderr.buffer).write(messages)

@@ -119,6 +119,14 @@ def architectures(arguments: list[str]) -> list[str]:
     return targets.names_in(values["-arch"], values["-gencode"])
 
 
+def reads_stdin(arguments: list[str]) -> bool:
+    return "-" in _values(arguments)
+
+
+def only_preprocesses(arguments: list[str]) -> bool:
+    return not _phases(_values(arguments)).isdisjoint({"E", "preprocess"})
+
+
 def _with_environment(arguments: list[str]) -> list[str]:
     before, after = (shlex.split(os.environ.get(name, "")) for name in _FLAGS_FROM_ENVIRONMENT)
     return [*before, *arguments, *after]

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Iterator
-from typing import NoReturn
+from typing import IO, NoReturn
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
@@ -46,7 +46,9 @@ def cleaning_up_on_signals() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def run_as_group(command: list[str], environment: dict[str, str], is_quiet: bool) -> tuple[int, bytes]:
+def run_as_group(
+    command: list[str], environment: dict[str, str], is_quiet: bool, stdin: bytes | None, stdout: IO[bytes] | None
+) -> tuple[int, bytes]:
     """Its status, and its stderr, with its stdout too if `is_quiet`.
 
     It has a session of its own, since nvcc waits for its current step whatever signal it gets.
@@ -54,13 +56,14 @@ def run_as_group(command: list[str], environment: dict[str, str], is_quiet: bool
     with subprocess.Popen(
         command,
         env=environment,
-        stdout=subprocess.PIPE if is_quiet else None,
+        stdin=None if stdin is None else subprocess.PIPE,
+        stdout=subprocess.PIPE if is_quiet else stdout,
         stderr=subprocess.STDOUT if is_quiet else subprocess.PIPE,
         close_fds=False,  # make's job server
         start_new_session=True,
     ) as process:
         try:
-            printed, errors = process.communicate()
+            printed, errors = process.communicate(stdin)
             return process.returncode, printed or errors or b""
         except BaseException:
             with contextlib.suppress(ProcessLookupError):

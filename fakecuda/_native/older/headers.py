@@ -19,7 +19,7 @@ _FILES = (
 _INCLUDED_BY = {"cuda.h": "driver_calls.h", "cuda_runtime_api.h": "runtime_calls.h", "cuda_runtime.h": "device.h"}
 _REMOVED_HEADER = """\
 #pragma once
-#ifndef __CUDACC__
+#ifndef __NVCC__
 #pragma message "CUDA 13 has removed the deprecated {old}: include {new}"
 #elif !defined __FAKECUDA_OLDER_HEADERS
 #error "CUDA 13 has removed {old}: include {new}"

@@ -22,11 +22,26 @@ def _undefined(log: str, known: Replacements) -> Replacements:
     return {name: known[name] for name in found if name in known}
 
 
+def _fields(used: list[str]) -> Replacements:
+    removed = (field for field in used if field in names.FIELDS)
+    return {f"cudaDeviceProp::{field}": f"cudaDeviceGetAttribute({names.FIELDS[field]})" for field in removed}
+
+
+def _in_host_code(log: str) -> Replacements:
+    """The uses of what include/switches.h marks. The host's compiler may colour and translate its own words."""
+    found: Replacements = {}
+    plain = re.sub(r"\x1b\[.*?[mK]", "", log)
+    for subject, new in re.findall(r"(?m)^(.*)CUDA 13 has removed it: use ([\w ]*\w)", plain):
+        words = re.findall(r"\w+", subject.replace("__older_", ""))
+        calls = (word for word in reversed(words) if word in names.CALLS or word in names.PROTOTYPES)
+        call = next(calls, "the calls for references")
+        found |= _fields(words) or {f"the older {call}" if call in names.PROTOTYPES else call: new}
+    return found
+
+
 def _calls(log: str) -> Replacements:
-    found = _undefined(log, names.CALLS)
-    for field in re.findall(r'"cudaDeviceProp" has no member "(\w+)"', log):
-        if field in names.FIELDS:
-            found[f"cudaDeviceProp::{field}"] = f"cudaDeviceGetAttribute({names.FIELDS[field]})"
+    found = _undefined(log, names.CALLS) | _in_host_code(log)
+    found |= _fields(re.findall(r'"cudaDeviceProp" has no member "(\w+)"', log))
     if re.search(r"too (few|many) arguments|incompatible with parameter|no suitable constr|no instance of over", log):
         # The error shows one line of the call, which need not be the one with the name.
         called = [name for name in names.PROTOTYPES if re.search(rf"\b{name}(_ptsz|_v4)?\b", log)]

@@ -1,6 +1,7 @@
 """Code for CUDA 12 and older, through nvcc and through the host's compilers."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,20 @@ def test_a_books_program_builds_with_one_warning_that_names_the_replacements(tmp
         assert advice in warning
     ran = run_alone(tmp_path / "book")
     assert (ran.stdout, ran.stderr, ran.returncode) == ("992 aaaaaaaa 0\n", "", 0)
+
+
+def test_host_files_get_the_one_warning_too_and_pass_werror(tmp_path):
+    for name in ("main.cpp", "other.c"):
+        (tmp_path / name).write_text(HOST_PROGRAM)
+        (warning,) = nvcc("-c", name, f"-I{SOURCES}", "-Xcompiler=-Werror", cwd=tmp_path).splitlines()
+        assert "cudaThreadSynchronize with cudaDeviceSynchronize" in warning and "references" not in warning
+        assert "clockRate with cudaDeviceGetAttribute" in warning and "older cudaGraphGetEdges with" in warning
+
+
+def test_a_second_try_gets_the_source_on_stdin_and_prints_it_once():
+    command = [sys.executable, "-m", "fakecuda", "nvcc", "-x", "cu", "-E", "-"]
+    done = subprocess.run(command, input=b"#include <nvToolsExt.h>\nint from_stdin;", capture_output=True, check=True)
+    assert done.stdout.count(b"int from_stdin;") == 1 and b"Replace nvToolsExt.h" in done.stderr
 
 
 def test_kernels_link_with_gcc(tmp_path):
