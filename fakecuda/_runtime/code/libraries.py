@@ -124,10 +124,12 @@ class _LoadedLibrary(Library):
         return images
 
 
-def load_library(data: bytes, jit_options: JitOptions, context: Context | None) -> Library:
-    """It is the program's until it is unloaded."""
+def load_library(
+    data: bytes, jit_options: JitOptions, context: Context | None, *, is_portable: bool = False
+) -> Library:
+    """It is the program's until it is unloaded. With `is_portable`, a cubin serves newer cards too."""
     images = read_images(data, jit_options)
-    library = _LoadedLibrary(lambda: images)
+    library = (Library if is_portable else _LoadedLibrary)(lambda: images)
     library.kernel_names(context)  # which refuses bad code
     handles.keep(library)
     return library

@@ -32,9 +32,11 @@ def cudaLibraryLoadData(
     numLibraryOptions: int,
 ) -> int:
     _read_options(libraryOptions, libraryOptionValues, numLibraryOptions, types.cudaLibraryOption)
-    data = read_memory(code, code.size if isinstance(code, BufferAddress) else None)
+    size = code.size if isinstance(code, BufferAddress) else None
+    data = read_memory(code, size)
     with logging_to(_read_options(jitOptions, jitOptionsValues, numJitOptions, types.cudaJitOption)) as options:
-        return load_library(data, options, _contexts.usable_context()).handle
+        # `fakecuda.cudart` takes what `fakecuda.compiler.compile` made before any device was chosen.
+        return load_library(data, options, _contexts.usable_context(), is_portable=size is not None).handle
 
 
 @api
