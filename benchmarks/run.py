@@ -194,6 +194,11 @@ def cufft() -> None:
     print(python(HERE / "cufft.py", FAKECUDA_THREADS="1"), end="")
 
 
+def cusparse() -> None:
+    """Large sparse products through cuSPARSE, over SciPy's"""
+    print(python(HERE / "cusparse.py"), end="")
+
+
 def checking() -> None:
     """The checker over a plain run"""
     print(python(HERE / "checking.py"), end="")
@@ -234,6 +239,7 @@ SECTIONS = [
     arrays,
     cublas,
     cufft,
+    cusparse,
     queries,
     pytorch,
     startup,
