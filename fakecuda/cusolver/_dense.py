@@ -13,9 +13,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fakecuda import _runtime as rt
-from fakecuda._math import Call, DType, Failure, Operand, Values, dtype_of, matrix, real_dtype, vector
+from fakecuda._math import Call, DType, Failure, Operand, Values, dtype_of, matrix, real_dtype, scipy, vector
 from fakecuda._math.arguments import Arguments, by_name
 from fakecuda._math.lapack import Lapack, Work
+from fakecuda._math.library import BadArgument
 from fakecuda.cusolver._library import DenseHandle, Status, library
 
 Action = Callable[[], Any]
@@ -25,14 +26,6 @@ _Choice = TypeVar("_Choice")
 _LEAST_WORK = 64  # elements
 _LARGEST_ELEMENT = 16
 _JUNK = 0xFF  # NaN in every type
-
-
-class BadArgument(Failure):
-    """Its position is reported in `info`."""
-
-    def __init__(self, name: str, detail: str) -> None:
-        super().__init__(Status.CUSOLVER_STATUS_INVALID_VALUE, detail)
-        self.name = name
 
 
 def destroy(*operands: Operand) -> None:
@@ -48,6 +41,12 @@ def mirrored(triangle: Values, uplo: str) -> Values:
     diagonal = np.arange(whole.shape[-1])
     whole[..., diagonal, diagonal] = triangle[..., diagonal, diagonal].real
     return whole
+
+
+def of_each(name: str, batch: Values, **options: int) -> list[Values]:
+    """The results of a routine of SciPy's LAPACK. NumPy's loops are faster, but compute floats in double precision."""
+    function = scipy("linalg.lapack").get_lapack_funcs(name, (batch,))
+    return [np.array(results) for results in zip(*(function(each, **options)[:-1] for each in batch), strict=True)]
 
 
 class DenseCall(Call):
@@ -156,7 +155,7 @@ class _Server:
             action = self._declare(call)
             work = self._work_area(call)
         except BadArgument as error:
-            self._report(given, error.name)
+            self._report(given, error.parameter)
             raise Failure(self._bad_argument, error.detail) from None
         address = getattr(given, "info", 0)
         info = call.writes(vector("info", address, np.int32, call.info_count if address or self._needs_info else 0))

@@ -61,6 +61,18 @@ def test_eigenvectors_of_a_large_matrix_do_not_have_numpys_signs(handle):
     assert not np.allclose(vectors, np.linalg.eigh(POSITIVE)[1])
 
 
+def test_a_batch_of_floats_is_no_more_exact_than_floats(handle):
+    batch = np.float32([POSITIVE[start : start + 32, start : start + 32] for start in range(0, 256, 32)])
+    exact = np.linalg.eigvalsh(batch.astype(float))
+    w, s, u, v, info = (blank(batch.nbytes) for _ in range(5))
+    work, settings = (blank(1 << 16), 1 << 12), cusolver.cusolverDnCreateSyevjInfo()[1]
+    assert not cusolver.cusolverDnSsyevjBatched(handle, 1, 0, 32, upload(batch), 32, w, *work, info, settings, 8)[0]
+    arguments = upload(batch), 32, s, u, 32, v, 32, *work, info, cusolver.cusolverDnCreateGesvdjInfo()[1]
+    assert not cusolver.cusolverDnSgesvdjBatched(handle, 1, 32, 32, *arguments, 8)[0]
+    for values in fetch(w, (8, 32), "f").T, fetch(s, (8, 32), "f").T[:, ::-1]:
+        assert 2**-23 < abs(values / exact - 1).max() < 1e-5
+
+
 def test_a_graph_writes_info_at_each_launch(handle, stream):  # noqa: F811
     a, info, work = by_columns(-POSITIVE), upload(np.int32([7])), blank(1 << 16)
     cusolver.cusolverDnSetStream(handle, stream)

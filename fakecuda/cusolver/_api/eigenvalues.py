@@ -10,7 +10,7 @@ from fakecuda import _runtime as rt
 from fakecuda._math import Failure, Operand, Values, dtype_of, host_array
 from fakecuda._math.lapack import Work
 from fakecuda.cusolver._api.cholesky import factor
-from fakecuda.cusolver._dense import Action, DenseCall, destroy, mirrored, routine
+from fakecuda.cusolver._dense import Action, DenseCall, destroy, mirrored, of_each, routine
 from fakecuda.cusolver._jacobi import JacobiInfo, phases, unsort
 from fakecuda.cusolver._library import Status, types
 
@@ -38,7 +38,9 @@ class _Problem:
         """Ascending values, and vectors unless none are wanted. A matrix that is not finite gives NaN."""
         call, is_finite = self.call, np.isfinite(batch).all((1, 2))
         batch[~is_finite] = 0
-        if len(batch) != 1:  # NumPy loops in C
+        if len(batch) > 1 and self.n and call.real == np.float32:
+            values, vectors = of_each("heevd" if call.is_complex else "syevd", batch, lower=1)
+        elif len(batch) != 1:
             values, vectors = np.linalg.eigh(batch)
         else:
             values, vectors = np.empty((1, self.n), call.real), np.asfortranarray(batch[0])[None]

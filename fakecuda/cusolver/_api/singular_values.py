@@ -6,7 +6,7 @@ import numpy as np
 
 from fakecuda import _runtime as rt
 from fakecuda._math import Operand, Values, host_array, vector
-from fakecuda.cusolver._dense import Action, DenseCall, destroy, routine
+from fakecuda.cusolver._dense import Action, DenseCall, destroy, of_each, routine
 from fakecuda.cusolver._jacobi import JacobiInfo, phases, unsort
 
 _LARGEST_IN_BATCH = 32
@@ -42,9 +42,11 @@ def gesvd(call: DenseCall) -> Action:
 
 
 def _decomposed(call: DenseCall, batch: Values, is_full: bool, wants_vectors: bool) -> tuple[Values, Values, Values]:
-    """U, S and V of finite matrices. Without vectors, U and V are only a NaN."""
+    """U, S and V of finite matrices. Without vectors, U and V may be only a NaN."""
     (count, m, n), k = batch.shape, min(batch.shape[1:])
-    if count > 1:  # NumPy loops in C
+    if count > 1 and call.real == np.float32:
+        u, s, vt = of_each("gesdd", batch, full_matrices=is_full)
+    elif count > 1:
         if not wants_vectors:
             return np.array(np.nan), np.linalg.svd(batch, compute_uv=False), np.array(np.nan)
         u, s, vt = np.linalg.svd(batch, is_full)
