@@ -54,6 +54,14 @@ class Call:
     def updates(self, operand: Operand) -> Operand:
         return self.writes(self.reads(operand))
 
+    def require_apart(self, output: Operand, *inputs: Operand, may_coincide: bool = False) -> None:
+        """NumPy would copy such an input first, and so give a right result where a GPU's threads race."""
+        for source in inputs if output.span.size > output.dtype.itemsize else ():
+            if not (may_coincide and output.coincides(source)) and output.shares_memory(source):
+                code = rt.Code.ILLEGAL_ADDRESS if self._is_submitted else rt.Code.INVALID_VALUE
+                detail = f"{output.name} overlaps {source.name}, which a GPU may overwrite before it has read it"
+                raise rt.CudaError(code, detail)
+
     def scalar(self, name: str, address: int, dtype: Any, on_device: bool | None = None) -> Scalar:
         """Gives the value to the action. The host's is read now; the handle's pointer mode says where it is."""
         if self.has_device_scalars if on_device is None else on_device:

@@ -72,6 +72,19 @@ class Operand(NamedTuple):
             if first < end
         ]
 
+    def coincides(self, other: Operand) -> bool:
+        """Whether each element is where the other's element of the same indices is."""
+        steps = zip(self.shape, self.strides, other.strides, strict=False)
+        is_alike = (self.address, self.shape, self.dtype.itemsize) == (other.address, other.shape, other.dtype.itemsize)
+        return is_alike and all(count == 1 or own == others for count, own, others in steps)
+
+    def shares_memory(self, other: Operand) -> bool:
+        """Exactly, since the blocks of one matrix lie between each other's columns."""
+        if not self.span.overlaps(other.span) or not _share(self.span, other.span):
+            return False
+        own, others = (each.column_spans() if each.rows_in_use else [each.span] for each in (self, other))
+        return any(_share(first, second) for first in own for second in others)
+
     def mask(self) -> Values:
         """Which elements of a matrix are in use."""
         (first, end), rows = self._row_limits(), np.arange(self.shape[-2])
@@ -98,6 +111,10 @@ class Operand(NamedTuple):
 
     def store(self, values: Any) -> None:
         np.copyto(self.view(), narrow(values, self.dtype), where=self.mask() if self.rows_in_use else True)
+
+
+def _share(first: Span, second: Span) -> bool:
+    return bool(first.width and second.width) and np.shares_memory(first.view(), second.view())
 
 
 def vector(name: str, address: int, dtype: Any, length: int, increment: int = 1) -> Operand:

@@ -35,13 +35,15 @@ def accumulation(
     for batch in inputs:
         declare(call, batch)
     declare(call, output, writes=True)
+    if isinstance(output, Operand):
+        call.require_apart(output, *(batch for batch in inputs if isinstance(batch, Operand)))
 
     def compute() -> None:
         scale, weight = alpha(), beta()
         for _, (target, *sources) in parts(output, *(inputs if scale or not tests_alpha else ())):
             if isinstance(output, PointerArray):
                 call.writes(target)
-                sources = [call.reads(source) for source in sources]
+                call.require_apart(target, *map(call.reads, sources))
             earlier = call.reads(target).load() if weight else None
             if not sources:
                 if weight != 1:

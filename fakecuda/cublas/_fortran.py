@@ -56,10 +56,8 @@ class FortranCall(Call):
             return
         require_32_bits(*arguments)
         function = routine(self._dtype, name)
-        for argument in arguments:
-            if isinstance(argument, Operand) and argument is not output:
-                self.reads(argument)
-        self.writes(output)
+        inputs = [self.reads(each) for each in arguments if isinstance(each, Operand) and each is not output]
+        self.require_apart(self.writes(output), *inputs)
 
         def call(alpha: Any = None) -> None:
             values = [argument() if callable(argument) else argument for argument in arguments]

@@ -65,13 +65,12 @@ def test_a_long_dot_product_is_as_exact_as_a_tree(handle):
 
 def test_pointers_into_separate_allocations(handle):
     matrices = random(3, 5, 5)
-    sources, inverses = ([upload(each) for each in matrices] for _ in range(2))
-    arrays, info = [upload(np.array(each)) for each in (sources, inverses)], upload(np.ones(3, np.int32))
+    sources, inverses, products = ([upload(each) for each in matrices] for _ in range(3))
+    arrays, info = [upload(np.array(each)) for each in (sources, inverses, products)], upload(np.ones(3, np.int32))
     assert not cublas.cublasSmatinvBatched(handle, 5, arrays[0], 5, arrays[1], 5, info, 3)[0]
-    assert not cublas.cublasSgemmBatched(handle, 0, 0, 5, 5, 5, ONE, arrays[0], 5, arrays[1], 5, ZERO, arrays[0], 5, 3)[
-        0
-    ]
-    np.testing.assert_allclose([download(each, (5, 5)) for each in sources], [np.eye(5)] * 3, atol=1e-4)
+    a, b, c = ((each, 5) for each in arrays)
+    assert not cublas.cublasSgemmBatched(handle, 0, 0, 5, 5, 5, ONE, *a, *b, ZERO, *c, 3)[0]
+    np.testing.assert_allclose([download(each, (5, 5)) for each in products], [np.eye(5)] * 3, atol=1e-4)
     assert not download(info, 3, np.int32).any()
 
 
@@ -82,6 +81,42 @@ def test_a_bad_pointer_or_pivot_in_device_memory_is_a_fault(handle, pointer, piv
     pivots, info = upload(np.full(4, pivot, np.int32)), np.zeros(1, np.int32)
     assert not cublas.cublasSgetrsBatched(handle, 0, 2, 2, pointers, 2, pivots, pointers, 2, info, 2)[0]
     assert cudart.cudaDeviceSynchronize()[0] is cudart.cudaError_t.cudaErrorIllegalAddress
+
+
+def test_an_output_may_not_overlap_an_input(handle, capfd):
+    a, x = upload(random(9, 8)), upload(random(8, 8))
+    calls = [
+        cublas.cublasSgemm(handle, 0, 0, 8, 8, 8, ONE, a, 8, x, 8, ZERO, a, 8),
+        cublas.cublasSgemm(handle, 0, 0, 4, 4, 4, ONE, x, 8, a, 8, ONE, a + 12, 8),
+        cublas.cublasSgemv(handle, 0, 8, 8, ONE, a, 8, x, 1, ZERO, x, 1),
+        cublas.cublasSsymv(handle, LOWER, 8, ONE, a, 8, x, 1, ONE, x, 1),
+        cublas.cublasSsyrk(handle, LOWER, 0, 8, 8, ONE, a, 8, ONE, a, 8),
+        cublas.cublasStrsm(handle, 0, LOWER, 0, 0, 8, 8, ONE, a, 8, a, 8),
+        cublas.cublasSgeam(handle, 0, 0, 8, 8, ONE, a + 32, 8, ONE, x, 8, a, 8),
+        cublas.cublasSdgmm(handle, 0, 8, 8, a, 8, a, 9, a, 8),
+        cublas.cublasScopy(handle, 8, x, 1, x + 4, 1),
+        cublas.cublasSaxpy(handle, 8, ONE, x, -1, x, 1),
+    ]
+    assert [status for (status,) in calls] == [Status.CUBLAS_STATUS_INVALID_VALUE] * len(calls)
+    assert "C overlaps A" in capfd.readouterr().err
+    pointers = upload(np.array([a, x], np.uint64))
+    assert not cublas.cublasSgemmBatched(handle, 0, 0, 8, 8, 8, ONE, pointers, 8, pointers, 8, ZERO, pointers, 8, 2)[0]
+    assert cudart.cudaDeviceSynchronize()[0] is cudart.cudaError_t.cudaErrorIllegalAddress
+
+
+def test_parts_of_one_matrix_and_work_in_place_are_no_overlap(handle):
+    a = upload(random(8, 8))
+    calls = [
+        cublas.cublasSgemm(handle, 0, 0, 4, 4, 4, ONE, a + 16, 8, a + 128, 8, ONE, a + 144, 8),
+        cublas.cublasSgemm(handle, 0, 0, 8, 8, 8, ZERO, a, 8, a, 8, ONE, a, 8),
+        cublas.cublasStrmv(handle, UPPER, 0, UNIT, 8, a, 8, a, 1),
+        cublas.cublasStrmm(handle, 0, LOWER, 0, 0, 4, 4, ONE, a, 8, a + 16, 8, a + 16, 8),
+        cublas.cublasSgeam(handle, 0, 0, 8, 8, ONE, a, 8, ONE, a, 8, a, 8),
+        cublas.cublasSswap(handle, 8, a, 8, a + 4, 8),
+        cublas.cublasSaxpy(handle, 8, ONE, a, 1, a, 1),
+        cublas.cublasScopy(handle, 8, a, 0, a, 1),
+    ]
+    assert [status for (status,) in calls] == [Status.CUBLAS_STATUS_SUCCESS] * len(calls)
 
 
 def test_the_checker_knows_which_triangle_is_used(handle):

@@ -47,6 +47,17 @@ def test_large_transforms(shape, real, tolerance):
     assert np.linalg.norm(error) < 2 * tolerance * np.linalg.norm(values)
 
 
+def test_a_transform_in_place_needs_rows_that_start_together(capfd):
+    data = upload(np.zeros(256, np.float32))
+    unpadded, padded = (
+        answer(cufft.cufftPlanMany(1, [16], [16], 1, step, [9], 1, 9, Type.CUFFT_R2C, 4)) for step in (16, 18)
+    )
+    assert cufft.cufftExecR2C(unpadded, data, data)[0] is Status.CUFFT_INVALID_VALUE
+    assert cufft.cufftExecR2C(padded, data, data + 8)[0] is Status.CUFFT_INVALID_VALUE
+    assert "odata overlaps idata" in capfd.readouterr().err
+    answer(cufft.cufftExecR2C(padded, data, data))
+
+
 def test_a_plan_owns_its_work_area_until_it_is_destroyed():
     before = cudart.cudaMemGetInfo()[1]
     plan = answer(cufft.cufftPlan1d(LONG, Type.CUFFT_C2C, 64))

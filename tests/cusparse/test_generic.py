@@ -70,6 +70,18 @@ def test_a_call_keeps_what_its_descriptors_said(handle):
     assert cusparse.cusparseSpMatGetSize(a)[0] is Status.CUSPARSE_STATUS_INVALID_VALUE
 
 
+def test_a_product_or_a_permutation_in_place_is_refused(handle):
+    values = upload(X)
+    x, order = vector(values), upload(np.arange(ORDER, dtype=np.int32)[::-1].copy())
+    permuted = succeeds(cusparse.cusparseCreateSpVec(ORDER, ORDER, order, values, INT, 0, DOUBLE))
+    calls = [
+        cusparse.cusparseSpMV(handle, 0, ONE, described(LAPLACIAN), x, ZERO, x, DOUBLE, 0, blank(8)),
+        cusparse.cusparseGather(handle, x, permuted),
+        cusparse.cusparseScatter(handle, permuted, x),
+    ]
+    assert [status for (status,) in calls] == [Status.CUSPARSE_STATUS_INVALID_VALUE] * 3
+
+
 def test_a_large_triangle_is_solved_while_its_buffer_lives(handle):
     y = vector(blank(X.nbytes))
     arguments, buffer = analysed(handle, described(LAPLACIAN), vector(upload(X)), y)

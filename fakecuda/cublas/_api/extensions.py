@@ -28,6 +28,8 @@ def geam(
             call.reads(source)
         terms.append((scale, operation, source))
     call.writes(c)
+    if not call.has_device_scalars:
+        call.require_apart(c, *(source for scale, _, source in terms if scale()), may_coincide=True)
 
     def compute() -> None:
         products = [
@@ -49,8 +51,8 @@ def dgmm(
     a, c = matrix("A", A, dtype, m, n, lda), matrix("C", C, dtype, m, n, ldc)
     if m and n:
         diagonal = call.reads(vector("x", x, dtype, m if is_left else n, incx))
-        call.reads(a)
-        call.writes(c)
+        call.require_apart(call.writes(c), call.reads(a), may_coincide=True)
+        call.require_apart(c, diagonal)
         call.submit(lambda: c.store(a.load() * (diagonal.load()[:, None] if is_left else diagonal.load())))
 
 

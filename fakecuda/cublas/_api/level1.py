@@ -163,8 +163,7 @@ def axpy(dtype: DType, handle: int, n: int, alpha: Address, x: Address, incx: in
     if n > 0:
         scale = call.scalar("alpha", alpha, execution_type(dtype))
         source, target = pair(dtype, n, x, incx, y, incy)
-        call.reads(source)
-        call.updates(target)
+        call.require_apart(call.updates(target), call.reads(source), may_coincide=True)
         call.submit(lambda: scale() and target.store(scale() * source.load() + target.load()))
 
 
@@ -192,6 +191,8 @@ def move(dtype: DType, handle: int, n: int, x: Address, incx: int, y: Address, i
         for target, values in [(target, source.view().copy() if swaps else source.view()) for source, target in moves]:
             np.copyto(target.view(), values)
 
+    if incx:  # or else it fills y with one element, which may be y's own
+        call.require_apart(operands[1], operands[0], may_coincide=True)
     if n > 0:
         call.submit(compute)
 

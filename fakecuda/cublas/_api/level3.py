@@ -97,6 +97,9 @@ def _triangular(name: str, handle: int, modes: tuple[int, ...], alpha: int, a: B
     scale, function = call.alpha(alpha), routine(dtype, name)
     for batch, writes in ((a, False), (b, False), (c, True)):
         declare(call, batch, writes)
+    if isinstance(a, Operand) and isinstance(b, Operand) and isinstance(c, Operand):
+        call.require_apart(c, a)
+        call.require_apart(c, b, may_coincide=True)
 
     def compute() -> None:
         for _, (factors, sources, targets) in parts(a, b, c):

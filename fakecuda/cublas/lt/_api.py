@@ -7,7 +7,7 @@ import ctypes
 import numpy as np
 
 from fakecuda import _runtime as rt
-from fakecuda._math import Address, Call, LibraryHandle, Operand, dtype_of, find_stream, host_array
+from fakecuda._math import Address, Call, LibraryHandle, Operand, dtype_of, find_stream, host_array, vector
 from fakecuda._runtime.errors import not_supported
 from fakecuda.cublas._api import handles
 from fakecuda.cublas._library import Handle
@@ -111,7 +111,9 @@ def cublasLtMatmul(
     matmul = Matmul(handle.device, computeDesc, Adesc, Bdesc, Cdesc or Ddesc, Ddesc)
     if algo:
         ALGORITHM.record(algo)
-    matmul.submit(Call(handle, find_stream(stream)), alpha, beta, A, B, C, D)
+    call = Call(handle, find_stream(stream))
+    call.writes(vector("workspace", workspace, np.uint8, workspaceSizeInBytes))  # a GPU's algorithm may use all of it
+    matmul.submit(call, alpha, beta, A, B, C, D)
 
 
 @api
@@ -135,6 +137,8 @@ def cublasLtMatrixTransform(
             if transform.pointer_mode or scale():
                 terms.append((scale, operation, call.reads(source)))
     call.writes(target)
+    for _, operation, source in terms:
+        call.require_apart(target, source, may_coincide=operation == "N")
 
     def compute() -> None:
         values = sum(scale() * applied(operation, source.load()) for scale, operation, source in terms if scale())

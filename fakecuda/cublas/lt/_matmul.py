@@ -17,6 +17,7 @@ from fakecuda.cublas._library import Status
 from fakecuda.cublas._operands import applied, mode
 from fakecuda.cublas.lt._descriptors import LAYOUT, MATMUL
 from fakecuda.cublas.lt._epilogues import Epilogue
+from fakecuda.cublas.lt._float8 import narrow_product
 
 _ROW_MAJOR, _LAST_ORDER, _FULL = 1, 4, 2
 _HOST, _DEVICE, _VECTOR_AND_HOST = 0, 1, 4  # pointer modes
@@ -92,6 +93,7 @@ class Matmul:
         if dtypes[0] == INT8 and dtypes[3] in (INT8, INT32) and (a.ld | b.ld) % 4:
             raise not_supported("an integer product needs lda and ldb to be multiples of 4")
         self._check_float8(k)
+        self._has_narrow_sums = dtypes[0] in FLOAT8_TYPES and device.profile.compute_capability < (10, 0)
         self._epilogue = Epilogue(operation, self._shape, dtypes[0], dtypes[3], d.order == _ROW_MAJOR)
         if self._epilogue.steps and any(layout.batch_mode for layout in self._layouts):
             raise not_supported("an array of pointers cannot have an epilogue")
@@ -125,7 +127,7 @@ class Matmul:
         """Each in a shape that suits a product with D."""
         (_, m, n), scales = self._shape, {}
         shapes = {"a": (m, 1), "b": (1, n)} if self._operation.a_scale_mode == _OUTER_VECTORS else {}
-        for name in "abd" if self._dtypes[3] in FLOAT8_TYPES else "ab":
+        for name in "abcd" if self._dtypes[3] in FLOAT8_TYPES else "abc":
             if address := getattr(self._operation, f"{name}_scale_pointer"):
                 rows, columns = shapes.get(name, (1, 1))
                 scales[name] = call.reads(matrix(f"the scale of {name.upper()}", address, FLOAT, rows, columns, rows))
@@ -134,6 +136,8 @@ class Matmul:
     def submit(self, call: Call, alpha: int, beta: int, *addresses: int) -> None:
         if 0 in self._shape:
             raise Failure(Status.CUBLAS_STATUS_EXECUTION_FAILED, "D is empty")
+        if self._dtypes[0] in FLOAT8_TYPES and any(address % _FLOAT8_ALIGNMENT for address in addresses):
+            raise not_supported("a product of 8-bit floats needs matrices that are aligned to 16 bytes")
         (a, b, c, d), (scale, weight) = self._batches(*addresses), self._scalars(call, alpha, beta)
         epilogue, scales, largest = self._epilogue, self._float8_scales(call), None
         if self._operation.amax_d_pointer and self._dtypes[3] in FLOAT8_TYPES:
@@ -143,18 +147,25 @@ class Matmul:
             declare(call, batch, writes)
         if self._operation.pointer_mode == _HOST and weight():
             declare(call, c)
+            if isinstance(c, Operand) and isinstance(d, Operand):
+                call.require_apart(d, c, may_coincide=True)
+        if isinstance(d, Operand):
+            call.require_apart(d, *(batch for batch in (a, b) if isinstance(batch, Operand)))
 
         def compute_part(first: Operand, second: Operand, target: Operand, earlier: Operand | None = None) -> None:
             left, right = map(applied, self._transposes, (first.load(), second.load()))
             place = None if earlier else target.view()
-            values = self._arithmetic.multiply(left, right, place)
+            if self._has_narrow_sums:
+                values = narrow_product(first.view(), second.view(), bool(self._operation.fast_accum))
+            else:
+                values = self._arithmetic.multiply(left, right, place)
             if not np.any(scale()):
                 values[...] = 0
             for factor in (scale(), *(scales[name].load() for name in "ab" if name in scales)):
                 if np.any(factor != 1):
                     values *= factor
             if earlier:
-                values += weight() * earlier.load()
+                values += weight() * (scales["c"].load() if "c" in scales else 1) * earlier.load()
             epilogue.apply(values, left, right)
             if largest:
                 largest.store(abs(values).max())
@@ -169,6 +180,8 @@ class Matmul:
                 for batch, operand in zip(batches, operands, strict=True):
                     if isinstance(batch, PointerArray) or (batch is c and self._operation.pointer_mode != _HOST):
                         (call.writes if batch is d else call.reads)(operand)
+                if any(isinstance(batch, PointerArray) for batch in (a, b, d)):
+                    call.require_apart(operands[2], *operands[:2])
                 compute_part(*operands)
 
         call.submit(compute)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fakecuda._math import Address, Call, Failure, vector
+from fakecuda._math import Address, Call, Failure, Operand, vector
 from fakecuda._runtime import invalid_value
 from fakecuda.cufft._arithmetic import Arithmetic
 from fakecuda.cufft._library import Status, library
@@ -12,6 +12,19 @@ from fakecuda.cufft._plans import find_plan
 from fakecuda.cufft._transforms import FORWARD, INVERSE
 
 _JUNK = 0xFF  # a NaN of every floating-point type
+
+
+def _is_in_place(source: Operand, target: Operand) -> bool:
+    """Whether each row of the result starts where that of the input does."""
+    rows = [
+        [
+            stride * each.dtype.itemsize
+            for count, stride in zip(each.shape[:-1], each.strides, strict=False)
+            if count > 1
+        ]
+        for each in (source, target)
+    ]
+    return source.address == target.address and rows[0] == rows[1]
 
 
 @library.forms("cufftXtExec", "cufftExecC2C", "cufftExecZ2Z")
@@ -28,6 +41,8 @@ def execute(plan: int, idata: Address, odata: Address, direction: int) -> None:
     call, arithmetic = Call(found), Arithmetic(transform, direction)
     (call.updates if transform.overwrites_input else call.reads)(source)
     call.writes(target)
+    if not _is_in_place(source, target):
+        call.require_apart(target, source)
     work_area = call.writes(vector("workArea", found.work_area, np.uint8, transform.work_size))
     is_programs = not found.owns_work_area
 

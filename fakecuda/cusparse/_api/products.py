@@ -92,6 +92,8 @@ def multiply(call: SparseCall) -> None:
         a.read_by(call)
         call.reads(b, may_be_unwritten=True)  # the rows that no column of A names are not read
         call.writes(c)
+        if a.nnz and c.span == b.span:  # a part of it may be one that no column of A names
+            call.require_apart(c, b)
 
     def compute() -> None:
         for a, b, c in product.terms:

@@ -62,6 +62,8 @@ def gather(call: SparseCall) -> None:
     x, y, places, _ = _pair(call)
     call.reads(y, may_be_unwritten=True)
     call.writes(x)
+    if x.address == y.address:
+        call.require_apart(x, y)
     call.submit(lambda: np.copyto(x.view(), y.view()[places()]))
 
 
@@ -70,6 +72,8 @@ def scatter(call: SparseCall) -> None:
     x, y, places, _ = _pair(call)
     call.reads(x, may_be_unwritten=True)
     call.writes(y)
+    if x.address == y.address:
+        call.require_apart(y, x)
     call.submit(lambda: y.view().put(places(), x.view()))
 
 
