@@ -1,9 +1,11 @@
-"""The example project, which takes most of this folder's time to build."""
+"""Extensions: chiefly the example project, which takes most of this folder's time to build."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from fakecuda._native.linkage import read_linkage
 from fakecuda._settings import settings
@@ -39,3 +41,13 @@ def test_an_extension_is_built_once_and_checked_at_its_own_lines(tmp_path, prote
     assert "error[uninitialized-read]" in done.stderr and "normalize.cu:12" in done.stderr, done.stderr
     assert "site-packages/torch" not in done.stderr and built_extension().stat().st_mtime_ns == built_at
     assert len(done.stdout.split()) == 2 and "/nvidia/" not in done.stdout
+
+
+def test_a_pytorch_for_cuda_12_gets_no_extension_with_cuda_13s_structs(emulated, monkeypatch):
+    builder = pytest.importorskip("torch.utils.cpp_extension")
+    monkeypatch.setattr("torch.version.cuda", "12.8")
+    with pytest.raises(RuntimeError, match=r"structs differ from those of this PyTorch's CUDA 12\.8"):
+        builder.include_paths("cuda")
+    assert builder.include_paths("cpu")
+    monkeypatch.setattr("torch.version.cuda", "13.0")
+    assert set(builder.include_paths("cuda")) > set(builder.include_paths("cpu"))

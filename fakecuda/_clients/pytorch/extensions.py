@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from fakecuda._clients.pytorch import builds
 from fakecuda._native import toolkit
 from fakecuda._native.errors import NativeError
 from fakecuda._settings import settings
@@ -28,6 +29,11 @@ def use_toolkit(builder: Any) -> None:
 
 def _in_toolkit(*parts: str) -> str:
     """An extension names its libraries by their sonames, which PyTorch has loaded by then."""
+    if not str(torch.version.cuda).startswith("13."):  # it would read PyTorch's cudaDeviceProp at the wrong offsets
+        raise RuntimeError(
+            f"fakecuda builds extensions with CUDA 13, whose structs differ from those of this PyTorch's CUDA "
+            f"{torch.version.cuda}: {builds.ADVICE}"
+        )
     return str(toolkit.toolkit_root().joinpath(*(toolkit.BY_SONAME,) if parts == ("lib64",) else parts))
 
 

@@ -6,6 +6,8 @@ import re
 import runpy
 import shutil
 import struct
+import subprocess
+import sys
 from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
 
@@ -103,3 +105,17 @@ def test_its_own_version_and_status_for_a_bad_shape(twelve):
         status = twelve.cudaLaunchKernel(add, Dim3(*grid), Dim3(*block), None, c_size_t(0), None)
         assert status == twelve.cudaGetLastError() == Status.cudaErrorInvalidConfiguration
     assert ok(cudart.cudaRuntimeGetVersion()) == 13000
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_loading_it_first_wins_over_an_extensions_rpath(tmp_path):
+    def build(name, source, *options):
+        command = ["gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", tmp_path / name, *options]
+        subprocess.run(command, input=source, text=True, check=True)
+
+    build(PATH.name, "int cudaThreadSynchronize() { return 35; }", f"-Wl,-soname,{PATH.name}")
+    source = "int cudaThreadSynchronize(); int status() { return cudaThreadSynchronize(); }"
+    build("extension.so", source, f"-L{tmp_path}", f"-l:{PATH.name}", "-Wl,--disable-new-dtags,-rpath,$ORIGIN")
+    script = f"import ctypes, fakecuda; fakecuda.install(); ctypes.CDLL({PATH.name!r}); "
+    script += "raise SystemExit(ctypes.CDLL('./extension.so').status())"
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
