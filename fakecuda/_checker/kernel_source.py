@@ -9,6 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from fakecuda import _runtime as rt
+from fakecuda._checker.instrument.plan import Pointer
 from fakecuda._compile.dialect.scanning import code_only, directives_only, find_body
 from fakecuda._compile.locations import python_code
 from fakecuda._ptx.parsing.body import parse_body
@@ -16,6 +17,7 @@ from fakecuda._ptx.syntax import Statement
 
 _ATTRIBUTE = re.compile(r"__(?:launch_bounds|cluster_dims|maxnreg)__\s*\((?:[^()]|\([^()]*\))*\)")
 _QUALIFIER = re.compile(r"\b(?:const|volatile|__restrict(?:__)?)\b")
+_POINTER = re.compile(r"\*([\w\s]*?)(\w+)\s*$")
 _RETURN_OR_MACRO = re.compile(r"\breturn\b|(?:^|[{};])\s*[A-Z][A-Z0-9_]+\s*[(;]")
 _BARE_RETURN = re.compile(r"\)\s*\{?\s*return\b")
 _CONTINUATION = re.compile(r"\s*else\b")
@@ -34,14 +36,28 @@ class _Function(NamedTuple):
     first_line: int  # of the body
 
 
-_pointees: WeakKeyDictionary[rt.Kernel, list[str | None]] = WeakKeyDictionary()
+_declarations: WeakKeyDictionary[rt.Kernel, list[str]] = WeakKeyDictionary()
 
 
 def pointees_of(kernel: rt.Kernel) -> list[str | None]:
     """For each parameter, the type that it points to, if it is declared as a pointer. Empty if that is unknown."""
-    if kernel not in _pointees:
-        _pointees[kernel] = _read_pointees(kernel)
-    return _pointees[kernel]
+    return list(map(_pointee, _declarations_of(kernel)))
+
+
+def pointers_if_restricted(kernel: rt.Kernel) -> dict[int, Pointer]:
+    """Its pointer parameters by their offsets, or none unless one of them is `__restrict__`."""
+    pointers = {
+        parameter.offset: Pointer(found[2], "__restrict" in found[1])
+        for parameter, declaration in zip(kernel.function.parameters, _declarations_of(kernel), strict=False)
+        if (found := _POINTER.search(declaration))
+    }
+    return pointers if any(pointer.is_restricted for pointer in pointers.values()) else {}
+
+
+def _declarations_of(kernel: rt.Kernel) -> list[str]:
+    if kernel not in _declarations:
+        _declarations[kernel] = _read_declarations(kernel)
+    return _declarations[kernel]
 
 
 @lru_cache(maxsize=64)
@@ -99,7 +115,7 @@ def _function_at(text: str, line: int, keyword: str) -> _Function | None:
     return found[0] if len(found) == 1 else None
 
 
-def _read_pointees(kernel: rt.Kernel) -> list[str | None]:
+def _read_declarations(kernel: rt.Kernel) -> list[str]:
     statements = (item for item in parse_body(kernel.function).items if isinstance(item, Statement))
     place = next((item.site.frames[-1] for item in statements if item.site.frames), None)
     text = kernel.module.source_map.text_of(place.file) if place else ""
@@ -107,9 +123,10 @@ def _read_pointees(kernel: rt.Kernel) -> list[str | None]:
     if not function or re.search(r"#\s*define\s+(?:float|double)\b", text):
         return []
     declarations = function.head[function.head.index("(") + 1 : function.head.rindex(")")].split(",")
-    return list(map(_pointee, declarations)) if len(declarations) == len(kernel.function.parameters) else []
+    return declarations if len(declarations) == len(kernel.function.parameters) else []
 
 
+@lru_cache(maxsize=4096)
 def _pointee(declaration: str) -> str | None:
     pointer = re.fullmatch(r"\s*([\w\s]+?)\s*(?:\*\s*\w*|\s\w+\s*\[\s*\])\s*", _QUALIFIER.sub(" ", declaration))
     return pointer[1] if pointer else None

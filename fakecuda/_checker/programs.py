@@ -10,6 +10,7 @@ from fakecuda import _runtime as rt
 from fakecuda._checker.handlers.launch import Tables
 from fakecuda._checker.instrument import instrument
 from fakecuda._checker.instrument.plan import Plan, Site
+from fakecuda._checker.kernel_source import pointers_if_restricted
 from fakecuda._checker.places import Places, lines_of
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._compile.locations.library_files import is_library_file
@@ -29,6 +30,8 @@ class CheckedProgram:
         module = kernel.module
         self.probes, self.places, self._source_map = probes, places, module.source_map
         self.plan = Plan(partial(places.number, module.source_map))
+        if not module.source_map.is_clients_own:
+            self.plan.pointers = pointers_if_restricted(kernel)
         add_checks = partial(instrument, self.plan, module.source_map.text_of)
         self.program = _executor.load(
             module.ptx, kernel.name, module.addresses, optimise=False, instrument=add_checks, probes=probes

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.checks.arguments import ArgumentCheck
+from fakecuda._checker.checks.host_reads import HostReadCheck
 from fakecuda._checker.checks.host_writes import HostWriteCheck
 from fakecuda._checker.checks.launches import LaunchCheck
 from fakecuda._checker.checks.leaks import LeakCheck
 from fakecuda._checker.checks.library_calls import LibraryCallCheck
+from fakecuda._checker.checks.lifetimes import LifetimeCheck
 from fakecuda._checker.checks.refused_copies import report_fatal_refusal
+from fakecuda._checker.checks.refused_launches import RefusedLaunchCheck
 from fakecuda._checker.checks.stream_races import StreamRaceCheck
 from fakecuda._checker.checks.unmapped_buffers import UnmappedBufferCheck
 from fakecuda._checker.reporting.collector import Collector
@@ -32,10 +35,13 @@ class _Checks:
     def __init__(self) -> None:
         memory, timeline = MemoryTracker(), Timeline()
         self.leaks = LeakCheck(_collector, memory)
-        # The order matters: LaunchCheck sets a launch's footprint, which the two checks after it compare.
+        self.refusals = RefusedLaunchCheck(_collector)
+        self._host_reads = HostReadCheck(_collector, memory, timeline)
+        # The order matters: LaunchCheck sets a launch's footprint, which the checks after it compare.
         self._observers = [
             timeline,
             self.leaks,
+            self.refusals,
             LibraryCallCheck(_collector, memory, timeline),
             memory,
             PoolAllocations(memory, timeline),
@@ -43,6 +49,8 @@ class _Checks:
             UnmappedBufferCheck(_collector),
             LaunchCheck(_collector, memory, timeline),
             HostWriteCheck(_collector, memory, timeline),
+            self._host_reads,
+            LifetimeCheck(_collector, memory, timeline),
             StreamRaceCheck(_collector, timeline),
         ]
         self.memory = memory
@@ -53,6 +61,7 @@ class _Checks:
     def detach(self) -> None:
         rt.observers[:] = [observer for observer in rt.observers if observer not in self._observers]
         rt.use_layout(self._earlier_layout)
+        self._host_reads.close()
         self.memory.close()
         rt.state.update_loan_brokers()
 
@@ -130,5 +139,6 @@ def _report_at_exit() -> None:
 def _finish() -> None:
     if _checks is not None:
         report_fatal_refusal(_collector, _checks.memory)
+        _checks.refusals.report_remaining()
         _checks.leaks.report_remaining()
     _collector.finish()

@@ -35,6 +35,12 @@ class Observer:
     def released(self, allocation: Allocation) -> None:
         """No queued work can reach the memory any more, and its address may be used again."""
 
+    def allocated_in(self, allocation: Allocation, stream: Stream) -> None:
+        """Only work that follows the stream's present end may use it. A graph's is allocated anew by each launch."""
+
+    def freed_in(self, allocation: Allocation, stream: Stream | None) -> None:
+        """All its uses must precede the stream's present end; with None, what the host has waited for."""
+
     def shared(self, allocation: Allocation) -> None:
         """From now on other processes may write it. Memory that they own has its `sharing` when it is `allocated`."""
 
@@ -52,6 +58,12 @@ class Observer:
 
     def passing(self, kernel: Kernel, format: str, values: Sequence[object]) -> None:
         """Python objects were packed by a `struct` format for a launch, which may yet be refused."""
+
+    def refused(self, error: CudaError) -> None:
+        """The runtime API has refused a launch, which `<<<...>>>` does not show."""
+
+    def last_error_read(self) -> None:
+        pass
 
     def strayed(self, function: str, use: Use, work: Work | None) -> None:
         """A library's operand is not memory that the device can use: so the call is refused, or its `work` fails."""

@@ -11,16 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fakecuda import _runtime as rt
-from fakecuda._checker.reporting.callers import located
+from fakecuda._checker.reporting.callers import Caller, caller, located
 from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.reporting.findings import Finding
 from fakecuda._checker.tracking.allocations import MemoryTracker, TrackedAllocation
 from fakecuda._checker.tracking.footprints import Runs, first_overlap, runs_of
 from fakecuda._checker.tracking.ranges import Ranges
 from fakecuda._checker.tracking.timeline import Operation, Timeline
+from fakecuda._runtime.memory.host_access import device_access
 
 _MAX_BYTES = 256 << 20  # of all snapshots together
 _ADVICE = "wait for the work first, with stream.synchronize() or an event recorded after it; or use another buffer"
+_POOL_ADVICE = (
+    "a pool does not wait for queued work: keep a reference to the array until the stream has finished with it"
+)
 
 
 @dataclass(eq=False)
@@ -43,6 +47,14 @@ class HostWriteCheck(rt.Observer):
         self._valid: Ranges[_Snapshot] = Ranges()  # those whose memory no other work has written since
         self._changes: WeakKeyDictionary[rt.Work, list[Runs]] = WeakKeyDictionary()
         self._bytes_held = 0
+        self._relent: dict[int, tuple[int, Caller]] = {}  # when and where a pool last handed out each block
+
+    def lent(self, block: rt.Allocation, size: int) -> None:
+        if not block.is_on_device:
+            self._relent[block.address] = next(self._timeline.serials), caller()
+
+    def released(self, allocation: rt.Allocation) -> None:
+        self._relent.pop(allocation.address, None)
 
     def submitted(self, work: rt.Work) -> None:
         spans = [*work.reads, *work.writes, *self._passed_memory(work)]
@@ -53,7 +65,8 @@ class HostWriteCheck(rt.Observer):
                 tracked = self._memory.holding(span.address)
                 if tracked and tracked.kind is not rt.Kind.DEVICE and 0 < span.size <= _MAX_BYTES - self._bytes_held:
                     self._bytes_held += span.size
-                    snapshot = _Snapshot(tracked, span, span.view().copy())
+                    with device_access():  # or a trap on the pages would take this for the program's read
+                        snapshot = _Snapshot(tracked, span, span.view().copy())
                     self._snapshots.setdefault(work, []).append(snapshot)
                     self._valid.add(snapshot, span.address, span.address + span.extent)
                     self._timeline.operations[work].needs_footprint = True
@@ -106,8 +119,11 @@ class HostWriteCheck(rt.Observer):
                 )
                 lines = located(operation.call, f"{operation.name} was queued here")
                 lines += access.lines_of(overlap.mark, f"it {access.verb} the memory here")
-                finding = Finding(
-                    "stream-race", message, lines, access.memory.allocation_site(), _ADVICE, operation.kernel
-                )
+                advice, related = _ADVICE, access.memory.allocation_site()
+                serial, call = self._relent.get(access.memory.address, (-1, None))
+                if serial > operation.serial:
+                    advice, related = _POOL_ADVICE, located(call, "its pool handed the memory out again here")
+                operation.was_disturbed = True
+                finding = Finding("stream-race", message, lines, related, advice, operation.kernel)
                 self._collector.add(finding, lines)
                 return

@@ -8,6 +8,7 @@ import numpy as np
 
 from fakecuda import _runtime as rt
 from fakecuda._checker.explain import explain
+from fakecuda._checker.explain.aliasing import may_alias
 from fakecuda._checker.explain.checked_launch import CheckedLaunch
 from fakecuda._checker.explain.dependents import early_reads
 from fakecuda._checker.handlers.launch import LaunchWatch
@@ -16,6 +17,7 @@ from fakecuda._checker.reporting.collector import Collector
 from fakecuda._checker.tracking.allocations import MemoryTracker
 from fakecuda._checker.tracking.footprints import MemoryAccess, declared_accesses
 from fakecuda._checker.tracking.timeline import Timeline
+from fakecuda._runtime.state import scheduler
 
 # Smaller launches run on one host thread, so that their findings are the same every time.
 _MIN_PARALLEL_THREADS = 4096
@@ -39,6 +41,8 @@ class LaunchCheck(rt.Observer):
         # A lone default stream, which most programs have, is spared the cost.
         has_other_streams = self._timeline.has_concurrent_work(operation) or len(context.streams) > 1
         keeps_footprint = operation.needs_footprint or has_other_streams or not work.stream.is_default
+        # If the host is not waiting for it, a stream that is made later may race with it.
+        keeps_footprint = keeps_footprint or scheduler.runs_unasked(work) or may_alias(work, checked.plan)
         watch = LaunchWatch(
             checked.tables, math.prod(work.grid), keeps_footprint or bool(work.dependent), bool(work.primary)
         )
@@ -59,11 +63,11 @@ class LaunchCheck(rt.Observer):
             return
         launch.work.options = None
         operation.accesses = self._accesses(launch)
-        findings = list(explain(launch, error, operation.accesses))
+        causes = list(explain(launch, error, operation.accesses))
         if (primary := launch.work.primary) and primary in self._timeline.operations:
-            findings += early_reads(launch, self._timeline.operations[primary])
-        for finding, culprits in findings:
-            self._collector.add(finding, culprits)
+            causes += [[one] for one in early_reads(launch, self._timeline.operations[primary])]
+        for effects in causes:
+            self._collector.add_as_one(effects)
 
     def _accesses(self, launch: CheckedLaunch) -> list[MemoryAccess]:
         """With no footprint, they still say which allocations were read and written."""

@@ -24,6 +24,10 @@ from fakecuda._runtime.streams.values import ValueWait
 
 _MAX_ACCESSES = 256  # that are kept for each allocation and stream
 _ADVICE = "record an event after the first, and make the other stream wait for it; or put both in one stream"
+_UPLOAD_ADVICE = (
+    "a blocking copy from pageable memory may return before its data has arrived, and a non-blocking stream does not "
+    "wait for it: synchronise after the copy, or make it in the stream that uses the data"
+)
 
 
 class _Kind(NamedTuple):
@@ -191,7 +195,8 @@ class StreamRaceCheck(rt.Observer):
         )
         lines = later.lines(overlap.other_mark) + earlier.lines(overlap.mark)
         kernel = later.operation.kernel or earlier.operation.kernel
-        self._collector.add(Finding("stream-race", message, lines, memory.allocation_site(), _ADVICE, kernel), lines)
+        advice = _UPLOAD_ADVICE if earlier.operation.outlasts_call else _ADVICE
+        self._collector.add(Finding("stream-race", message, lines, memory.allocation_site(), advice, kernel), lines)
 
 
 def _may_write(work: rt.Work, word: rt.Span) -> bool:

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from fakecuda import _runtime as rt
-from fakecuda._checker.explain import addresses, asynchrony, endings, libraries, races, undefined, warps
+from fakecuda._checker.explain import (
+    addresses,
+    aliasing,
+    asynchrony,
+    causes,
+    endings,
+    libraries,
+    races,
+    undefined,
+    warps,
+)
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Explained, Report
 from fakecuda._checker.shadow.state import Problem
 from fakecuda._checker.tracking.footprints import MemoryAccess
@@ -34,20 +44,32 @@ _EXPLAINERS: dict[int, Callable[[CheckedLaunch, Report], Explained | None]] = {
 }
 
 
-def explain(launch: CheckedLaunch, error: rt.CudaError | None, accesses: list[MemoryAccess]) -> Iterator[Explained]:
+def explain(
+    launch: CheckedLaunch, error: rt.CudaError | None, accesses: list[MemoryAccess]
+) -> Iterator[list[Explained]]:
+    """For each cause, what it has led to."""
     reports = races.without_duplicates(
         launch, [report for report in _merged(launch) if not libraries.is_internal(launch, report)]
     )
-    yield from filter(None, (_EXPLAINERS[report.problem](launch, report) for report in reports))
-    yield from endings.explain_ending(launch, error, reports, accesses)
+    for group in causes.by_cause(launch, reports):
+        yield list(filter(None, (_EXPLAINERS[report.problem](launch, report) for report in group)))
+    for one in (
+        *aliasing.aliased_arguments(launch, accesses),
+        *endings.explain_ending(launch, error, reports, accesses),
+    ):
+        yield [one]
 
 
 def _merged(launch: CheckedLaunch) -> list[Report]:
-    """One for each problem and pair of lines: that of the first thread, with the count of all."""
+    """One for each problem and pair of lines: the first thread, or of a race's farthest pair, with the count of all."""
     merged: dict[tuple[int, int, int], Report] = {}
     sites = launch.program.plan.sites
     reports = [asynchrony.as_race_if_early(launch, one) for one in launch.reports(*_EXPLAINERS)]
     for one in sorted(races.without_lone_flags(reports), key=lambda one: one.block):
         key = one.problem, sites[one.site].place, sites[one.other_site].place
-        merged[key] = merged[key]._replace(count=merged[key].count + one.count) if key in merged else one
+        known = merged.setdefault(key, one)
+        if known is not one:
+            is_race = one.problem in (Problem.SHARED_RACE, Problem.GLOBAL_RACE)
+            shown = max(known, one, key=races.distance) if is_race else known
+            merged[key] = shown._replace(count=known.count + one.count)
     return list(merged.values())

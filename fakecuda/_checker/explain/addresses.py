@@ -9,15 +9,22 @@ from fakecuda._checker.reporting.callers import located
 from fakecuda._checker.reporting.findings import Location, plural
 from fakecuda._checker.shadow import pages, regions
 from fakecuda._checker.tracking.allocations import TrackedAllocation
+from fakecuda._ptx.ir import FetchTexture
 from fakecuda._runtime.memory.allocations import OPENGL_BUFFER
 
 _CHECK_INDEX = "compare the index with the array's length, and check that sizes are in bytes where bytes are meant"
 UNMAPPED_ADVICE = "map the resource before each use of its memory, and unmap it after the last one"
+STREAM_ORDERED_ADVICE = (
+    "free it in a stream or a graph node that follows every use, or wait for the work first: "
+    "for memory from cudaMallocAsync or a graph, not even cudaFree waits"
+)
 _NEAR = 1 << 20  # an address outside the checker's own zones may belong to an allocation this far away
 
 
 def _access(launch: CheckedLaunch, report: Report) -> str:
     site = launch.site(report.site)
+    if isinstance(site.op, FetchTexture):
+        return "fetches a texel"
     return f"{verb(site.mode)} {plural(site.size * site.count, 'byte') if site.count else 'bytes asynchronously'}"
 
 
@@ -106,6 +113,8 @@ def _after_free(launch: CheckedLaunch, report: Report, tracked: TrackedAllocatio
     fate = "freed"
     if tracked.label == OPENGL_BUFFER:
         fate, note, advice = "unmapped", "the buffer was unmapped here", UNMAPPED_ADVICE
+    elif tracked.is_stream_ordered:
+        note, advice = "the memory was freed here", STREAM_ORDERED_ADVICE
     elif tracked.was_collected:
         note = "Python freed the memory here, when the last reference to it went"
         advice = "keep the allocation or GPUArray itself in a variable: its address alone does not keep it alive"

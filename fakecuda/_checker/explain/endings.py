@@ -20,6 +20,7 @@ _KIND_OF_FAULT = {FaultKind.ILLEGAL_ADDRESS: "out-of-bounds", FaultKind.MISALIGN
 _ENDING_PROBLEMS = (Problem.INVALID_GLOBAL, Problem.INVALID_SHARED, Problem.INVALID_LOCAL, Problem.MISALIGNED)
 _FOR_WARP, _POLLING, _RUNNING = "waiting for its warp", "polling", "running"
 _RELEASE = "release each lock on every path, and wait only for threads that can be running"
+_COOPERATE = "grid.sync() needs a cooperative launch: use cudaLaunchCooperativeKernel, or split the kernel into two"
 _MAX_WAITS = 4
 _LAST_LOOK = 0.1  # seconds
 
@@ -37,6 +38,9 @@ def explain_ending(
             yield launch.finding(
                 _KIND_OF_FAULT[fault.kind], f"fails with {fault.detail}", advice, _lines_of_fault(launch, fault)
             )
+    elif fault is not None and _lacks_grid_barrier(launch, fault):
+        message = "synchronises its grid, and the launch is not a cooperative one"
+        yield launch.finding("bad-launch", message, _COOPERATE, _lines_of_fault(launch, fault))
     elif fault is not None and "exited" in fault.detail:
         message = f"makes {fault.detail.rstrip(',')}"
         yield launch.finding("block-lifetime", message, KEEP_BLOCK, _lines_of_fault(launch, fault))
@@ -47,6 +51,13 @@ def explain_ending(
         yield from _deadlock(launch, execution)
     elif error is not None and error.code is rt.Code.LAUNCH_TIMEOUT:
         yield from _endless_wait(launch, execution.positions())
+
+
+def _lacks_grid_barrier(launch: CheckedLaunch, fault: _executor.Fault) -> bool:
+    """The header of cooperative groups traps then."""
+    if launch.work.stream.has_grid_barrier or not launch.program.plan.uses_grid_barrier or fault.site is None:
+        return False
+    return fault.kind is FaultKind.TRAP and any("cooperative_groups" in frame.file for frame in fault.site.frames)
 
 
 def _lines_of_fault(launch: CheckedLaunch, fault: _executor.Fault) -> list[Location]:

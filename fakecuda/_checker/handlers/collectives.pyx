@@ -6,7 +6,7 @@ operand's undefined bits in the warp's state. The first lanes to leave the colle
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from fakecuda._checker.shadow.order cimport sync_lanes
+from fakecuda._checker.shadow.order cimport meet_lanes, sync_lanes
 from fakecuda._checker.shadow.state cimport (
     ABSENT_FROM_MASK, BALLOT, COMPUTED, DIFFERENT_MASKS, SHUFFLE, SKIPPED_COLLECTIVE, SYNC, BlockWatch, Origin, Report,
     Taint, WarpWatch, active_lanes, block_of, last_store, report, set_taint, taint_of, warp_of
@@ -124,7 +124,10 @@ cdef void _complete(Group group, const Record *record, WarpWatch *warp, int lane
         _deliver_shuffle(block_of(group), warp, record.arguments[SITE], present)
     elif record.arguments[COLLECTIVE] != SYNC and warp.sending & present:
         _deliver_to_all(warp, record.arguments[COLLECTIVE], present)
-    sync_lanes(block_of(group), warp, present, group.live.lanes[0])
+    if record.arguments[COLLECTIVE] == SYNC:
+        sync_lanes(block_of(group), warp, present, group.live.lanes[0])
+    else:
+        meet_lanes(block_of(group), warp, present)
 
 
 cdef const Record *_leave(Group group, const Record *record) noexcept nogil:

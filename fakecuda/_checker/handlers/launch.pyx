@@ -14,7 +14,7 @@ from fakecuda._checker.shadow.state cimport (
 from fakecuda._executor.buffers cimport allocate
 
 from fakecuda._checker.handlers import access, barriers, collectives  # no-cython-lint: they register handlers
-from fakecuda._checker.handlers import heap, hopper, tainted_branches  # no-cython-lint
+from fakecuda._checker.handlers import heap, hopper, tainted_branches, textures  # no-cython-lint
 
 cdef enum:
     MODE_BITS = 4

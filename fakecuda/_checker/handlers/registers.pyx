@@ -19,6 +19,7 @@ cdef struct Recipe:
     # The first argument of a "check.compute", unpacked.
     int rule
     bint computes
+    bint cancels  # a subtraction that takes its second source out of a sum again
     int data  # a bit for each source that a MOVE moves; the others are controls, such as a shift count
     int constants  # likewise
     uint64_t result_mask
@@ -63,7 +64,7 @@ cdef Taint _apply(const Record *record, const Recipe *recipe, Taint *taints, uin
         if bits[index]:
             origin = taints[index].origin | (origin & COMPUTED)
             has_undefined_control |= not recipe.data >> index & 1
-    if not union_:
+    if not union_ or (recipe.cancels and bits[0] and bits[1]):
         return Taint(0, 0)
     if recipe.rule == MOVE and not has_undefined_control:
         if recipe.masks[2] == 1 and bits[0] and bits[1]:  # a selection between two undefined values
@@ -98,6 +99,7 @@ cdef void _propagate(Group group, const Record *record, WarpWatch *warp, uint32_
     cdef int lane
     recipe.rule, recipe.computes = packed & 7, packed >> 3 & 1
     recipe.data, recipe.constants = packed >> 4 & 15, packed >> 8 & 15
+    recipe.cancels = packed >> 12 & 1
     recipe.result_mask = low_bits(packed >> 16 & 0xFF)
     for index in range(SOURCES):
         recipe.masks[index] = low_bits(packed >> (24 + 8 * index) & 0xFF)

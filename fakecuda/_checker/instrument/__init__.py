@@ -19,13 +19,15 @@ from fakecuda._checker.instrument.pointers import find_write_targets
 from fakecuda._checker.instrument.replicas import Replicas, find_replicas
 from fakecuda._checker.instrument.speculation import Use, find_speculations
 from fakecuda._checker.instrument.tainted_branches import find_tainted_branches
+from fakecuda._checker.instrument.textures import watch_textures
 from fakecuda._compile.images.triton import is_from_triton
-from fakecuda._ptx.ir import Kernel
+from fakecuda._ptx.ir import Kernel, Preset
 
 
 def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> None:
     plan.routines = kernel.routines
     plan.maps_shared = plan.has_releases = kernel.maps_shared
+    plan.uses_grid_barrier = any(one.preset is Preset.WORKSPACE_ADDRESS for op in kernel.ops() for one in op.sources)
     plan.stand_ins = find_stand_ins(kernel, text_of)
     plan.write_targets = find_write_targets(kernel)
     branches, speculations = find_tainted_branches(kernel), find_speculations(kernel)
@@ -40,5 +42,6 @@ def instrument(plan: Plan, text_of: Callable[[str], str], kernel: Kernel) -> Non
     track_definedness(plan, kernel, branches)
     watch_products_and_maps(plan, kernel)
     watch_asynchrony(plan, kernel)
+    watch_textures(plan, kernel)
     watch_accesses(plan, kernel, speculations)  # last, since nothing may come between an access and its wrapper
     kernel.main.blocks[0].ops[:0] = [checks.StartKernel(), *replicas.prologue]

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.instrument.plan import Plan, Site, StoredConstant, Wait, blocks_of
-from fakecuda._checker.instrument.pointers import write_shift
+from fakecuda._checker.instrument.pointers import parameters_behind, write_shift
 from fakecuda._checker.instrument.speculation import Use
 from fakecuda._checker.shadow.state import MAX_ELEMENTS, STRONG_MARK, Mode, Update
 from fakecuda._ptx.ir import (
@@ -26,6 +26,7 @@ from fakecuda._ptx.ir import (
     Scope,
     Space,
     Store,
+    WarpCollective,
     is_move,
 )
 
@@ -62,7 +63,13 @@ class _Wrapper:
         for op in kernel.ops():
             for result in op.results:
                 self._writers[result].append(op)
-        self._seeds = _seeds_of_swaps(kernel, self._writers) | _peeks(kernel)
+        self._seeds = _seeds_of_swaps(kernel, self._writers) | _peeks(kernel, self._writers)
+        # Before any access gets its checked address.
+        self._keepers = {op for op in kernel.ops() if isinstance(op, Store) and _may_keep(op, self._writers)}
+        exchanged = [op.value for op in kernel.ops() if isinstance(op, WarpCollective) and op.value]
+        self._exchanged_loads = _loads_behind(exchanged, self._writers)
+        self._parameters = parameters_behind(kernel, plan.pointers) if plan.pointers else {}
+        self._written_parameters = {offset for op, offset in self._parameters.items() if not isinstance(op, Load)}
 
     def wrap(self, op: Op) -> list[Op]:
         wrapped = self._wrap(op)  # a load can be its own use
@@ -107,7 +114,8 @@ class _Wrapper:
             # Under -G each atomic is a function, and the loads that go with it cannot be told from others.
             site.allows_peeks = op in self._in_callees and op.operation in (AtomicOperation.CAS, *_EXTREMA)
         site.is_in_wait = op in self._waiting_ops
-        site.may_keep = site.mode is Mode.PLAIN_WRITE and _may_keep(op, self._writers)
+        site.may_keep = site.mode is Mode.PLAIN_WRITE and op in self._keepers
+        site.feeds_collective = op in self._exchanged_loads
         # The compiler widens the loads of some fields of a struct to all of them.
         site.read_elements = sum(1 << index for index, result in enumerate(op.results) if result in self._read)
         site.address_slot = plan.slot(op.address)
@@ -134,6 +142,9 @@ class _Wrapper:
         return Mode.VOLATILE_READ if is_volatile else Mode.PLAIN_READ
 
     def _mark(self, site: Site, op: Access) -> None:
+        site.parameter = self._parameters.get(op)
+        # In `a[i] += b[i]`, it is the read through b that shows an overlap of the two.
+        site.yields_mark = isinstance(op, Load) and site.parameter in self._written_parameters
         self._plan.give_mark(site)
         if isinstance(op, Store) and site.mark < STRONG_MARK:
             constant = _stored_constant(op, self._writers)
@@ -147,16 +158,25 @@ def _update(op: Atomic) -> Update:
     return _UPDATES.get(op.operation, Update.COMPUTES)
 
 
-def _place(op: Access) -> tuple[Register, int]:
-    return op.address, op.offset
+def _place(op: Access, writers: _Writers) -> tuple[Register, int]:
+    """Each access to shared memory narrows its address anew."""
+    makers = writers[op.address]
+    is_narrowed = len(makers) == 1 and makers[0].computes == "cvt.u32.u64"
+    return makers[0].sources[0] if is_narrowed else op.address, op.offset
 
 
 def _seeds_of_swaps(kernel: Kernel, writers: _Writers) -> set[Op]:
     """The loads that guess a word's value for a compare-and-swap, which then corrects the guess."""
     swaps = [op for op in kernel.ops() if isinstance(op, Atomic) and op.operation is AtomicOperation.CAS]
-    words = set(map(_place, swaps))
-    found = {op for op in kernel.ops() if isinstance(op, Load) and _place(op) in words}
-    pending, seen = [op.values[0] for op in swaps], set()
+    words = {_place(op, writers) for op in swaps}
+    found = {op for op in kernel.ops() if isinstance(op, Load) and _place(op, writers) in words}
+    found |= _loads_behind([op.values[0] for op in swaps], writers)
+    return {op for op in found if not op.observes}
+
+
+def _loads_behind(registers: list[Register], writers: _Writers) -> set[Load]:
+    """Those whose values the registers are computed from."""
+    pending, seen, found = registers.copy(), set(), set()
     while pending:
         for op in writers[pending.pop()]:
             if isinstance(op, Compute) and op not in seen:
@@ -164,18 +184,18 @@ def _seeds_of_swaps(kernel: Kernel, writers: _Writers) -> set[Op]:
                 pending += op.sources
             elif isinstance(op, Load):
                 found.add(op)
-    return {op for op in found if not op.observes}
+    return found
 
 
-def _peeks(kernel: Kernel) -> set[Op]:
+def _peeks(kernel: Kernel, writers: _Writers) -> set[Op]:
     """The loads that come before an atomicMin or atomicMax of their word, to skip it. A stale value only costs time."""
     loads: defaultdict[object, list[Op]] = defaultdict(list)
     found: set[Op] = set()
     for op in kernel.ops():
         if isinstance(op, Load) and not op.observes:
-            loads[_place(op)].append(op)
+            loads[_place(op, writers)].append(op)
         elif isinstance(op, Atomic) and op.operation in _EXTREMA:
-            found.update(loads[_place(op)])
+            found.update(loads[_place(op, writers)])
     return found
 
 
@@ -183,7 +203,7 @@ def _may_keep(store: Access, writers: _Writers) -> bool:
     """As in `d[i] = min(d[i], other)`, which is a conditional store written without a branch."""
     choices = writers[store.values[0]] if len(store.values) == 1 else []
     return any(
-        isinstance(load, Load) and _place(load) == _place(store)
+        isinstance(load, Load) and _place(load, writers) == _place(store, writers)
         for choice in choices
         if choice.computes.startswith(("min.", "max.", "selp."))
         for source in choice.sources

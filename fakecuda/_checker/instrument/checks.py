@@ -58,6 +58,21 @@ class CheckAtomic(CheckAccess):
 
 
 @dataclass(eq=False, repr=False)
+class CheckFetch(Check):
+    """Comes just before a texture fetch."""
+
+    site: int
+    handler = "check.fetch"
+
+
+class TrustArray(Check):
+    """Takes an address in a CUDA array, which is about to get a store that is not followed."""
+
+    handler = "check.trust_array"
+    signature = "=l"
+
+
+@dataclass(eq=False, repr=False)
 class BeginAsync(Check):
     """Comes just before an asynchronous operation, which has three sites: for its reads, writes and updates."""
 

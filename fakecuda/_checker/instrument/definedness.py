@@ -11,6 +11,7 @@ from fakecuda._checker.instrument.arrays import recursive_routines
 from fakecuda._checker.instrument.plan import Plan, rewrite
 from fakecuda._checker.instrument.tainted_branches import TaintedBranch
 from fakecuda._checker.shadow.state import Problem, Rule
+from fakecuda._compile.locations.library_files import is_library_file
 from fakecuda._ptx.analysis.liveness import Liveness
 from fakecuda._ptx.ir import (
     Access,
@@ -18,6 +19,7 @@ from fakecuda._ptx.ir import (
     Barrier,
     BasicBlock,
     Compute,
+    FetchTexture,
     HeapCall,
     Kernel,
     Op,
@@ -51,7 +53,7 @@ def assign_slots(plan: Plan, kernel: Kernel, branches: dict[Op, TaintedBranch]) 
         dependents: defaultdict[Register, list[Register]] = defaultdict(list)
         pending = list(_unassigned(routine))
         for op in routine.ops():
-            if isinstance(op, Access | Shuffle):
+            if isinstance(op, Access | Shuffle | FetchTexture):
                 pending += op.results
             elif isinstance(op, Compute | WarpCollective):
                 for source in op.sources:
@@ -149,7 +151,7 @@ def _with_shadow(plan: Plan, branches: dict[Op, TaintedBranch], op: Op) -> Itera
             _recipe(op), shadowed[0], *slots, entry=op.entry, sources=op.sources.copy(), statement=op.statement
         )
     yield op
-    if not isinstance(op, Compute | Access | WarpCollective):
+    if not isinstance(op, Compute | Access | WarpCollective | FetchTexture):
         yield from (checks.Define(slot, slot + 1, statement=op.statement) for slot in shadowed)
 
 
@@ -174,4 +176,10 @@ def _recipe(op: Compute) -> int:
         rule = _INTEGER_RULES.get(".".join([name, *modifiers]), Rule.MIX) if is_integer else Rule.MIX
         computes = not (rule is Rule.AND and constants)  # a mask is how a bit field is set
     widths = sum(TYPE_BITS[kind] << 8 * index for index, kind in enumerate((entry.result, *entry.sources)))
-    return rule | computes << 3 | (1 << moved) - 1 << 4 | constants << 8 | widths << 16
+    return rule | computes << 3 | (1 << moved) - 1 << 4 | constants << 8 | _cancels(op) << 12 | widths << 16
+
+
+def _cancels(op: Compute) -> bool:
+    """CUB gets an exclusive sum of integers by taking a lane's own input off the inclusive one, junk and all."""
+    frames = op.statement.site.frames if op.statement and op.entry.name.startswith(("sub.s", "sub.u")) else ()
+    return any("warp_scan" in frame.file and is_library_file(frame.file) for frame in frames)

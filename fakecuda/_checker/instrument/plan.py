@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from fakecuda._checker.instrument import checks
 from fakecuda._checker.shadow.state import MAX_ELEMENTS, NO_WRITES, STRONG_MARK, Mode, Update
-from fakecuda._ptx.ir import Barrier, BasicBlock, ClusterWait, Hasten, Kernel, Op, Register, Routine
+from fakecuda._ptx.ir import (
+    Atomic,
+    AtomicOperation,
+    Barrier,
+    BasicBlock,
+    ClusterWait,
+    Compute,
+    Hasten,
+    Kernel,
+    Op,
+    Register,
+    Routine,
+)
 from fakecuda._ptx.syntax import Site as PtxSite
 from fakecuda._ptx.syntax import Statement
 
@@ -24,7 +37,8 @@ class Site:
         self.mode, self.update = Mode.PLAIN_READ, Update.COMPUTES
         self.space = self.size = self.count = self.address_slot = self.mark = self.read_elements = 0
         self.is_signed = self.acquires = self.allows_peeks = self.may_keep = self.is_in_wait = False
-        self.is_async = self.uses_async_proxy = False
+        self.is_async = self.uses_async_proxy = self.feeds_collective = self.yields_mark = False
+        self.parameter: int | None = None  # the offset of the one that it goes through, if the plan has `pointers`
         self.result_slots = self.value_slots = [0] * MAX_ELEMENTS
 
 
@@ -46,6 +60,13 @@ class WriteTarget(NamedTuple):
     may_be_anywhere: bool
 
 
+class Pointer(NamedTuple):
+    """A parameter of the kernel."""
+
+    name: str
+    is_restricted: bool
+
+
 class Wait:
     """A loop that may wait for another thread."""
 
@@ -54,6 +75,16 @@ class Wait:
         self.positions = {op.statement.site for op in self.ops if op.statement}
         self.reads = [op for op in self.ops if op.observes]
         self.exits = [block.end for block in blocks if not set(block.successors) <= set(blocks)]
+        self.is_retry = self._swaps_what_it_read()
+
+    def _swaps_what_it_read(self) -> bool:
+        """Such a loop makes an atomic update of its own, and waits for no flag or lock."""
+        read = {result for op in self.reads for result in op.results}
+        computes = [op for op in self.ops if isinstance(op, Compute)]
+        while new := {result for op in computes if read.intersection(op.sources) for result in op.results} - read:
+            read |= new
+        swaps = [op for op in self.reads if isinstance(op, Atomic) and op.operation is AtomicOperation.CAS]
+        return any(read.intersection(swap.values) for swap in swaps)
 
 
 class Plan:
@@ -72,7 +103,9 @@ class Plan:
         self.waits: list[Wait] = []
         self.has_releases = self.has_block_atomics = self.has_asynchrony = self.maps_shared = False
         self.is_triton = False
-        self._marks: dict[int, int] = {}
+        self.uses_grid_barrier = False
+        self.pointers: dict[int, Pointer] = {}  # by their offsets, if any of them is `__restrict__`
+        self._marks: dict[tuple[int, int | None], int] = {}
 
     @property
     def polls(self) -> bool:
@@ -95,7 +128,7 @@ class Plan:
 
     def give_mark(self, site: Site) -> None:
         """A footprint has a byte for each byte, so a kernel's later lines share the last mark."""
-        line = self._marks.setdefault(site.place, min(len(self._marks) + 1, STRONG_MARK - 1))
+        line = self._marks.setdefault((site.place, site.parameter), min(len(self._marks) + 1, STRONG_MARK - 1))
         is_strong = site.mode in (Mode.POLLING_READ, Mode.STRONG_READ) or site.mode >= Mode.STRONG_WRITE
         site.mark = line + STRONG_MARK * is_strong
         if line < STRONG_MARK - 1:
@@ -129,18 +162,31 @@ class Plan:
 
     def leads_freely_to(self, first: Site, second: Site) -> bool:
         """Whether a thread can get from one to the other within a function, and wait for no other warp on the way."""
-        blocks = [block for routine in self.routines for block in routine.blocks if first.op in block.ops]
-        pending = [(block, block.ops.index(op) + 1) for block in blocks for op in block.ops if op is first.op]
+        return second.op in self.freely_after(first.op)
+
+    def freely_after(self, first: Op | None) -> set[Op]:
+        """All that a thread can get to in that way."""
+        blocks = [block for routine in self.routines for block in routine.blocks if first in block.ops]
+        pending = [(block, block.ops.index(op) + 1) for block in blocks for op in block.ops if op is first]
         reached: set[BasicBlock] = set()
+        found: set[Op] = set()
         while pending:
             block, start = pending.pop()
-            stop = next((op for op in block.ops[start:] if op is second.op or isinstance(op, _WAITS)), None)
-            if stop is None:
+            for op in block.ops[start:]:
+                found.add(op)
+                if isinstance(op, _WAITS):
+                    break
+            else:
                 pending += [(successor, 0) for successor in set(block.successors) - reached]
                 reached.update(block.successors)
-            elif stop is second.op:
-                return True
-        return False
+        return found
+
+    @cached_property
+    def intervals(self) -> list[set[Op]]:
+        """For the start of each function, and for each barrier, what runs from there to the next barrier."""
+        starts: list[Op] = [op for routine in self.routines for op in routine.ops() if isinstance(op, _WAITS)]
+        starts += [op for routine in self.routines for op in routine.blocks[0].ops[:1]]
+        return [self.freely_after(start) for start in starts]
 
 
 def blocks_of(kernel: Kernel) -> list[BasicBlock]:

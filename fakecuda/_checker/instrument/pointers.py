@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from fakecuda._checker.instrument.plan import WriteTarget
 from fakecuda._ptx.ir import (
@@ -14,6 +15,7 @@ from fakecuda._ptx.ir import (
     Compute,
     Kernel,
     Load,
+    Op,
     Parameter,
     Preset,
     Register,
@@ -44,6 +46,18 @@ def find_write_targets(kernel: Kernel) -> dict[WriteTarget, int]:
         if target := _target(origins):
             targets[target] = min(targets.get(target, shift), shift)
     return targets
+
+
+def parameters_behind(kernel: Kernel, pointers: Collection[int]) -> dict[Op, int]:
+    """For each access that goes through just one of the parameters at these offsets, that offset."""
+    roots = _roots(kernel)
+    found: dict[Op, int] = {}
+    for op in kernel.ops():
+        if isinstance(op, Access):
+            offsets = {root.offset for root in roots[op.address] if isinstance(root, Parameter)}.intersection(pointers)
+            if len(offsets) == 1:
+                found[op] = offsets.pop()
+    return found
 
 
 def table_lookups(kernel: Kernel) -> list[Load]:

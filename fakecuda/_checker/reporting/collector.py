@@ -12,6 +12,8 @@ from fakecuda._checker.reporting.journal import Journal, say
 from fakecuda._checker.reporting.suppressions import Rule, is_suppressed, read_rules
 from fakecuda._settings import settings
 
+_SAME_CAUSE, _MOST_OTHER_LINES = "the same cause shows here", 12
+
 
 class Scope:
     """The findings of a block or of the process. A repeat adds to the count of the first."""
@@ -45,10 +47,24 @@ class Collector:
             self._scopes.remove(scope)
             self._note_repeats(scope)
 
+    def add_as_one(self, effects: Iterable[tuple[Finding, list[Location]]]) -> None:
+        """Findings of one cause, each with its culprits. A suppression takes out only those that it matches."""
+        kept = [effect for effect in effects if not is_suppressed(effect[0], self._rules)]
+        if not kept:
+            return
+        (finding, culprits), *others = kept
+        shown = {line[:2] for line in finding.locations}
+        more = {line[:2]: line for _, lines in others for line in lines if line[:2] not in shown}
+        finding.locations += [line._replace(note=_SAME_CAUSE) for line in more.values()][:_MOST_OTHER_LINES]
+        finding.count += sum(other.count for other, _ in others)
+        self._record(finding, culprits)
+
     def add(self, finding: Finding, culprits: Iterable[Location]) -> None:
         """`culprits` are the lines at fault. Findings of one kind with the same culprits are repeats."""
-        if is_suppressed(finding, self._rules):
-            return
+        if not is_suppressed(finding, self._rules):
+            self._record(finding, culprits)
+
+    def _record(self, finding: Finding, culprits: Iterable[Location]) -> None:
         key = identity(finding, culprits)
         with self._lock:
             scope = self._scopes[-1]

@@ -89,6 +89,11 @@ KINDS = {
         "A GPU takes the bytes as they are, so the kernel computes with other values than were meant.",
         "Pass one argument of the parameter's own type for each parameter, and arrays of the type that it points to.",
     ),
+    "bad-launch": Kind(
+        "A launch was refused and the program never asked, or it is not the cooperative one that its kernel needs",
+        "On a GPU the kernel does not run, or stops, and the program goes on with the old contents of its arrays.",
+        "Check cudaGetLastError() after each launch, and launch a kernel that calls grid.sync() cooperatively.",
+    ),
     "leak": Kind(
         "An allocation was never freed",
         "A program that repeats it runs out of device memory.",

@@ -16,7 +16,11 @@ cdef void leave_marks(const Access *access, const Part *part) noexcept nogil:
     cdef int index
     for index in range(part.first, part.end):
         low, high = min(low, access.offset[index]), max(high, access.offset[index])
-    if access.is_dense:
+    if access.site.yields_mark:
+        for index in range(part.first, part.end):
+            if not marks[access.offset[index]]:
+                memset(marks + access.offset[index], access.site.mark, access.width)
+    elif access.is_dense:
         memset(marks + low, access.site.mark, high + access.width - low)
     else:
         for index in range(part.first, part.end):

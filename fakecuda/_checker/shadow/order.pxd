@@ -10,6 +10,7 @@ cdef void forget(BlockWatch *block) noexcept nogil
 
 cdef void sync_block(BlockWatch *block) noexcept nogil
 cdef void sync_lanes(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint32_t live) noexcept nogil
+cdef void meet_lanes(BlockWatch *block, WarpWatch *warp, uint32_t lanes) noexcept nogil
 cdef void fence(BlockWatch *block, WarpWatch *warp, uint32_t lanes, bint is_wide) noexcept nogil
 cdef void publish(BlockWatch *block, WarpWatch *warp, int lane, uint64_t key) noexcept nogil
 cdef void arrive(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint64_t key, bint is_wide) noexcept nogil

@@ -266,6 +266,13 @@ cdef void sync_lanes(BlockWatch *block, WarpWatch *warp, uint32_t lanes, uint32_
         _join_lanes(block, warp, lanes)
 
 
+cdef void meet_lanes(BlockWatch *block, WarpWatch *warp, uint32_t lanes) noexcept nogil:
+    """A shuffle or a vote orders no access of its lanes. But it may be how one tells the others of a flag."""
+    warp.last_sync = _advance(block)
+    if (warp.informed | warp.fenced) & lanes:
+        _join_lanes(block, warp, lanes)
+
+
 cdef void fence(BlockWatch *block, WarpWatch *warp, uint32_t lanes, bint is_wide) noexcept nogil:
     cdef Knowledge *knowledge = <Knowledge *>block.knowledge
     block.has_stamped = True  # so that each fence has a clock of its own

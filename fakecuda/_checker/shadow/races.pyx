@@ -103,6 +103,24 @@ cdef void _report(
     _report_as(problem, detail, access, part, lane, offset, stamp)
 
 
+cdef inline int _distance(uint64_t block, uint32_t thread, uint64_t other_block, uint32_t other_thread) noexcept nogil:
+    return 2 if block != other_block else thread // WARP != other_thread // WARP
+
+
+cdef Report *_widened(BlockWatch *block, int problem, uint32_t site, uint32_t thread, uint64_t stamp) noexcept nogil:
+    """The report that a repeat was just counted in, if its threads are nearer: the fix must serve the farthest."""
+    if problem not in (SHARED_RACE, GLOBAL_RACE) or block.last_report[site] >= block.report_count:
+        return NULL
+    cdef Report *known = block.reports + block.last_report[site]
+    cdef int distance = _distance(
+        block.number, thread, stamp_block(block.watch, stamp), stamp_thread(block.watch, stamp)
+    )
+    if distance <= _distance(known.block, known.thread, known.other_block, known.other_thread):
+        return NULL
+    known.block, known.thread = block.number, thread
+    return known
+
+
 cdef void _report_as(
     int problem, uint64_t detail, const Access *access, const Part *part, int lane, uint64_t offset, uint64_t stamp
 ) noexcept nogil:
@@ -112,6 +130,8 @@ cdef void _report_as(
     if other_site >= watch.site_count:
         return
     new = report(access.block, problem, access.site_index, other_site, access.warp.first_thread + lane)
+    if new == NULL:
+        new = _widened(access.block, problem, access.site_index, access.warp.first_thread + lane, stamp)
     if new != NULL:
         new.other_thread, new.other_block = stamp_thread(watch, stamp), stamp_block(watch, stamp)
         new.address, new.detail = part.usage.region.start + offset, detail
@@ -121,6 +141,17 @@ cdef inline bint _is_peek(const Access *access, int mode, int earlier, uint64_t 
     cdef const Watch *watch = access.block.watch
     cdef uint32_t site = _site_of(watch, stamp) if mode == PLAIN_READ else access.site_index
     return PLAIN_READ in (mode, earlier) and site < watch.site_count and watch.sites[site].allows_peeks
+
+
+cdef inline bint _was_delivered(const Access *access, uint64_t stamp) noexcept nogil:
+    """A load of this warp is over once its value has gone through a shuffle or a vote."""
+    cdef const Watch *watch = access.block.watch
+    cdef uint32_t site = _site_of(watch, stamp)
+    return (
+        site < watch.site_count and watch.sites[site].feeds_collective and not stamp & watch.in_flight
+        and stamp_block(watch, stamp) == access.block.number and stamp_clock(watch, stamp) < access.warp.last_sync
+        and stamp_thread(watch, stamp) - access.warp.first_thread < WARP
+    )
 
 
 cdef bint _races(
@@ -134,6 +165,8 @@ cdef bint _races(
     ):
         return False
     if is_ordered(block, access.warp, lane, stamp) or _is_peek(access, mode, earlier, stamp):
+        return False
+    if _was_delivered(access, stamp):
         return False
     cdef uint64_t key = part.usage.region.start + offset
     if part.space != GLOBAL:

@@ -87,6 +87,8 @@ cdef struct Site:
     bint allows_peeks  # an atomic whose location plain loads may read at the same time
     bint is_async  # it has no count, unless its size is fixed
     bint uses_async_proxy
+    bint feeds_collective  # a load whose value goes into a shuffle or a vote
+    bint yields_mark  # it leaves none on bytes that have one
     uint32_t read_elements  # a bit for each element of a load that counts as read where the load stands
     uint32_t address_slot
     uint32_t result_slots[MAX_ELEMENTS]

@@ -15,7 +15,7 @@ from fakecuda._checker.instrument.arrays import source_name
 from fakecuda._checker.reporting.callers import Caller, caller, located
 from fakecuda._checker.reporting.findings import Location
 from fakecuda._checker.shadow.regions import Shadow
-from fakecuda._runtime.memory.allocations import OPENGL_BUFFER
+from fakecuda._runtime.memory.allocations import CUDA_ARRAY, OPENGL_BUFFER
 from fakecuda._runtime.state import scheduler, state
 
 _HEAP, _VARIABLE = "device heap", "variable "
@@ -33,13 +33,13 @@ class TrackedAllocation:
         self.allocated_at = allocated_at
         self.freed_at: Caller = None
         self.returned_at: Caller = None  # to a pool, which frees it at some later line
-        self.is_freed = self.was_collected = False
+        self.is_freed = self.was_collected = self.is_stream_ordered = False
         self.shadow: Shadow | None = None
 
     def __str__(self) -> str:
         if self.label and self.label.startswith(_VARIABLE):
             return f"the {self.size}-byte variable `{source_name(self.label.removeprefix(_VARIABLE))}`"
-        if self.label == OPENGL_BUFFER:
+        if self.label in (OPENGL_BUFFER, CUDA_ARRAY):
             return f"a {self.size}-byte {self.label}"
         return f"the {self.label}" if self.label else f"a {self.size}-byte {self.kind.value} allocation"
 
@@ -47,7 +47,7 @@ class TrackedAllocation:
         return max(self.address - address, address - self.address - self.size + 1, 0)
 
     def allocation_site(self) -> list[Location]:
-        return [] if self.label else located(self.allocated_at, "the memory was allocated here")
+        return located(self.allocated_at, "the memory was allocated here") if self.label in (None, CUDA_ARRAY) else []
 
 
 class MemoryTracker(rt.Observer):
@@ -78,13 +78,13 @@ class MemoryTracker(rt.Observer):
     def _track(self, allocation: rt.Allocation, call: Caller, is_new: bool) -> None:
         tracked, label = TrackedAllocation(allocation, call), allocation.label
         is_heap = label == _HEAP and is_new
-        is_users = label is None or label == OPENGL_BUFFER or label.startswith(_VARIABLE)
+        is_users = label is None or label in (OPENGL_BUFFER, CUDA_ARRAY) or label.startswith(_VARIABLE)
         has_other_names = allocation.sharing is not None or allocation.is_mapped  # by which it may be written
         shadow = tracked.shadow = Shadow(
             tracked.number,
             allocation.address,
             allocation.size,
-            defined=not is_new or (label is not None and not is_heap),
+            defined=not is_new or (label not in (None, CUDA_ARRAY) and not is_heap),
             opaque=allocation.kind is not rt.Kind.DEVICE or has_other_names or not (is_users or is_heap),
             may_race=is_users or is_heap,
         )

@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections import OrderedDict
+from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
 
 from fakecuda import _runtime as rt
@@ -33,11 +34,22 @@ class Operation:
         self.polls = isinstance(work, ValueWait)
         self.value = work.value if isinstance(work, ValueWrite) else None
         self.needs_footprint = False
+        self.outlasts_call = work.outlasts_call
+        self.was_disturbed = False  # a finding says that the host changed its memory
 
     def follows(self, other: Operation) -> bool:
         if self.clock.includes(other.clock) or self.host_clock.includes(other.clock):
             return True
         return other.parent is not None and self.follows(other.parent)
+
+
+class Point(NamedTuple):
+    """A place in a stream that has no work, or in the host's program."""
+
+    call: Caller
+    clock: Clock
+    host_clock: Clock
+    serial: int
 
 
 class Timeline(rt.Observer):
@@ -53,6 +65,8 @@ class Timeline(rt.Observer):
         # By their handles, since a stream may be destroyed before anything has waited for its work.
         self._unawaited_streams: set[int] = set()
         self._last_concurrent = -1  # the serial of the latest operation that another stream's may overlap
+        self._unawaited_ends: dict[rt.Stream, Clock] = {}  # what the wait inside a call that is under way includes
+        self.has_value_waits = False
 
     def submitted(self, work: rt.Work) -> None:
         stream, call = work.stream, caller()
@@ -63,6 +77,9 @@ class Timeline(rt.Observer):
                 self.operations[work] = Operation(work, parent.call, parent.clock, parent.host_clock, parent.serial)
                 return
             clock = self._clocks.get(stream, START)
+            if work.outlasts_call:
+                self._unawaited_ends[stream] = clock
+            self.has_value_waits |= isinstance(work, ValueWait)
             clock = self._clocks[stream] = clock.after_step(self._actor(clock))
             operation = Operation(work, call, clock, self._host, next(self.serials))
             if stream.parent is not None and (parent := self.operations.get(stream.parent)) is not None:
@@ -71,6 +88,16 @@ class Timeline(rt.Observer):
             self._unawaited_streams.add(stream.handle)
             if len(self._unawaited_streams) > 1:
                 self._last_concurrent = operation.serial
+
+    def point_in(self, stream: rt.Stream | None) -> Point:
+        """At its present end."""
+        call = caller()
+        with self._lock:
+            clock = START
+            if stream is not None:
+                clock = self._clocks.get(stream, START)
+                clock = self._clocks[stream] = clock.after_step(self._actor(clock))
+            return Point(call, clock, self._host, next(self.serials))
 
     def _actor(self, clock: Clock) -> int:
         """The number of the stream whose latest clock this is."""
@@ -92,7 +119,9 @@ class Timeline(rt.Observer):
     def ordered(self, before: rt.Stream | rt.Event, after: rt.Stream | None) -> None:
         with self._lock:
             awaited = self._clocks.get(before, START)
-            if after is None:
+            if after is None and isinstance(before, rt.Stream) and before in self._unawaited_ends:
+                self._host = self._host.after_waiting(_HOST, self._unawaited_ends.pop(before))
+            elif after is None:
                 self._host = self._host.after_waiting(_HOST, awaited)
                 if isinstance(before, rt.Stream):
                     self._unawaited_streams.discard(before.handle)

@@ -64,6 +64,8 @@ def users_line(stack: bytes) -> tuple[str, int] | None:
     outer = places[entry + 1 :]
     if _BRIDGE in places[entry][0]:  # its caller is the stub of one of our libraries
         outer = [place for place in outer if place[0] != outer[0][0]]
+    elif len(outer) > 1:  # after the signal's frame comes the faulting instruction itself, and no return address
+        outer[1] = outer[1][0], outer[1][1] + 1
     frames: list[_Frame] = []
     for path, group in itertools.groupby(outer[:_MOST_PROGRAM_FRAMES], key=lambda place: place[0]):
         frames += _resolve(path, [offset for _, offset in group])

@@ -129,7 +129,7 @@ cdef inline void _fetch_lane(Group group, Fetch *fetch, const Register **sources
         sample(group, fetch, choose_level(&fetch.texture, detail), out)
 
 
-cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
+cdef const Record *fetch_texels(Group group, const Record *record, TexelWatcher watcher) noexcept nogil:
     cdef const Register *sources[MAX_SOURCES]
     cdef uint32_t *rows[4]
     cdef uint32_t[4] out
@@ -139,6 +139,7 @@ cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
         rows[index] = <uint32_t *>own_row(group, result(group, record, index)).row
     for index in range(record.source_count):
         sources[index] = source(group, record, index)
+    fetch.watcher = watcher
     fetch.record, fetch.lane, fetch.has_faulted = record, mask_first(&group.active), False
     cdef uint64_t handle = ~lane_value(sources[HANDLE], fetch.lane)
     cdef bint is_readable = False
@@ -159,6 +160,10 @@ cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
             rows[index][fetch.lane] = out[index]
         fetch.lane = mask_next(&group.active, fetch.lane)
     return record + 1
+
+
+cdef const Record *_fetch(Group group, const Record *record) noexcept nogil:
+    return fetch_texels(group, record, NULL)
 
 
 cdef uint32_t _query_value(const Storage *storage, int axis, bint is_surface, uint32_t number) noexcept nogil:

@@ -16,7 +16,12 @@ from fakecuda._executor.textures.texels cimport (
 )
 
 
+# Is told of each texel before it is read, and returns whether it may be.
+ctypedef bint (*TexelWatcher)(Group group, const Record *record, int lane, uint64_t address, int size) noexcept nogil
+
+
 cdef struct Fetch:
+    TexelWatcher watcher  # or NULL
     # What lasts while the handle is the same:
     Texture texture
     uint32_t border[4]
@@ -39,7 +44,9 @@ cdef inline void read_at(
         return
     cdef uint64_t address = row_address(level, place[1], place[2]) + <uint64_t>place[0] * fetch.texel_bytes
     cdef const char *bytes = <const char *>address
-    if not group.site.range.start <= address < address + fetch.texel_bytes <= group.site.range.end:
+    if fetch.watcher != NULL and not fetch.watcher(group, fetch.record, fetch.lane, address, fetch.texel_bytes):
+        bytes = <const char *>fetch.border
+    elif not group.site.range.start <= address < address + fetch.texel_bytes <= group.site.range.end:
         bytes = translate(group, fetch.record, fetch.lane, GLOBAL, address, fetch.texel_bytes, READ)
     if bytes == NULL:
         fetch.has_faulted = True

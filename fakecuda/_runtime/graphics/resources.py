@@ -194,6 +194,8 @@ class ImageResource(Resource):
         self._levels = _Levels(context, source.format.texel, (width, height, depth), whole_chain, shape)
         self._slices: dict[tuple[int, int], Array] = {}
         self.memory = self._levels.allocation
+        for observer in observers:  # OpenGL fills it
+            observer.shared(self.memory)
         super().__init__(context, gl, source)
 
     def mipmapped_array(self) -> MipmappedArray:

@@ -26,6 +26,7 @@ from fakecuda._runtime.memory.locations import (
 )
 from fakecuda._runtime.memory.pools import AllocationType, PoolProperties, SharedArena
 from fakecuda._runtime.state import scheduler, state
+from fakecuda._runtime.streams.streams import Stream
 
 _ADDRESS_SPACE = 1 << 38  # a smaller request that the device cannot back fails only at launch
 
@@ -167,6 +168,9 @@ class AllocateOperation(Operation):
         operation.properties, operation.access = properties, access
         return operation
 
+    def submit(self, stream: Stream) -> None:
+        stream.announce_allocation(self.allocation.addresses.memory)
+
     def attach(self, node: Node) -> None:
         _check_not_a_child(node)
         self.allocation.place(node)
@@ -180,6 +184,9 @@ class FreeOperation(Operation):
         if (allocation := state.graph_allocations.get(address)) is None:
             raise invalid_value(f"{address:#x} is not a graph's allocation, and a graph can free no other")
         self.allocation = allocation
+
+    def submit(self, stream: Stream) -> None:
+        stream.announce_free(self.allocation.addresses.memory)
 
     def attach(self, node: Node) -> None:
         _check_not_a_child(node)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fakecuda._runtime.memory.pools import Pool
 
 OPENGL_BUFFER = "OpenGL buffer"  # the label of one that is registered
+CUDA_ARRAY = "CUDA array"
 
 
 class Kind(enum.Enum):

@@ -5,9 +5,14 @@ Device pages get one of the processor's protection keys, and a thread unlocks it
 
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport calloc
-from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, mprotect
+from posix.mman cimport (
+    MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE, mmap, mprotect
+)
 
 from fakecuda._executor.scheduling.thread_pool import use_protection_key
+
+cdef extern from "Python.h" nogil:
+    void *PyGILState_GetThisThreadState()
 
 cdef extern from "<unistd.h>" nogil:
     int getpagesize()
@@ -42,10 +47,12 @@ cdef enum:
 cdef struct Range:
     uintptr_t start
     uintptr_t end
+    bint has_traps
 
 
 cdef int _key = 0  # the key of ordinary memory, until `protect_from_host` has another
 cdef object _explain = None
+cdef object _on_touch = None
 cdef set _protected = set()
 cdef list _opened = []  # page ranges that have lost the key for a while
 cdef int _threads_at_work = 0
@@ -140,8 +147,11 @@ cdef class device_access:
         leave_device(self._rights)
 
 
-def guard(uintptr_t address, size_t size):
-    """A device's work survives if the program takes these pages away. Returns what `unguard` takes."""
+def guard(uintptr_t address, size_t size, bint has_traps=False):
+    """A device's work survives if the program takes these pages away. Returns what `unguard` takes.
+
+    Only in a range that `has_traps` may one be set.
+    """
     global _guarded, _guarded_count
     if _guarded == NULL:
         _guarded = <Range *>calloc(MOST_GUARDED, sizeof(Range))
@@ -152,13 +162,50 @@ def guard(uintptr_t address, size_t size):
         _free_slots.append(_guarded_count)
         _guarded_count += 1
     cdef int slot = _free_slots.pop()
-    _guarded[slot] = Range(address, address + size)
+    _guarded[slot] = Range(address, address + size, has_traps)
     return slot
 
 
 def unguard(int slot):
-    _guarded[slot] = Range(0, 0)
+    _guarded[slot] = Range(0, 0, False)
     _free_slots.append(slot)
+
+
+def set_trap(uintptr_t address, size_t size, on_touch):
+    """The next touch of these pages clears all traps of their range. If it is the host's, `on_touch` gets the address.
+
+    Does nothing if the program has put a handler of its own in the place of ours.
+    """
+    global _on_touch
+    cdef Action current
+    sigaction(SIGSEGV, NULL, &current)
+    if current.sa_sigaction != _on_fault:
+        return
+    if current.sa_flags & SA_ONSTACK:
+        current.sa_flags &= ~SA_ONSTACK
+        sigaction(SIGSEGV, &current, NULL)
+    _on_touch = on_touch
+    mprotect(<void *>address, size, PROT_NONE)
+
+
+def clear_trap(uintptr_t address, size_t size):
+    mprotect(<void *>address, size, PROT_READ | PROT_WRITE)
+
+
+cdef bint _spring_trap(uintptr_t address) noexcept nogil:
+    cdef Range found
+    cdef int slot
+    for slot in range(_guarded_count):
+        found = _guarded[slot]
+        if found.has_traps and found.start <= address < found.end:
+            if mprotect(<void *>found.start, found.end - found.start, PROT_READ | PROT_WRITE):
+                return False
+            # A library's worker cannot take the GIL: the thread that waits for it may hold that.
+            if not _threads_at_work and PyGILState_GetThisThreadState() != NULL:
+                with gil:
+                    _on_touch(address)
+            return True
+    return False
 
 
 def take_lost_address():
@@ -184,6 +231,8 @@ cdef void _handle_faults() noexcept:
 cdef void _on_fault(int number, siginfo_t *fault, void *context) noexcept nogil:
     cdef Action *earlier = &_earlier_segv if number == SIGSEGV else &_earlier_bus
     cdef bint is_protection = number == SIGSEGV and fault.si_code == SEGV_ACCERR
+    if is_protection and _spring_trap(<uintptr_t>fault.si_addr):
+        return
     if number == SIGSEGV and fault.si_code == SEGV_PKUERR and fault.si_pkey == _key:
         with gil:  # the fault is in the program's own code, so no lock of ours is held
             _explain(<uintptr_t>fault.si_addr)

@@ -7,7 +7,7 @@ from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.memory import allocating, pools
 from fakecuda._runtime.memory.allocating import HOST_DEVICEMAP, REGISTER_READ_ONLY
 from fakecuda._runtime.memory.allocations import Allocation, Kind, find
-from fakecuda._runtime.state import state
+from fakecuda._runtime.state import observers, state
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
 from fakecuda._runtime.streams.host_functions import refuse_in_host_function
 
@@ -81,6 +81,8 @@ def free_device(address: int) -> None:
         return
     if (owned_by_graph := state.graph_allocations.get(address)) is not None:
         owned_by_graph.free()
+        for observer in observers:
+            observer.freed_in(owned_by_graph.addresses.memory, None)
     elif (allocation := allocation_to_free(address, ON_DEVICE)).pool is not None:
         allocation.pool.free(allocation)
     else:

@@ -245,6 +245,7 @@ class Pool(Handled):
             self._occupied += 0 if reused else size
             self._reserved = max(reserved, round_up(self._held, CHUNK))
             self.most_used, self.most_reserved = max(self.most_used, self.used), max(self.most_reserved, self._reserved)
+        stream.announce_allocation(allocation)
         return allocation.address
 
     def _take_back(self, stream: Stream, size: int) -> Allocation | None:
@@ -270,6 +271,7 @@ class Pool(Handled):
 
     def free_async(self, allocation: Allocation, stream: Stream) -> None:
         self._give_up(allocation)
+        stream.announce_free(allocation)
         free = _Free(self, allocation, stream)
         with scheduler.lock:
             self._reserved = self.reserved
@@ -281,6 +283,8 @@ class Pool(Handled):
     def free(self, allocation: Allocation) -> None:
         """At once, with no wait for the work that may use it. A GPU goes on counting such memory as used."""
         self._give_up(allocation)
+        for observer in observers:
+            observer.freed_in(allocation, None)
         self._release(allocation)
         self._trim_to_threshold()
 

@@ -48,6 +48,7 @@ def free_async(stream: Stream, address: int) -> None:
         stream.capture.add(stream, FreeOperation(address))
     elif (owned_by_graph := state.graph_allocations.get(address)) is not None:
         owned_by_graph.free()
+        stream.announce_free(owned_by_graph.addresses.memory)
     elif (allocation := allocation_to_free(address, ON_DEVICE)).pool is not None:
         allocation.pool.free_async(allocation, stream)
     else:

@@ -22,6 +22,7 @@ SYNC_MEMOPS = 0x80  # a context's flag
 
 _NULL_PAGE = 4096
 _MOST_STAGED_BYTES = 256 << 20
+_MOST_INLINE_BYTES = 64 << 10  # a smaller upload needs no transfer of its own
 
 
 class Direction(enum.IntEnum):
@@ -170,6 +171,7 @@ def copy(
                 work.stage()
     else:
         waits = not (_returns_early(stream, target) and _returns_early(stream, origin))
+        work.outlasts_call = origin is None and source.size > _MOST_INLINE_BYTES and _returns_early(stream, target)
     # In the default stream, a copy is also in the default streams of the contexts whose device memory it names.
     owners = {end.context: None for end in (target, origin) if end and _is_on_device(end) and not end.is_mapped}
     others = [owner.default_stream for owner in owners if stream.is_default and owner is not stream.context]

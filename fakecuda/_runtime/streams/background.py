@@ -46,6 +46,10 @@ class Background:
         self._patience = _MOST_PATIENCE
         self._lost_patience_at = 0.0
 
+    @property
+    def is_current_thread(self) -> bool:
+        return threading.current_thread() is self._thread
+
     def wake(self) -> None:
         """There is work that no host thread may ever run."""
         queues = self._queues

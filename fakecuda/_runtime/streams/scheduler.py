@@ -47,6 +47,8 @@ def _follow_main_thread() -> None:
 
 
 class Scheduler(Queues):
+    query_count = 0
+
     def __init__(self, observers: list[Observer], host_shares_memory: Callable[[], bool]) -> None:
         self.host_shares_memory = host_shares_memory
         self._observers = observers
@@ -106,6 +108,15 @@ class Scheduler(Queues):
             with self.lock:
                 oldest = queue[0] if queue else work
             self._run_needed((oldest,))
+
+    @property
+    def is_called_from_background(self) -> bool:
+        return self._background.is_current_thread
+
+    def runs_unasked(self, work: Work) -> bool:
+        """Of work that is starting: whether it may be doing so although no host thread waits for it."""
+        is_pushed_out = len(work.stream.queue) > _QUEUE_LENGTH
+        return is_pushed_out or settings.schedule.name != "late" or self.is_called_from_background
 
     def run_when_wanted(self, work: Work, is_wanted: Callable[[], bool]) -> None:
         """For queued work that another process may come to wait for."""
@@ -199,6 +210,7 @@ class Scheduler(Queues):
     def query(self, goal: Work) -> bool:
         """Whether the work has ended. A program that keeps asking is waiting for it."""
         goal.queries += 1
+        self.query_count += 1
         if goal.queries >= _QUERIES_THAT_WAIT or perf_counter() - goal.submitted_at > _AGE_THAT_WAITS:
             self.settle([goal])
         return goal.done

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fakecuda._hardware import DeviceProfile
     from fakecuda._runtime.code.launch_attributes import Value
     from fakecuda._runtime.context.contexts import Context
+    from fakecuda._runtime.memory.allocations import Allocation
     from fakecuda._runtime.streams.capture import Capture
 
 STREAM_NON_BLOCKING = 1
@@ -102,6 +103,18 @@ class Stream(Handled):
         context.activity.note(self)
         for other, observer in itertools.product(filter(self.follows, others), observers):
             observer.ordered(other, self)
+
+    def announce_allocation(self, allocation: Allocation) -> None:
+        if observers:
+            self.announce_implicit_order()
+            for observer in observers:
+                observer.allocated_in(allocation, self)
+
+    def announce_free(self, allocation: Allocation) -> None:
+        if observers:
+            self.announce_implicit_order()
+            for observer in observers:
+                observer.freed_in(allocation, self)
 
     def mark(self, after: Work | None = None) -> Marker:
         marker = Marker()

@@ -39,6 +39,7 @@ class Work:
     always_runs = False  # even after a fault or an interrupt
     has_child_grids = False
     is_host_function = False
+    outlasts_call = False  # on a GPU it may still be running when the call that waits for it here returns
     is_kernel = True  # whether a GPU does it with a kernel, which CUDA_LAUNCH_BLOCKING makes the host wait for
 
     # The scheduler's own fields. They start as class attributes to keep a launch short.

@@ -12,7 +12,7 @@ from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._runtime.handles import Handled
 from fakecuda._runtime.memory import allocating
-from fakecuda._runtime.memory.allocations import Allocation
+from fakecuda._runtime.memory.allocations import CUDA_ARRAY, Allocation
 from fakecuda._runtime.memory.spans import Extent, Span
 from fakecuda._runtime.state import handles
 from fakecuda._runtime.streams.capture_modes import refuse_unsafe_call
@@ -168,7 +168,7 @@ class Array(_Shaped):
     def __init__(self, context: Context, texel_format: TexelFormat, extent: Extent, flags: int = 0) -> None:
         super().__init__(context, texel_format, extent, flags)
         self._check_shape(mipmapped=False)
-        self._allocation = allocating.allocate(context, self.size, label="CUDA array", arena=context.array_arena)
+        self._allocation = allocating.allocate(context, self.size, label=CUDA_ARRAY, arena=context.array_arena)
         self.address = self._allocation.address
         context.owned.add(self)
 
@@ -234,7 +234,7 @@ class MipmappedArray(_Shaped):
         count = max(1, min(levels, max(extent[: self.dimensions]).bit_length()))
         self.levels: list[Array] = [_Part(context, texel_format, self._halved(n), flags) for n in range(count)]
         self._allocation = allocating.allocate(
-            context, sum(level.size for level in self.levels), label="CUDA array", arena=context.array_arena
+            context, sum(level.size for level in self.levels), label=CUDA_ARRAY, arena=context.array_arena
         )
         address = self._allocation.address
         for level in self.levels:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from fakecuda._runtime import observers
 from fakecuda.cudart._error_texts import ERROR_TEXTS
 from fakecuda.cudart._errors import SUCCESS, Status, last_error
 from fakecuda.cudart._library import api
@@ -11,14 +12,20 @@ from fakecuda.cudart._library import api
 _UNKNOWN = "unrecognized error code"
 
 
-@api
-def cudaPeekAtLastError() -> Any:
+def _read() -> Any:
+    for observer in observers:
+        observer.last_error_read()
     return last_error.status
 
 
 @api
+def cudaPeekAtLastError() -> Any:
+    return _read()
+
+
+@api
 def cudaGetLastError() -> Any:
-    status, last_error.status = last_error.status, SUCCESS
+    status, last_error.status = _read(), SUCCESS
     return status
 
 

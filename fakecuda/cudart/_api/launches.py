@@ -33,10 +33,15 @@ def _kernel_for(function: int, stream: rt.Stream) -> rt.Kernel:
 
 
 def _launch(function: int, grid: Struct, block: Struct, args: int, shared: int, handle: int, cooperative: bool) -> None:
-    stream = stream_for_work(handle)
-    kernel = _kernel_for(function, stream)
-    arguments = pack(kernel, args, sizes_of(args))
-    rt.launch(stream, kernel, shape(grid), shape(block), arguments, shared % _UNSIGNED_INTS, cooperative)
+    try:
+        stream = stream_for_work(handle)
+        kernel = _kernel_for(function, stream)
+        arguments = pack(kernel, args, sizes_of(args))
+        rt.launch(stream, kernel, shape(grid), shape(block), arguments, shared % _UNSIGNED_INTS, cooperative)
+    except CudaError as error:
+        for observer in rt.observers:
+            observer.refused(error)
+        raise
 
 
 @api

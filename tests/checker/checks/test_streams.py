@@ -170,3 +170,22 @@ def test_a_race_among_many_streams_is_counted_once_for_each(write):
         for stream in [cuda.Stream() for _ in range(50)]:
             write(data, np.int32(1), **ONE_WARP, stream=stream)
     assert [(finding.kind, finding.count) for finding in findings] == [("stream-race", 49)]
+
+
+@pytest.mark.parametrize(("flags", "waits"), [(NON_BLOCKING, False), (NON_BLOCKING, True), (0, False)])
+def test_a_blocking_upload_may_outlast_its_call(flags, waits, read):
+    with fakecuda.check() as findings:
+        out, data, stream = cuda.mem_alloc(128), cuda.to_device(zeros(1 << 18)), cuda.Stream(flags)
+        if waits:
+            cuda.Context.synchronize()
+        read(out, data, stream=stream, **ONE_WARP)
+    assert ["pageable" in finding.help for finding in findings] == [True] * (flags and not waits)
+
+
+def test_a_kernel_that_has_run_races_with_a_stream_that_is_made_afterwards(write, configure):
+    configure(schedule="eager")
+    with fakecuda.check() as findings:
+        data = cuda.to_device(zeros())
+        write(data, np.int32(1), **ONE_WARP)
+        write(data, np.int32(1), **ONE_WARP, stream=cuda.Stream(NON_BLOCKING))
+    assert_found("stream-race", findings)

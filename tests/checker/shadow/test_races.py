@@ -116,12 +116,12 @@ def test_a_race_names_both_sides():
     }
 
 
-def test_pairs_of_lines_that_were_shown_already_are_left_out():
+def test_the_steps_of_a_reduction_are_one_finding():
     steps = "".join(f"s[t] += s[t + {distance}];  // BUG\n" for distance in (32, 16, 8, 4, 2, 1))
     source = in_block("STEPS out[t] = *s;").replace("STEPS", f"if (t < 32) {{ {steps} }} __syncthreads();")
     findings = findings_of(source.replace("__shared__", "__shared__ volatile"), zeros(), ints())
-    assert len(findings) == 5
-    assert len({location.line for finding in findings for location in finding.locations[:2]}) == 6
+    assert len(findings) == 1
+    assert len({location.line for location in findings[0].locations if "BUG" in location.text}) == 6
 
 
 def test_named_barriers_order_only_their_own_warps():
