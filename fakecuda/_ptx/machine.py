@@ -52,3 +52,10 @@ class Cause(Enum):
     BAD_CALLEE = Fault.INVALID_PC, "a call through a pointer to no function of this type"
     SURPLUS_ARRIVAL = Fault.TRAP, "more arrivals at an mbarrier than it was waiting for"
     NOT_COOPERATIVE = Fault.TRAP, "a grid's barrier in a launch that is not cooperative"
+    REMOTE_SOURCE = Fault.ILLEGAL_INSTRUCTION, "a bulk copy from another block's shared memory"
+    REMOTE_MBARRIER = Fault.ILLEGAL_INSTRUCTION, "mbarrier.init or a wait on another block's mbarrier"
+    REMOTE_WIDE_ATOMIC = (
+        Fault.ILLEGAL_INSTRUCTION,
+        "a 64-bit atomic min, max, and, or or xor on another block's shared memory (an H100 loses such updates)",
+    )
+    MISALIGNED_PREFETCH = Fault.MISALIGNED_ADDRESS, "a bulk prefetch that does not start at a multiple of 16 bytes"

@@ -30,6 +30,9 @@ __global__ void addresses(int *out) {
     cluster.sync();
 }
 
+// The recording is of atomicMax itself. A GPU loses some of its updates, so fakecuda refuses it: see atomics.cu.
+#define atomicMax(place, value) for (auto old = 0ULL, seen = 1ULL; old < (value) && old != seen;) old = atomicCAS(place, seen = old, value)
+
 __global__ void histogram(int *out, int rounds) {
     extern __shared__ int bins[];
     __shared__ float sum;
@@ -50,6 +53,8 @@ __global__ void histogram(int *out, int rounds) {
     cluster.sync();
     out[blockIdx.x * blockDim.x + t] = bins[t] + int(sum) + int(largest >> 30) + quads[t].x * quads[t].y;
 }
+
+#undef atomicMax
 
 // Warps and whole blocks that have exited are not waited for.
 __global__ void split_barrier(int *out) {

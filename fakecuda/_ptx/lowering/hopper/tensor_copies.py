@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from fakecuda._ptx.errors import PtxError
-from fakecuda._ptx.ir import Register, Space, TensorAction, TensorCopy
+from fakecuda._ptx.ir import Cause, Register, Space, TensorAction, TensorCopy
 from fakecuda._ptx.lowering.builder import Builder
+from fakecuda._ptx.lowering.memory.address_spaces import require_own_block
+from fakecuda._ptx.lowering.memory.bulk_copies import barrier_for
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Address, Operand
 from fakecuda._ptx.tensor_maps import MAX_RANK, Element
@@ -76,7 +78,9 @@ def _copy_tensor(builder: Builder) -> None:
         raise PtxError("expected a tensor map and its coordinates in brackets")
     start = [builder.source(index, "s32") for index in builder.elements(tensor.rest[0], rank)]
     place = zero if action is TensorAction.PREFETCH else builder.whole_address(operands.pop(0), Space.SHARED)
-    barrier = builder.whole_address(operands.pop(0), Space.SHARED) if action is TensorAction.LOAD else zero
+    if action in (TensorAction.STORE, TensorAction.REDUCE):
+        require_own_block(builder, place, Cause.REMOTE_SOURCE)
+    barrier = barrier_for(builder, operands.pop(0), place) if action is TensorAction.LOAD else zero
     offsets = _im2col_offsets(builder, operands.pop(0), rank - 2) if has_offsets else []
     blocks = builder.source(operands.pop(0), "b16") if is_multicast else zero
     sources = [map_address(builder, tensor), place, barrier, blocks]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import LOCAL_WINDOW, RANK_SHIFT, SHARED_WINDOW, Preset, Register
+from fakecuda._ptx.ir import LOCAL_WINDOW, RANK_SHIFT, SHARED_WINDOW, Cause, Preset, Register
 from fakecuda._ptx.lowering.builder import WINDOWS, Builder
 from fakecuda._ptx.lowering.memory.loads_and_stores import SPACE_WORDS
 from fakecuda._ptx.lowering.registry import lowers
@@ -26,6 +26,23 @@ def _convert_address(builder: Builder) -> None:
 
 def lies_within(builder: Builder, address: Register, start: Register | int, size: int) -> Register:
     return builder.compute("setp.lt.u64", builder.compute("sub.s64", address, start), size)
+
+
+def require_own_block(builder: Builder, address: Register, cause: Cause) -> None:
+    """Fail if a shared or generic address is in the shared memory of another block."""
+    if not builder.kernel.maps_shared:
+        return
+    rank = builder.compute("shr.u32", builder.resize(address, 32), RANK_SHIFT)
+    is_remote = builder.compute("setp.ne.s32", rank, builder.kernel.preset(32, Preset.CLUSTER_RANK))
+    if address.bits == 64:
+        is_remote = builder.compute("and.pred", is_remote, lies_within(builder, address, SHARED_WINDOW, 1 << 32))
+    with builder.when(is_remote):
+        builder.fail(cause)
+
+
+def in_block_of(builder: Builder, address: Register, other: Register) -> Register:
+    """The same place in the block that another shared address belongs to."""
+    return builder.compute("bfi.b32", address, other, 0, RANK_SHIFT) if builder.kernel.maps_shared else address
 
 
 def _is_constant(builder: Builder, address: Register) -> Register:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fakecuda._ptx.ir import SHARED_WINDOW, AccessKind, Atomic, AtomicOperation, Order, Register, Space
+from fakecuda._ptx.ir import SHARED_WINDOW, AccessKind, Atomic, AtomicOperation, Cause, Order, Register, Space
 from fakecuda._ptx.lowering.builder import Builder
-from fakecuda._ptx.lowering.memory.address_spaces import lies_within
+from fakecuda._ptx.lowering.memory.address_spaces import lies_within, require_own_block
 from fakecuda._ptx.lowering.memory.loads_and_stores import SPACE_WORDS, cache_hints
 from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, fence_after, fence_before, read_ordering
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import TYPE_BITS, Operand
 
 _OPERATIONS = ("add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas")
+_LOCAL_IF_WIDE = ("min", "max", "and", "or", "xor")  # in another block, ptxas 13.0 makes them a plain load and store
 _VECTORS = ("v2", "v4", "v8")
 
 
@@ -26,6 +27,8 @@ def _atomic(builder: Builder) -> None:
     space, (base, offset) = builder.accessed_address(place)
     order, scope = read_ordering(builder, Order.RELAXED, Order.ACQUIRE, Order.RELEASE, Order.ACQ_REL)
     size = TYPE_BITS[ptx_type] // 8
+    if size == 8 and operation in _LOCAL_IF_WIDE and space is Space.GENERIC:
+        require_own_block(builder, base, Cause.REMOTE_WIDE_ATOMIC)
     first = Atomic(
         AccessKind.DATA,
         space,

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from fakecuda._ptx.ir import AsyncStore, BulkCopy, Entry, Space
+from fakecuda._ptx.ir import AsyncStore, BulkCopy, Cause, Entry, Register, Space
 from fakecuda._ptx.lowering.builder import Builder
+from fakecuda._ptx.lowering.memory.address_spaces import in_block_of, require_own_block
 from fakecuda._ptx.lowering.memory.loads_and_stores import cache_hints
 from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.lowering.synchronization import mbarriers
-from fakecuda._ptx.syntax import TYPE_BITS
+from fakecuda._ptx.syntax import TYPE_BITS, Operand
 
-_WIDEST_STORE = 16
+_WIDEST_STORE = _PIECE = 16
 _ON_BARRIER, _MULTICAST = "mbarrier::complete_tx::bytes", "multicast::cluster"
 _REDUCTIONS = ("add", "min", "max", "and", "or", "xor", "inc", "dec")
 _SPACES = {"global": Space.GLOBAL, **dict.fromkeys(mbarriers.SHARED_WORDS, Space.SHARED)}
@@ -25,6 +26,11 @@ def _reduction(builder: Builder) -> Entry:
     return builder.entry(f"{name}.{ptx_type}")
 
 
+def barrier_for(builder: Builder, operand: Operand, target: Register) -> Register:
+    """A GPU counts the bytes in the target's block, whichever block the operand names."""
+    return in_block_of(builder, builder.whole_address(operand, Space.SHARED), target)
+
+
 @lowers("cp.async.bulk", "cp.reduce.async.bulk")
 def _copy_in_bulk(builder: Builder) -> None:
     reduces, on_barrier, is_multicast = (word in builder.words for word in ("reduce", _ON_BARRIER, _MULTICAST))
@@ -37,10 +43,14 @@ def _copy_in_bulk(builder: Builder) -> None:
     if is_multicast and not on_barrier:
         raise builder.unsupported()
     operands = builder.operands(3 + on_barrier + is_multicast + ("L2::cache_hint" in builder.words))
+    target, source = map(builder.whole_address, operands[:2], spaces)
+    if spaces[1] is Space.SHARED:
+        require_own_block(builder, source, Cause.REMOTE_SOURCE)
     sources = [
-        *map(builder.whole_address, operands[:2], spaces),
+        target,
+        source,
         builder.source(operands[2], "u32"),
-        builder.whole_address(operands[3], Space.SHARED) if on_barrier else builder.constant(0),
+        barrier_for(builder, operands[3], target) if on_barrier else builder.constant(0),
         builder.source(operands[4] if is_multicast else 0, "b16"),
     ]
     entry = _reduction(builder) if reduces else None
@@ -49,7 +59,10 @@ def _copy_in_bulk(builder: Builder) -> None:
 
 @lowers("cp.async.bulk.prefetch")
 def _prefetch(builder: Builder) -> None:
-    """There is no cache."""
+    """There is no cache. A GPU minds only the alignment, and takes any size and any address."""
+    address = builder.resize(builder.whole_address(builder.operands(2, 3)[0], Space.GLOBAL), 32)
+    with builder.when(builder.compute("setp.ne.s32", builder.compute("and.b32", address, _PIECE - 1), 0)):
+        builder.fail(Cause.MISALIGNED_PREFETCH)
 
 
 @lowers("st.async", "red.async")
@@ -60,6 +73,7 @@ def _write_and_signal(builder: Builder) -> None:
     size = TYPE_BITS[ptx_type] // 8
     if size not in (4, 8) or size * count > _WIDEST_STORE:
         raise builder.unsupported()
-    addresses = [builder.whole_address(operand, Space.SHARED) for operand in (place, barrier)]
+    target = builder.whole_address(place, Space.SHARED)
+    addresses = [target, barrier_for(builder, barrier, target)]
     values = [builder.source(element, ptx_type) for element in builder.elements(source, count)]
     builder.emit(AsyncStore(size, _reduction(builder) if builder.words[0] == "red" else None), (), addresses + values)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from fakecuda._ptx.ir import AccessKind, Atomic, AtomicOperation, Cause, Hasten, Load, Order, Register, Scope, Space
 from fakecuda._ptx.lowering.builder import Builder
+from fakecuda._ptx.lowering.memory.address_spaces import require_own_block
 from fakecuda._ptx.lowering.memory.ordering import ORDER_WORDS, fence_after, fence_before
 from fakecuda._ptx.lowering.registry import lowers
 from fakecuda._ptx.syntax import Operand
@@ -24,6 +25,13 @@ def _scope(builder: Builder) -> Scope:
     """CUTLASS releases another block's buffers with the default scope, and a GPU orders that."""
     is_wide = "cluster" in builder.words or "shared::cluster" in builder.words
     return Scope.CLUSTER if is_wide and builder.kernel.maps_shared else Scope.CTA
+
+
+def _own_address(builder: Builder, place: Operand) -> tuple[Space, tuple[Register, int]]:
+    space, (base, offset) = builder.address(place, builder.space())
+    if space is Space.GENERIC:  # an access to the shared space has this rule anyway
+        require_own_block(builder, base, Cause.REMOTE_MBARRIER)
+    return space, (base, offset)
 
 
 def _change(
@@ -51,7 +59,7 @@ def _change(
 def _initialize(builder: Builder) -> None:
     place, count = _begin(builder, 2)
     word = builder.compute("mbarrier.fresh.b64", builder.source(count, "u32"))
-    builder.store(AccessKind.MBARRIER, [word], *builder.address(place, builder.space()), 8)
+    builder.store(AccessKind.MBARRIER, [word], *_own_address(builder, place), 8)
 
 
 @lowers("mbarrier.inval")
@@ -91,7 +99,7 @@ def _test(builder: Builder) -> None:
     else:
         state = builder.source(awaited, "b64")
     word, order = Register(64), Order.RELAXED if "relaxed" in builder.words else Order.ACQUIRE
-    space, (base, offset) = builder.address(place, builder.space())
+    space, (base, offset) = _own_address(builder, place)
     builder.emit(Hasten(), (), [builder.whole_address(place, Space.SHARED), state])
     builder.emit(Load(AccessKind.MBARRIER, space, offset, 8, order, Scope.CTA), [word], [base])
     fence_after(builder, order, Scope.CTA)
