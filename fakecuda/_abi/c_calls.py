@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
+import re
 import threading
 from typing import Any, ClassVar
 
@@ -18,6 +19,7 @@ from fakecuda._runtime.revision import revision
 _SLOT_ALIGNMENT = 8  # SLOT in csrc/bridge/stub.h
 _RESULT = "return"  # no parameter can have this name
 _EXITING = "the program is exiting, and the runtime ends before globals that are older than the first call"
+_GIVES_BACK = "Free|Destroy|Unregister|Unload|Close"  # destructors call these, and rightly ignore the status
 
 
 class _Caller(threading.local):
@@ -54,7 +56,8 @@ class CFunction(Function):
 
     def _run(self, frame: Any) -> None:
         if CFunction.program_is_exiting and self.returns_status:
-            detail = "" if self.name in self.library.types.header.after_exit else _EXITING
+            is_harmless = self.name in self.library.types.header.after_exit or re.search(_GIVES_BACK, self.name)
+            detail = "" if is_harmless else _EXITING
             setattr(frame, _RESULT, self.library.fail(self.name, CudaError(Code.DEINITIALIZED, detail)))
             return
         caller.has_own_default_stream = self._per_thread

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from typing import TYPE_CHECKING
 
+from fakecuda._runtime import output
 from fakecuda._runtime.context.features import require_architecture
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
 from fakecuda._settings import settings
@@ -25,6 +27,15 @@ def _divides(part: Shape, whole: Shape) -> bool:
 
 def _refusal(detail: str) -> CudaError:
     return CudaError(Code.INVALID_CLUSTER_SIZE, detail)
+
+
+@functools.cache
+def warn_of_small_device(multiprocessors: int) -> None:
+    """CUTLASS refuses the grid that it has made itself, so its query is the last call at which we can say why."""
+    output.report(
+        f"a cluster has more blocks than the device's {multiprocessors} multiprocessors. It runs, but a program that "
+        "sizes its grid by their count, as CUTLASS does, fails: choose `--device h100`"
+    )
 
 
 class Clusters:

@@ -19,7 +19,7 @@ from fakecuda._hardware import (
     warps_by_registers,
 )
 from fakecuda._ptx.pointer_parameters import pointer_parameters
-from fakecuda._runtime.code.clusters import NO_CLUSTER, Clusters
+from fakecuda._runtime.code.clusters import NO_CLUSTER, Clusters, warn_of_small_device
 from fakecuda._runtime.context.devices import apply_cpu_level
 from fakecuda._runtime.context.features import Feature, require_architecture, require_feature
 from fakecuda._runtime.errors import Code, CudaError, invalid_value
@@ -219,6 +219,8 @@ class Kernel(Handled):
         if shape is None and self.function.needs_clusters:
             raise self.clusters.lack_of_shape()
         active = resident_clusters(self.profile, blocks, math.prod(shape)) if shape else 0
+        if active and shape and math.prod(shape) > (multiprocessors := self.profile["MULTIPROCESSOR_COUNT"]):
+            warn_of_small_device(multiprocessors)
         return active, self.clusters.most_blocks if blocks else 0
 
     def check_launch(
