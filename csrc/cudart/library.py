@@ -17,6 +17,7 @@ status = "cudaError_t"
 failure = "cudaErrorUnknown"
 not_started = "cudaErrorInitializationError"
 unloaded = "cudaErrorCudartUnloading"
+after_exit = {"cudaGraph(Exec)?Destroy": "cudaSuccess"}  # PyTorch warns if they fail as Python ends
 attachment = "find_symbol"
 leased = [
     "cudaGetDevice",
