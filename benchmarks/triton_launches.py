@@ -11,18 +11,18 @@ import triton
 import triton.language as tl
 
 
-def add(x: Any, out: Any, size: Any, BLOCK: tl.constexpr) -> None:
+def add(x: tl.tensor, out: tl.tensor, size: tl.tensor, BLOCK: tl.constexpr) -> None:
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(out + at, tl.load(x + at, at < size) + 1, at < size)
 
 
-def normalise(x: Any, out: Any, width: Any, BLOCK: tl.constexpr) -> None:
+def normalise(x: tl.tensor, out: tl.tensor, width: tl.tensor, BLOCK: tl.constexpr) -> None:
     at, inside = tl.program_id(0) * width + tl.arange(0, BLOCK), tl.arange(0, BLOCK) < width
     powers = tl.exp(tl.load(x + at, inside, other=-float("inf")))
     tl.store(out + at, powers / tl.sum(powers), inside)
 
 
-def square(x: Any, out: Any, side: Any, BLOCK: tl.constexpr) -> None:
+def square(x: tl.tensor, out: tl.tensor, side: tl.tensor, BLOCK: tl.constexpr) -> None:
     steps = tl.arange(0, BLOCK)
     rows, columns = tl.program_id(0) * BLOCK + steps[:, None], tl.program_id(1) * BLOCK + steps[None, :]
     total = tl.zeros((BLOCK, BLOCK), tl.float32)

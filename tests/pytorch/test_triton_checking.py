@@ -80,6 +80,42 @@ def test_a_scalar_that_other_warps_use_does_race():
     assert check(take_ticket, 1, 128, WAITS=True) == []
 
 
+@triton.jit
+def project(x, y, totals, rows, BLOCK: tl.constexpr):
+    at, total = tl.arange(0, BLOCK), tl.zeros((BLOCK,), tl.float32)
+    if tl.program_id(0) < rows:
+        values = tl.load(x + at)
+        total = values * tl.sum(values * tl.load(y + at))
+        tl.store(x + at, total)
+    tl.store(totals + at, total)
+
+
+@pytest.mark.parametrize("block", [8, 128])
+def test_a_sum_of_products_in_a_branch_has_no_finding(block):
+    """Its lanes get different last bits, since the first addition is fused."""
+    with fakecuda.check() as findings:
+        project[(1,)](*(torch.randn(block, device="cuda") for _ in range(3)), 2, block)
+    assert findings == []
+
+
+@triton.jit
+def square_some(x, out, n):
+    at = tl.arange(0, 256)
+    values = tl.load(x + at)
+    tl.store(out + at, values * values, at < n)
+    written = tl.where(at < n, values, 0.0)
+    tl.store(out + 256, tl.sum(written * written))
+
+
+@pytest.mark.parametrize(("stored", "kinds"), [(33, set()), (34, {"uninitialized-read"})])
+def test_each_half_of_a_pair_is_written_or_not(stored, kinds):
+    with fakecuda.check() as findings:
+        x, out = (torch.empty(257, device="cuda", dtype=torch.bfloat16) for _ in range(2))
+        x[:33] = 1
+        square_some[(1,)](x, out, stored)
+    assert {each.kind for each in findings} == kinds
+
+
 def test_products_have_no_finding():
     with fakecuda.check() as findings:
         multiply(torch.float32, 16), multiply(torch.bfloat16, 64), multiply_by_descriptors()

@@ -6,6 +6,7 @@ fence. CuPy's let threads return before a barrier. What the user gives to any of
 
 from __future__ import annotations
 
+from fakecuda._checker.explain import triton
 from fakecuda._checker.explain.checked_launch import CheckedLaunch, Report
 from fakecuda._checker.shadow.state import Problem
 from fakecuda._compile.locations.library_files import is_library_file
@@ -17,6 +18,8 @@ _BAD_OPERANDS = (Problem.INVALID_GLOBAL, Problem.MISALIGNED, Problem.UNDEFINED_O
 
 
 def is_internal(launch: CheckedLaunch, report: Report) -> bool:
+    if launch.program.plan.is_triton and report.problem == Problem.SHARED_RACE:
+        return triton.stores_replicas(launch.site(report.site), launch.site(report.other_site))
     if launch.work.kernel.module.source_map.is_clients_own:
         is_about_operand = report.problem in _UNDEFINED_USES and not _is_about_own_state(launch, report)
         return not (is_about_operand or report.problem in _BAD_OPERANDS)

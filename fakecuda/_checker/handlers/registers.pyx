@@ -20,6 +20,7 @@ cdef struct Recipe:
     int rule
     bint computes
     bint cancels  # a subtraction that takes its second source out of a sum again
+    bint has_halves  # each half of the result comes from the same half of the sources
     int data  # a bit for each source that a MOVE moves; the others are controls, such as a shift count
     int constants  # likewise
     uint64_t result_mask
@@ -84,6 +85,8 @@ cdef Taint _apply(const Record *record, const Recipe *recipe, Taint *taints, uin
         found = _upwards(union_ if bits[0] | values[0] and bits[1] | values[1] else bits[2])
     elif recipe.rule == EQUALITY and (values[0] ^ values[1]) & ~union_:
         found = 0
+    elif recipe.has_halves:
+        found, computes = 0xFFFFULL * (union_ & 0xFFFF != 0) | 0xFFFF0000ULL * (union_ >> 16 != 0), True
     else:
         found, computes = ~0ULL, True
     return Taint(found & recipe.result_mask, origin | COMPUTED * computes)
@@ -100,6 +103,7 @@ cdef void _propagate(Group group, const Record *record, WarpWatch *warp, uint32_
     recipe.rule, recipe.computes = packed & 7, packed >> 3 & 1
     recipe.data, recipe.constants = packed >> 4 & 15, packed >> 8 & 15
     recipe.cancels = packed >> 12 & 1
+    recipe.has_halves = packed >> 13 & 1
     recipe.result_mask = low_bits(packed >> 16 & 0xFF)
     for index in range(SOURCES):
         recipe.masks[index] = low_bits(packed >> (24 + 8 * index) & 0xFF)

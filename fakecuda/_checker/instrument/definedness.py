@@ -51,7 +51,7 @@ def assign_slots(plan: Plan, kernel: Kernel, branches: dict[Op, TaintedBranch]) 
     """The slots of one routine are consecutive."""
     for routine in kernel.routines:
         dependents: defaultdict[Register, list[Register]] = defaultdict(list)
-        pending = list(_unassigned(routine))
+        pending = _unassigned(plan, routine)
         for op in routine.ops():
             if isinstance(op, Access | Shuffle | FetchTexture):
                 pending += op.results
@@ -67,8 +67,10 @@ def assign_slots(plan: Plan, kernel: Kernel, branches: dict[Op, TaintedBranch]) 
                 pending += dependents[register]
 
 
-def _unassigned(routine: Routine) -> list[Register]:
+def _unassigned(plan: Plan, routine: Routine) -> list[Register]:
     """The registers of the PTX that some path reads before it writes them."""
+    if plan.is_triton:  # its language has no such variable, and LLVM leaves unwritten what cannot matter
+        return []
     liveness = Liveness(routine)
     return [register for register in liveness.expand(liveness.at_start[routine.blocks[0]]) if register.name]
 
@@ -91,7 +93,7 @@ def track_definedness(plan: Plan, kernel: Kernel, branches: dict[Op, TaintedBran
 
 
 def _start_undefined(plan: Plan, routine: Routine) -> None:
-    unassigned = set(_unassigned(routine))
+    unassigned = set(_unassigned(plan, routine))
     added = []
     for op in routine.ops():
         for register in unassigned.intersection(op.sources):
@@ -176,7 +178,9 @@ def _recipe(op: Compute) -> int:
         rule = _INTEGER_RULES.get(".".join([name, *modifiers]), Rule.MIX) if is_integer else Rule.MIX
         computes = not (rule is Rule.AND and constants)  # a mask is how a bit field is set
     widths = sum(TYPE_BITS[kind] << 8 * index for index, kind in enumerate((entry.result, *entry.sources)))
-    return rule | computes << 3 | (1 << moved) - 1 << 4 | constants << 8 | _cancels(op) << 12 | widths << 16
+    has_halves = all(kind.endswith("16x2") for kind in (entry.result, *entry.sources))
+    flags = _cancels(op) | has_halves << 1
+    return rule | computes << 3 | (1 << moved) - 1 << 4 | constants << 8 | flags << 12 | widths << 16
 
 
 def _cancels(op: Compute) -> bool:

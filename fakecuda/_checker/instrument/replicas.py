@@ -24,6 +24,7 @@ from fakecuda._ptx.ir import (
     Register,
     Shuffle,
     Space,
+    is_move,
 )
 from fakecuda._ptx.table import lane_op
 
@@ -62,7 +63,10 @@ class _Flow:
                 self._writers[result].append(op)
         self.early: dict[Register, Compute] = {}  # the values that follow from the launch and the indices alone
         self._of_thread_alone: set[Register] = set()
-        for op in kernel.main.ops():
+        self._numbers: dict[Register, object] = {}  # the same for equal values
+        self._made: dict[Op, object] = {}
+        self._expressions: dict[object, Op] = {}
+        for op in kernel.main.ops() * 2:  # a use may lie before the last of its value's writers
             self._note_if_early(op)
         self.needs: defaultdict[Register, set[_Condition]] = defaultdict(set)  # under which each value has an effect
         guards = self._guards(kernel.main.blocks)
@@ -73,15 +77,19 @@ class _Flow:
                     self._require(op.sources, condition)
 
     def _note_if_early(self, op: Op) -> None:
-        if not isinstance(op, Compute) or len(self._writers[op.results[0]]) > 1:
+        """LLVM may compute one value on each side of a branch."""
+        if not isinstance(op, Compute) or any(each.preset is None and each not in self.early for each in op.sources):
             return
-        if all(source.preset is not None or source in self.early for source in op.sources):
-            self.early[op.results[0]] = op
+        (result,) = op.results
+        sources = tuple(self._numbers.get(source, source) for source in op.sources)
+        self._made[op] = sources[0] if is_move(op) else self._expressions.setdefault((op.computes, sources), op)
+        if all(self._made.get(writer) is self._made[op] for writer in self._writers[result]):
+            self.early[result], self._numbers[result] = op, self._made[op]
             if all(
                 source.preset in (Preset.CONSTANT, Preset.THREAD_INDEX) or source in self._of_thread_alone
                 for source in op.sources
             ):
-                self._of_thread_alone.add(op.results[0])
+                self._of_thread_alone.add(result)
 
     def _guards(self, blocks: list[BasicBlock]) -> dict[BasicBlock, _Condition]:
         entries: defaultdict[BasicBlock, list[BasicBlock]] = defaultdict(list)
@@ -100,7 +108,8 @@ class _Flow:
         while pending:
             value = pending.pop()
             writers = self._writers[value]
-            if len(writers) == 1 and writers[0].computes == "and.pred":
+            is_one_value = len(writers) == 1 or value in self.early
+            if is_one_value and writers[0].computes in ("and.pred", "mov.pred"):
                 pending += writers[0].sources
             elif value in self._of_thread_alone or (value in self.early and "setp.eq" in writers[0].computes):
                 found.add(value)
