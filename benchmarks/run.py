@@ -219,6 +219,12 @@ def pytorch() -> None:
     print(python("-m", "fakecuda", "run", HERE / "pytorch.py") if find_spec("torch") else "  not installed\n", end="")
 
 
+def triton_launches() -> None:
+    """Triton's interpreter over a warm launch"""
+    script = HERE / "triton_launches.py"
+    print(python("-m", "fakecuda", "run", script) if find_spec("triton") else "  not installed\n", end="")
+
+
 def warpgroups() -> None:
     """A matrix product by wgmma, over the same by mma.sync"""
     print(python(HERE / "warpgroups.py"), end="")
@@ -242,6 +248,7 @@ SECTIONS = [
     cusparse,
     queries,
     pytorch,
+    triton_launches,
     startup,
     loading,
     scaling,
