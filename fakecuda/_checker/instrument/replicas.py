@@ -46,7 +46,8 @@ class Replicas(NamedTuple):
 
 def find_replicas(kernel: Kernel) -> Replicas:
     flow = _Flow(kernel)
-    prologue, guards = _Prologue(kernel, flow.early), {}
+    prologue = _Prologue(kernel, flow.early)
+    guards: dict[Op, Register] = {}
     for op in kernel.main.ops():
         if isinstance(op, Load) and op.space is Space.GLOBAL and not op.observes:
             conditions = frozenset().union(*(flow.needs[result] for result in op.results))
