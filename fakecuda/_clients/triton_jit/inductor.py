@@ -31,7 +31,7 @@ def _time_nothing(benchmarking: Any) -> None:
 
     for each in vars(benchmarking).values():
         if isinstance(each, type) and issubclass(each, benchmarking.Benchmarker):
-            each.benchmark_gpu = run_once
+            each.benchmark_gpu = run_once  # type: ignore[attr-defined]
 
 
 def _try_only_if_asked(heuristics: Any) -> None:
@@ -42,7 +42,7 @@ def _try_only_if_asked(heuristics: Any) -> None:
         if settings.autotune == "all":
             bench(tuner, launcher, *arguments, **options)
         elif launcher in tuner.launchers:
-            index = tuner.launchers.index(launcher)
+            index: int = tuner.launchers.index(launcher)
             return _SAME_TIME + (index + 1 - int(settings.autotune)) % len(tuner.launchers)
         return _SAME_TIME
 
