@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import re
 from importlib import import_module, metadata
-from importlib.util import find_spec
 
 from fakecuda._clients import libraries
 from fakecuda._clients.table import DRIVER, NVML, Client
@@ -60,9 +59,8 @@ def _release(version: str) -> list[int]:
 
 def _refuse(client: Client, reason: str) -> None:
     if client.other_packages or not client.libraries:
-        for spec in filter(None, map(find_spec, (client.module, *client.other_packages))):
-            for folder in spec.submodule_search_locations or ():
-                unserved_packages.add(folder)
+        for package in (client.module, *client.other_packages):
+            unserved_packages.add(package)
     if refuse := getattr(_adapter(client), "refuse", None):
         refuse(reason)
     else:

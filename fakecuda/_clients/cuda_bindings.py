@@ -9,9 +9,19 @@ from types import ModuleType
 from typing import Any
 
 from fakecuda._clients import import_hook, libraries
+from fakecuda._clients.table import DRIVER
+from fakecuda._native import unserved_packages
+
+
+def refuse(reason: str) -> None:
+    libraries.hide([DRIVER], reason)
+    # Releases before 13.4 open the driver from C, where hiding it has no effect.
+    unserved_packages.add("cuda.bindings", functools.partial(libraries.say_once, reason))
 
 
 def serve() -> None:
+    if reason := libraries.why_hidden(DRIVER):  # a client that stands on this one is turned off
+        refuse(reason)
     if reason := libraries.why_no_nvjitlink():
         import_hook.after_import("cuda.pathfinder", functools.partial(_hide_nvjitlink, reason))
     if runtime := sys.modules.get("cuda.bindings.runtime"):

@@ -70,6 +70,10 @@ def hide(sonames: Iterable[str], reason: str) -> None:
         _hidden.setdefault(_family(soname), reason)
 
 
+def why_hidden(soname: str) -> str | None:
+    return _hidden.get(_family(soname))
+
+
 def loaded_from_elsewhere(sonames: Iterable[str]) -> list[str]:
     families, ours = set(map(_family, sonames)), set(map(os.path.realpath, _our_libraries().values()))
     with open("/proc/self/maps", errors="surrogateescape") as maps:

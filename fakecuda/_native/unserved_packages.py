@@ -6,12 +6,17 @@ They open libcuda by themselves, and may share a process with a client that we s
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from importlib.util import find_spec
 
-_folders: set[str] = set()
+_folders: dict[str, Callable[[], None] | None] = {}
 
 
-def add(folder: str) -> None:
-    _folders.add(os.path.join(os.path.realpath(folder), ""))
+def add(package: str, explain: Callable[[], None] | None = None) -> None:
+    """`explain` runs whenever it is refused."""
+    spec = find_spec(package)
+    for folder in (spec and spec.submodule_search_locations) or ():
+        _folders[os.path.join(os.path.realpath(folder), "")] = explain
 
 
 def is_calling() -> bool:
@@ -20,7 +25,12 @@ def is_calling() -> bool:
         return False
     from fakecuda._compile.locations.native_callers import calling_files
 
-    return any(os.path.realpath(path).startswith(tuple(_folders)) for path in calling_files())
+    for path in map(os.path.realpath, calling_files()):
+        for folder in filter(path.startswith, _folders):
+            if explain := _folders[folder]:
+                explain()
+            return True
+    return False
 
 
 def refuse_if_calling() -> None:

@@ -11,7 +11,7 @@ int probe(const char *library, const char *name) {
     return function(name[2] == 'I' ? 0 : &count);
 }"""
 
-START_DRIVER = "from cuda.bindings import driver; print(driver.cuInit(0)[0].name)"
+START_DRIVER = "from cuda.bindings import driver; assert not driver.cuInit(0)[0]; print('found')"
 
 
 def write_package(folder, **modules):
