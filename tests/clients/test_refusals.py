@@ -30,7 +30,7 @@ def test_native_code_of_an_unserved_package_finds_no_device_beside_a_served_one(
 for package in warp, other:
     print(package.probe(b"libcuda.so.1", b"cuInit"), package.probe(b"libcudart.so.13", b"cudaGetDeviceCount"))"""
     done = run_fakecuda("run", "-c", script)
-    assert done.stdout.splitlines() == ["CUDA_SUCCESS", "100 100", "0 0"], done.stderr
+    assert done.stdout.splitlines() == ["found", "100 100", "0 0"], done.stderr
 
 
 def test_a_pytorch_that_lacks_what_the_adapter_uses_stays_on_the_cpu(run_script, tmp_path):
