@@ -197,6 +197,7 @@ def test_a_python_float_is_a_double():
     assert only(findings) == ("bad-argument", "ADD((1,), (1,), (cupy.zeros(1, cupy.float32), 1.0))")
 
 
+@pytest.mark.fakecuda(schedule=["late", "eager"])
 def test_an_array_that_is_dropped_while_another_stream_uses_it_races():
     other = cupy.cuda.Stream(non_blocking=True)
     with fakecuda.check() as findings, cupy.cuda.using_allocator(cupy.cuda.MemoryPool().malloc):

@@ -76,11 +76,13 @@ def _reuse_or_release(chunk: int, size: int) -> Allocation | None:
     for each in waiting:
         if each.loan.freed:  # with its context
             continue
-        if all(work.done for work in each.users):
+        is_done = all(work.done for work in each.users)
+        may_race = not is_done or len(each.loan.context.streams) > 1  # another stream's may have ended by mere luck
+        if reused is None and may_race and each.chunk == chunk and each.loan.size == size:
+            reused = each.loan
+        elif is_done:
             allocating.mark_freed(each.loan, collected=True)
             allocating.release(each.loan)
-        elif reused is None and each.chunk == chunk and each.loan.size == size:
-            reused = each.loan
         else:
             returned.append(each)
     return reused
