@@ -6,22 +6,4 @@ import pytest
 from support.recorded_programs import RecordedPrograms
 
 pytest.importorskip("scipy")
-PROGRAMS = RecordedPrograms(Path(__file__).with_name("programs"), ["fakecuda"])
-
-
-@pytest.fixture(scope="module")
-def printed(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=":")
-        yield PROGRAMS.runner(tmp_path_factory)
-
-
-@pytest.mark.parametrize("program", PROGRAMS.names)
-def test_each_call_gives_what_a_gpu_does(printed, program):
-    expected = PROGRAMS.without_known_differences(program, PROGRAMS.recording(program))
-    assert PROGRAMS.without_known_differences(program, printed(program, "late")) == expected
-
-
-@pytest.mark.parametrize(("program", "index"), PROGRAMS.expected_failures())
-def test_known_difference(printed, program, index):
-    assert printed(program, "late")[index] == PROGRAMS.recording(program)[index]
+TestPrograms = RecordedPrograms(Path(__file__).with_name("programs"), ["fakecuda"]).tests(["late"])

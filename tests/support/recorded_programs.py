@@ -18,6 +18,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -25,6 +26,7 @@ import pytest
 from support.native import nvcc, run_alone
 
 SCHEDULES = ("eager", "late")
+_IMPORT_PATH = os.pathsep.join([str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]).rstrip(os.pathsep)
 
 
 class Build(NamedTuple):
@@ -98,7 +100,7 @@ class RecordedPrograms:
         def lines(program, schedule):
             if program not in self.sources:
                 command = [sys.executable, self.folder / f"{program}.py", *self.script_arguments]
-                environment = os.environ | {"FAKECUDA_SCHEDULE": schedule}
+                environment = os.environ | {"FAKECUDA_SCHEDULE": schedule, "PYTHONPATH": _IMPORT_PATH}
                 return subprocess.run(command, env=environment, capture_output=True, text=True).stdout.splitlines()
             variables = dict(word.split("=") for word in self.header_words(program, "environment"))
             ran = run_alone(executable(self.build_of(program)), program, FAKECUDA_SCHEDULE=schedule, **variables)
@@ -106,7 +108,7 @@ class RecordedPrograms:
 
         return lines
 
-    def tests(self):
+    def tests(self, schedules=SCHEDULES):
         """A class of tests for all the programs. Give it a name that starts with `Test`."""
         programs = self
 
@@ -116,7 +118,7 @@ class RecordedPrograms:
             def printed(cls, tmp_path_factory):
                 return programs.runner(tmp_path_factory)
 
-            @pytest.mark.parametrize("schedule", SCHEDULES)
+            @pytest.mark.parametrize("schedule", schedules)
             @pytest.mark.parametrize("program", programs.names)
             def test_each_call_returns_what_a_gpu_does(self, printed, program, schedule):
                 expected = programs.without_known_differences(program, programs.recording(program))
@@ -126,7 +128,7 @@ class RecordedPrograms:
 
                 @pytest.mark.parametrize(("program", "index"), differences)
                 def test_known_difference(self, printed, program, index):
-                    answers = {printed(program, schedule)[index] for schedule in SCHEDULES}
+                    answers = {printed(program, schedule)[index] for schedule in schedules}
                     assert answers == {programs.recording(program)[index]}
 
         return Tests
