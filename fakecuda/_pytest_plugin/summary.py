@@ -63,6 +63,7 @@ class Summary:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
         if not (self._passed or self._launches):
             return
+        terminalreporter.section("kernels")
         idle = [test for test, has_launched in self._passed.items() if not has_launched]
         if config.get_verbosity() > 0:
             for test in idle:
