@@ -116,7 +116,8 @@ cdef bint _find_changes(Group group, const SharedMatrix *matrix, const char *cop
                 now = group.shared + chunk_offset(matrix, core, index)
                 for half in range(CORE_LINES if memcmp(now, copy, CHUNK) else 0):
                     if memcmp(now + 2 * half, copy + 2 * half, 2):
-                        changed[matrix.first_line + line + (half if matrix.is_transposed else index)] = any_change = True
+                        changed[matrix.first_line + line + (half if matrix.is_transposed else index)] = True
+                        any_change = True
                 copy += CHUNK
     return any_change
 
